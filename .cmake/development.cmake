@@ -1,0 +1,21 @@
+# Flags for the project's own tests, programs and benchmarks. Users of the library get none of them.
+
+option(INFOLITH_NATIVE "Tune the project's own binaries for this processor" ON)
+option(INFOLITH_OPENMP "Use OpenMP in the project's own binaries" ON)
+option(INFOLITH_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_library(infolith_development INTERFACE)
+target_link_libraries(infolith_development INTERFACE infolith::infolith)
+if(INFOLITH_OPENMP AND TARGET infolith::openmp)
+  target_link_libraries(infolith_development INTERFACE infolith::openmp)
+endif()
+target_compile_options(infolith_development INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wnon-virtual-dtor
+  $<$<BOOL:${INFOLITH_WERROR}>:-Werror>
+  $<$<BOOL:${INFOLITH_NATIVE}>:-march=native>
+  # GCC 12 reports these inside Eigen's and its own intrinsics once they are inlined.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-array-bounds>)

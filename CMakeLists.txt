@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.21)
+project(infolith VERSION 1.0.0 LANGUAGES CXX
+  DESCRIPTION "What to measure next, and which few variables matter")
+
+option(INFOLITH_BUILD_TESTS "Build the tests" OFF)
+option(INFOLITH_BUILD_EXAMPLES "Build the programs in examples/" OFF)
+option(INFOLITH_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+
+# Asking find_package for 3.4 would reject Eigen 5.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "infolith needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
+endif()
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(OpenMP QUIET COMPONENTS CXX)
+
+add_library(infolith INTERFACE)
+add_library(infolith::infolith ALIAS infolith)
+target_include_directories(infolith INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(infolith INTERFACE cxx_std_20)
+target_link_libraries(infolith INTERFACE Eigen3::Eigen Boost::headers)
+
+if(OpenMP_CXX_FOUND)
+  add_library(infolith_openmp INTERFACE)
+  add_library(infolith::openmp ALIAS infolith_openmp)
+  target_link_libraries(infolith_openmp INTERFACE infolith OpenMP::OpenMP_CXX)
+endif()
+
+if(INFOLITH_BUILD_TESTS OR INFOLITH_BUILD_EXAMPLES OR INFOLITH_BUILD_BENCHMARKS)
+  include(.cmake/development.cmake)
+endif()
+if(INFOLITH_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(INFOLITH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(INFOLITH_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

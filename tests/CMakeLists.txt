@@ -1,0 +1,27 @@
+find_package(Catch2 REQUIRED)
+
+# One binary for each folder, compiled as one unit so that its files share Eigen's instantiations.
+function(infolith_add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${folder} ${sources})
+  set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_${folder} PRIVATE infolith_development Catch2::Catch2WithMain)
+  target_compile_definitions(test_${folder} PRIVATE
+    INFOLITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+  add_test(NAME ${folder} COMMAND test_${folder})
+endfunction()
+
+foreach(folder core robust model selection projection information planning regression)
+  infolith_add_tests(${folder})
+endforeach()
+
+# Tests that need more than the library describe themselves.
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list ${lists})
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
