@@ -5,14 +5,7 @@ project(infolith VERSION 1.0.0 LANGUAGES CXX
 option(INFOLITH_BUILD_TESTS "Build the tests" OFF)
 option(INFOLITH_BUILD_EXAMPLES "Build the programs in examples/" OFF)
 option(INFOLITH_BUILD_BENCHMARKS "Build the benchmarks" OFF)
-
-# Asking find_package for 3.4 would reject Eigen 5.
-find_package(Eigen3 REQUIRED NO_MODULE)
-if(Eigen3_VERSION VERSION_LESS 3.4)
-  message(FATAL_ERROR "infolith needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
-endif()
-find_package(Boost 1.74 REQUIRED CONFIG)
-find_package(OpenMP QUIET COMPONENTS CXX)
+option(INFOLITH_INSTALL "Add the install and package targets" ${PROJECT_IS_TOP_LEVEL})
 
 add_library(infolith INTERFACE)
 add_library(infolith::infolith ALIAS infolith)
@@ -20,12 +13,16 @@ target_include_directories(infolith INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE
 target_compile_features(infolith INTERFACE cxx_std_20)
 target_link_libraries(infolith INTERFACE Eigen3::Eigen Boost::headers)
 
-if(OpenMP_CXX_FOUND)
-  add_library(infolith_openmp INTERFACE)
-  add_library(infolith::openmp ALIAS infolith_openmp)
-  target_link_libraries(infolith_openmp INTERFACE infolith OpenMP::OpenMP_CXX)
+include(.cmake/dependencies.cmake)
+infolith_find_dependencies(missing)
+if(missing)
+  message(FATAL_ERROR "${missing}")
 endif()
+infolith_add_optional_targets()
 
+if(INFOLITH_INSTALL)
+  include(.cmake/install.cmake)
+endif()
 if(INFOLITH_BUILD_TESTS OR INFOLITH_BUILD_EXAMPLES OR INFOLITH_BUILD_BENCHMARKS)
   include(.cmake/development.cmake)
 endif()

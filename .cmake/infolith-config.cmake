@@ -1,0 +1,21 @@
+# find_package(infolith [COMPONENTS openmp mpi]) gives infolith::infolith, and infolith::openmp and
+# infolith::mpi where the machine has OpenMP and MPI. A component makes its target a requirement.
+
+include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+infolith_find_dependencies(infolith_NOT_FOUND_MESSAGE)
+if(infolith_NOT_FOUND_MESSAGE)
+  set(infolith_FOUND FALSE)
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/infolith-targets.cmake)
+infolith_add_optional_targets()
+
+foreach(infolith_component IN LISTS infolith_FIND_COMPONENTS)
+  if(TARGET infolith::${infolith_component})
+    set(infolith_${infolith_component}_FOUND TRUE)
+  elseif(infolith_FIND_REQUIRED_${infolith_component})
+    set(infolith_FOUND FALSE)
+    set(infolith_NOT_FOUND_MESSAGE "infolith::${infolith_component} is not available here.")
+  endif()
+endforeach()

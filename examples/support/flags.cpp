@@ -1,0 +1,138 @@
+#include "support/flags.hpp"
+
+#include <cmath>
+
+#include <CLI/CLI.hpp>
+
+#include "support/text.hpp"
+
+namespace programs {
+namespace {
+
+template <class Number>
+Number read_number(const std::string& name, const std::string& text, const Bounds& bounds) {
+  const std::optional<double> value =
+      text.find(',') == std::string::npos ? parse_number(trimmed(text)) : std::nullopt;
+  if (!value || !std::isfinite(*value)) {
+    fail("{} needs a finite number such as 2 or 0.5, but got {}", name, in_quotes(text));
+  }
+  if (std::is_integral_v<Number> && (*value != std::floor(*value) || std::abs(*value) > 1e15)) {
+    fail("{} needs a whole number up to 1e15, but got {}", name, in_quotes(text));
+  }
+  if (bounds.open ? *value <= bounds.least : *value < bounds.least) {
+    fail("{} must be {} {}, but is {}", name, bounds.open ? "above" : "at least", bounds.least,
+         text);
+  }
+  if (bounds.open ? *value >= bounds.most : *value > bounds.most) {
+    fail("{} must be {} {}, but is {}", name, bounds.open ? "below" : "at most", bounds.most, text);
+  }
+  return static_cast<Number>(*value);
+}
+
+template <class T>
+struct NumberIn {
+  using Type = typename T::value_type;
+};
+
+template <class T>
+requires std::is_arithmetic_v<T>
+struct NumberIn<T> {
+  using Type = T;
+};
+
+}  // namespace
+
+Flags::Flags(const std::string& description) : app_(std::make_unique<CLI::App>(description)) {}
+
+Flags::~Flags() = default;
+
+template <class T>
+void Flags::option(const std::string& name, T& target, const std::string& help, Bounds bounds) {
+  using Number = typename NumberIn<T>::Type;
+  constexpr bool many = std::is_same_v<T, std::vector<Number>>;
+  const auto store = [&target, name, bounds](const CLI::results_t& texts) {
+    if constexpr (many) {
+      target.clear();
+      for (const std::string& text : texts) {
+        target.push_back(read_number<Number>(name, text, bounds));
+      }
+    } else {
+      target = read_number<Number>(name, texts.front(), bounds);
+    }
+    return true;
+  };
+  CLI::Option* added = app_->add_option(name, CLI::callback_t(store), help);
+  added->type_name(std::is_integral_v<Number> ? "INT" : "NUMBER");
+  if constexpr (many) {
+    added->expected(1, -1)->allow_extra_args();
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    added->default_str(fmt::format("{}", target));
+  }
+}
+
+template void Flags::option(const std::string&, double&, const std::string&, Bounds);
+template void Flags::option(const std::string&, Index&, const std::string&, Bounds);
+template void Flags::option(const std::string&, std::optional<double>&, const std::string&, Bounds);
+template void Flags::option(const std::string&, std::optional<Index>&, const std::string&, Bounds);
+template void Flags::option(const std::string&, std::vector<double>&, const std::string&, Bounds);
+template void Flags::option(const std::string&, std::vector<Index>&, const std::string&, Bounds);
+
+void Flags::option(const std::string& name, std::string& target, const std::string& help) {
+  app_->add_option(name, target, help)->capture_default_str();
+}
+
+void Flags::option(const std::string& name, std::vector<std::string>& target,
+                   const std::string& help) {
+  app_->add_option(name, target, help);
+}
+
+void Flags::choice(const std::string& name, std::string& target,
+                   const std::vector<std::string>& choices, const std::string& help) {
+  const auto store = [&target, name, choices](const CLI::results_t& texts) {
+    const std::vector<Index> matches = matching_names(texts.front(), choices);
+    if (matches.empty()) {
+      fail("{} must be one of {}, but is {}", name, listed(choices), in_quotes(texts.front()));
+    }
+    target = choices[static_cast<std::size_t>(matches[0])];
+    return true;
+  };
+  app_->add_option(name, CLI::callback_t(store), help)
+      ->type_name(CLI::detail::join(choices, "|"))
+      ->default_str(target);
+}
+
+void Flags::flag(const std::string& name, bool& target, const std::string& help) {
+  app_->add_flag(name, target, help);
+}
+
+void Flags::table(TableOptions& options, const std::string& help) {
+  option("FILE", options.file, help + " (- for standard input; simulated data if left out)");
+  app_->option_defaults()->group("Reading the table");
+  option("--skip", options.skip, "Columns to leave out");
+  option("--text", options.text, "Columns that hold categories, whatever they look like");
+  flag("--drop-missing-rows", options.drop_missing_rows, "Leave out rows with a missing value");
+  flag("--drop-missing-columns", options.drop_missing_columns,
+       "Leave out columns with a missing value");
+  choice("--separator", options.separator, {"comma", "semicolon", "tab"},
+         "Found from the file if left out");
+  choice("--decimal", options.decimal, {"point", "comma"}, "Found from the file if left out");
+  option("--header-line", options.header_line, "The line that holds the names; 0 finds it",
+         at_least(0));
+  app_->option_defaults()->group("Options");
+}
+
+void Flags::parse(int argc, char** argv) {
+  const std::string_view path = argv[0];
+  app_->name(std::string(path.substr(path.rfind('/') + 1)));
+  try {
+    app_->parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    throw Exit{app_->exit(help)};
+  } catch (const CLI::ParseError& error) {
+    fail("{}; see --help", error.what());
+  }
+}
+
+bool Flags::given(const std::string& name) const { return app_->count(name) > 0; }
+
+}  // namespace programs

@@ -1,0 +1,297 @@
+#include "support/layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+
+#include "support/text.hpp"
+
+namespace programs {
+namespace {
+
+class Layout {
+ public:
+  Layout(Records& records, const TableOptions& options)
+      : records_(records), rows_(records.rows), options_(options) {
+    survey();
+  }
+
+  std::vector<std::string> take_header() {
+    const auto header = options_.header_line > 0 ? given_header() : find_header();
+    if (header != rows_.begin() && options_.header_line == 0) {
+      note("{}: the names are on line {}; the lines above were skipped", options_.file,
+           header->line);
+    }
+    std::vector<std::string> names;
+    for (Index column = 0; column < header->width; ++column) {
+      names.emplace_back(records_.cell(*header, column));
+    }
+    if (names[0].starts_with("# ")) {  // as NumPy writes a header
+      names[0] = std::string(trimmed(std::string_view(names[0]).substr(1)));
+    }
+    const Index named = filled_width(*header);
+    rows_.erase(rows_.begin(), header + 1);
+    drop_remarks(named);
+    drop_units();
+    drop_totals();
+    if (has_unnamed_index(std::ssize(names))) {
+      note("{}: the header is one name short, so the first column is an index", options_.file);
+      names.emplace(names.begin());
+    }
+    check_widths(named, std::ssize(names));
+    return names;
+  }
+
+ private:
+  using Position = std::vector<Record>::iterator;
+
+  /// The header lies among this many records.
+  static constexpr Index depth = 60;
+
+  [[nodiscard]] Position sample_end() const {
+    return rows_.begin() + std::min(depth, std::ssize(rows_));
+  }
+
+  [[nodiscard]] Index filled_width(const Record& record) const {
+    Index width = record.width;
+    while (width > 0 && records_.cell(record, width - 1).empty()) {
+      --width;
+    }
+    return width;
+  }
+
+  /// The first column counts as filled, because R and pandas leave it without a name.
+  [[nodiscard]] Index filled_cells(const Record& record) const {
+    Index count = 1;
+    for (Index column = 1; column < record.width; ++column) {
+      count += records_.cell(record, column).empty() ? 0 : 1;
+    }
+    return count;
+  }
+
+  [[nodiscard]] bool is_comment(const Record& record) const {
+    const std::string_view first = records_.cell(record, 0);
+    return first.starts_with('#') && !is_missing_number(first);
+  }
+
+  /// Finds the usual width, and the columns that hold numbers, in the later part of the sample.
+  void survey() {
+    const auto begin = rows_.begin() + (sample_end() - rows_.begin()) / 2;
+    for (auto row = begin; row != sample_end(); ++row) {
+      width_ = std::max(width_, filled_width(*row));
+    }
+    for (Index column = 0; column < width_; ++column) {
+      Index lead = 0;
+      bool any = false;
+      for (auto row = begin; row != sample_end(); ++row) {
+        const std::string_view cell = records_.cell(*row, column);
+        const bool number = looks_like_number(cell);
+        lead += number ? 1 : is_missing_number(cell) ? 0 : -1;
+        any = any || number;
+      }
+      if (any && lead >= 0) {
+        numeric_.push_back(column);
+      }
+    }
+  }
+
+  template <class Test>
+  [[nodiscard]] Index count_numeric(const Record& record, const Test& test) const {
+    return std::count_if(numeric_.begin(), numeric_.end(),
+                         [&](Index column) { return test(records_.cell(record, column)); });
+  }
+
+  [[nodiscard]] bool is_data(const Record& record) const {
+    const auto is_value = [](std::string_view cell) {
+      return looks_like_number(cell) || (!cell.empty() && is_missing_text(cell));
+    };
+    return 2 * count_numeric(record, is_value) > std::ssize(numeric_);
+  }
+
+  [[nodiscard]] Position given_header() const {
+    const auto header = std::find_if(rows_.begin(), rows_.end(), [&](const Record& record) {
+      return record.line == options_.header_line;
+    });
+    if (header == rows_.end()) {
+      fail("{} has no names on line {}", options_.file, options_.header_line);
+    }
+    return header;
+  }
+
+  /// The fullest record above the data. Of equals it is the first, unless that is set apart.
+  [[nodiscard]] Position find_header() const {
+    const auto fullness = [&](const Record& row) { return filled_cells(row); };
+    auto best = rows_.begin();
+    auto row = rows_.begin();
+    for (; row != sample_end(); ++row) {
+      const bool data_follows = row + 1 == sample_end() || is_data(row[1]);
+      const bool has_names = row != best && !is_data(*best) && fullness(*best) >= fullness(*row);
+      if (is_data(*row) && (data_follows || has_names)) {
+        break;
+      }
+      const bool set_apart = !numeric_.empty() && !is_missing_number(records_.cell(*row, 0)) &&
+                             (width_ == 1 || is_comment(*best) || row->line > best->line + 1) &&
+                             count_numeric(*row, is_missing_number) == 0 &&
+                             count_numeric(*row, looks_like_number) == 0;
+      const bool is_name_row = numeric_.empty() || count_numeric(*row, looks_like_number) == 0 ||
+                               2 * fullness(*best) <= fullness(*row);
+      if (fullness(*row) > fullness(*best) ? is_name_row && !lacks_index_name(*best, *row)
+                                           : fullness(*row) == fullness(*best) && set_apart) {
+        best = row;
+      }
+    }
+    if (row != sample_end() && (is_data(*best) || is_title(*best, *row))) {
+      check_numeric_names(*row);
+      return row;
+    }
+    return best;
+  }
+
+  [[nodiscard]] static bool lacks_index_name(const Record& header, const Record& row) {
+    return header.width > 1 && header.width + 1 == row.width && header.line + 1 == row.line;
+  }
+
+  [[nodiscard]] bool is_title(const Record& record, const Record& data) const {
+    return 2 * filled_cells(record) < filled_cells(data);
+  }
+
+  /// Wavelengths, years and station numbers are names. Other numbers mean that there is no header.
+  void check_numeric_names(const Record& record) const {
+    std::vector<double> numbers;
+    for (const Index column : numeric_) {
+      const std::string_view cell = records_.cell(record, column);
+      if (const auto number = parse_number(cell, cell.find(',') == cell.npos ? '.' : ',')) {
+        numbers.push_back(*number);
+      }
+    }
+    const auto never = [&](const auto& order) {
+      return std::adjacent_find(numbers.begin(), numbers.end(), order) == numbers.end();
+    };
+    const bool ordered = never(std::greater_equal{}) || never(std::less_equal{});
+    const bool counts = !numbers.empty() && never([](double a, double b) { return b != a + 1; });
+    const bool whole = std::all_of(numbers.begin(), numbers.end(),
+                                   [](double number) { return number == std::floor(number); });
+    const bool labelled = std::ssize(numbers) < filled_width(record);
+    if (!(ordered && numbers.size() >= 8) && !(labelled && whole && ordered) &&
+        !(counts && numbers.size() > 1 && numbers[0] == 0)) {
+      fail(
+          "{0}, line {1}: expected the column names but found numbers; add a line of names, or "
+          "pass --header-line {1} if these are the names",
+          options_.file, record.line);
+    }
+    note("{}: the numbers on line {} were read as the column names", options_.file, record.line);
+  }
+
+  /// Comments anywhere, and lines of prose below the table.
+  void drop_remarks(Index named) {
+    const auto dropped = std::erase_if(rows_, [&](const Record& row) {
+      return is_comment(row) && (row.width < named || records_.cell(row, 0).starts_with("# "));
+    });
+    if (dropped > 0) {
+      note("{}: skipped {} lines of comments", options_.file, dropped);
+    }
+    const auto is_prose = [&](const Record& row) {
+      const std::string_view cell = records_.cell(row, 0);
+      return filled_width(row) == 1 && !looks_like_number(cell) &&
+             cell.find_first_of(" :") != cell.npos && cell.find_first_of("0123456789") != 0;
+    };
+    for (; named > 1 && !rows_.empty() && is_prose(rows_.back()); rows_.pop_back()) {
+      note("{}: skipped the remark on line {}", options_.file, rows_.back().line);
+    }
+  }
+
+  void drop_units() {
+    const auto is_unit = [](std::string_view cell) {
+      return cell == "-" || (!is_missing_number(cell) && !looks_like_number(cell));
+    };
+    if (rows_.size() < 2 || count_numeric(rows_[0], looks_like_number) > 0) {
+      return;
+    }
+    const Index units = count_numeric(rows_[0], is_unit);
+    const Index bracketed = count_numeric(rows_[0], [](std::string_view cell) {
+      return cell.starts_with('[') || cell.starts_with('(');
+    });
+    if (units > 1 || bracketed > 0) {
+      note(
+          "{0}: line {1} holds no numbers and was skipped as units; if it holds the names, pass "
+          "--header-line {1}",
+          options_.file, rows_[0].line);
+      rows_.erase(rows_.begin());
+    }
+  }
+
+  void drop_totals() {
+    static const std::set<std::string> labels{"total", "totals", "grandtotal",
+                                              "sum",   "mean",   "average"};
+    const auto is_total = [&](const Record& row) {
+      for (Index column = 0; column < row.width; ++column) {
+        const std::string_view cell = records_.cell(row, column);
+        const auto repeats = [&](const Record& other) {
+          return records_.cell(other, column) == cell;
+        };
+        if (labels.contains(folded(cell.substr(0, cell.find(':'))))) {
+          return std::count_if(rows_.begin(), rows_.end(), repeats) == 1;
+        }
+      }
+      return false;
+    };
+    for (; rows_.size() > 1 && is_total(rows_.back()); rows_.pop_back()) {
+      note("{}: skipped the summary on line {}", options_.file, rows_.back().line);
+    }
+  }
+
+  /// R's write.table starts every row but the header with a row name.
+  [[nodiscard]] bool has_unnamed_index(Index names) const {
+    std::set<std::string_view> seen;
+    double previous = 0;
+    bool fills_last = false;
+    for (const Record& row : rows_) {
+      const std::string_view label = records_.cell(row, 0);
+      const auto number = parse_number(label);
+      if (row.width != names + 1 || !seen.insert(label).second ||
+          (number && *number <= std::exchange(previous, *number))) {
+        return false;
+      }
+      fills_last = fills_last || filled_width(row) > names;
+    }
+    return fills_last;
+  }
+
+  void check_widths(Index least, Index most) const {
+    for (const Record& row : rows_) {
+      if (row.width < least || filled_width(row) > most) {
+        fail("{}, line {}: {} cells under a header of {} names; {}", options_.file, row.line,
+             row.width, most,
+             row.width < least ? "add a separator for each empty cell"
+                               : "put quotes around a value that holds the separator");
+      }
+    }
+    const bool has_gaps = !rows_.empty() && rows_.back().line - rows_[0].line >= rows_.size();
+    if (most == 1 && has_gaps) {
+      warn("{}: blank lines were skipped; in a single column they may be missing values",
+           options_.file);
+    }
+  }
+
+  const Records& records_;
+  std::vector<Record>& rows_;
+  const TableOptions& options_;
+  Index width_ = 0;
+  std::vector<Index> numeric_;
+};
+
+}  // namespace
+
+std::vector<std::string> take_header(Records& records, const TableOptions& options) {
+  // Excel's "sep=;" has been split at the separator that it names, and the others agree with it.
+  if (!records.rows.empty() && records.cell(records.rows[0], 0).starts_with("sep=")) {
+    records.rows.erase(records.rows.begin());
+  }
+  if (records.rows.empty()) {
+    fail("{} is empty", options.file);
+  }
+  return Layout(records, options).take_header();
+}
+
+}  // namespace programs

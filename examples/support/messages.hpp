@@ -1,0 +1,51 @@
+#pragma once
+
+// Errors and notes. Both go to standard error, so that a program's result stays clean.
+
+#include <cstddef>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace programs {
+
+using Index = std::ptrdiff_t;
+
+/// A fault in the user's flags or files. Its message names the cause and, if there is one, the fix.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Ends the program with a status and no further message, as after --help.
+struct Exit {
+  int status = 0;
+};
+
+template <class... Values>
+[[noreturn]] void fail(fmt::format_string<Values...> format, Values&&... values) {
+  throw InputError(fmt::format(format, std::forward<Values>(values)...));
+}
+
+void print_message(std::string_view label, std::string_view text);
+
+/// Says what the program did on the user's behalf.
+template <class... Values>
+void note(fmt::format_string<Values...> format, Values&&... values) {
+  print_message("note", fmt::format(format, std::forward<Values>(values)...));
+}
+
+/// Says why the result may mislead.
+template <class... Values>
+void warn(fmt::format_string<Values...> format, Values&&... values) {
+  print_message("warning", fmt::format(format, std::forward<Values>(values)...));
+}
+
+/// Runs a program's body and returns the status for `main`: 0, or 1 after printing what it threw.
+[[nodiscard]] int run(const std::function<void()>& body);
+
+}  // namespace programs

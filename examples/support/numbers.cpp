@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <initializer_list>
+
+#include "support/text.hpp"
+
+namespace programs {
+namespace {
+
+using Marks = std::initializer_list<std::string_view>;
+
+bool take_prefix(std::string_view& text, Marks marks) {
+  for (const std::string_view mark : marks) {
+    if (text.starts_with(mark)) {
+      text.remove_prefix(mark.size());
+      return true;
+    }
+  }
+  return false;
+}
+
+bool take_suffix(std::string_view& text, Marks marks) {
+  for (const std::string_view mark : marks) {
+    if (text.ends_with(mark)) {
+      text = trimmed(text.substr(0, text.size() - mark.size()));
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+std::optional<double> plain_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (text.empty() || end != text.data() + text.size() || std::isnan(value)) {
+    return std::nullopt;
+  }
+  return error == std::errc{} ? value : std::strtod(std::string(text).c_str(), nullptr);
+}
+
+/// Takes the sign and any currency off `text`, and says whether the number is negative.
+bool take_sign(std::string_view& text) {
+  const Marks currencies{"$", "€", "£", "¥"};
+  const Marks minuses{"-", "−", "–"};
+  if (take_prefix(text, currencies) || take_suffix(text, currencies)) {
+    text = trimmed(text);
+  }
+  bool negative = text.starts_with('(') && text.ends_with(')');
+  if (negative) {
+    text = text.substr(1, text.size() - 2);
+  } else if (!take_prefix(text, {"+"})) {
+    negative = take_prefix(text, minuses) || take_suffix(text, minuses);
+  }
+  take_prefix(text, currencies);
+  return negative;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text, char decimal) {
+  if (decimal == '.') {
+    if (const auto value = plain_number(text)) {
+      return value;
+    }
+  }
+  const double sign = take_sign(text) ? -1 : 1;
+  std::string plain(take_digits(text));
+  const bool may_group = !plain.empty() && plain.size() <= 3 && plain[0] != '0';
+  while (may_group &&
+         take_prefix(text, {decimal == '.' ? "," : ".", " ", "\u00a0", "\u202f", "'", "’"})) {
+    const std::string_view group = take_digits(text);
+    if (group.size() != 3) {
+      return std::nullopt;
+    }
+    plain += group;
+  }
+  if (take_prefix(text, {std::string_view(&decimal, 1)})) {
+    plain += '.';
+    plain += take_digits(text);
+  }
+  if (!text.empty() && text[0] != 'e' && text[0] != 'E') {
+    return std::nullopt;
+  }
+  const auto value = plain_number(plain.append(text));
+  return value ? std::optional(sign * *value) : std::nullopt;
+}
+
+bool looks_like_number(std::string_view text) {
+  take_suffix(text, {"%"});
+  return parse_number(text, '.') || parse_number(text, ',');
+}
+
+bool is_missing_text(std::string_view text) {
+  const Marks marks{"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"};
+  return std::find(marks.begin(), marks.end(), text) != marks.end();
+}
+
+bool is_missing_number(std::string_view text) {
+  const Marks marks{"-",       "--",      "–",       "—",     ".",     "?",
+                    "na",      "n.a.",    "NAN",     "\\N",   "-nan",  "None",
+                    "missing", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"};
+  return is_missing_text(text) || std::find(marks.begin(), marks.end(), text) != marks.end();
+}
+
+}  // namespace programs

@@ -1,0 +1,215 @@
+#include "support/records.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <map>
+
+#include <csv.h>
+
+#include "support/text.hpp"
+
+namespace programs {
+namespace {
+
+/// Stands for the separator of a file with one column.
+constexpr char no_separator = '\x1f';
+
+void check_bytes(std::uintmax_t size, const TableOptions& options) {
+  if (size > static_cast<std::uintmax_t>(options.limits.bytes)) {
+    fail("{} is larger than the limit of {} bytes", options.file, options.limits.bytes);
+  }
+}
+
+/// Takes one line off `text`, with its LF, CR or CRLF.
+std::string_view take_line(std::string_view& text) {
+  const auto* end =
+      std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
+  const auto length = static_cast<std::size_t>(end - text.begin());
+  const std::string_view line =
+      text.substr(0, length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
+  text.remove_prefix(line.size());
+  return line;
+}
+
+/// Feeds libcsv a line at a time, so that each record knows its line.
+class Splitter {
+ public:
+  Splitter(char separator, const TableOptions& options) : options_(options) {
+    records_.separator = separator;
+    csv_init(&parser_, 0);
+    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+    csv_set_blk_size(&parser_, 1U << 16U);
+  }
+  Splitter(const Splitter&) = delete;
+  Splitter& operator=(const Splitter&) = delete;
+  ~Splitter() { csv_free(&parser_); }
+
+  /// Splits until `most` records are found, and says whether all quotes were closed.
+  bool split(std::string_view text, std::size_t most) {
+    for (std::uint32_t number = 1; !text.empty() && records_.rows.size() < most; ++number) {
+      const std::string_view line = take_line(text);
+      if (!open_) {
+        current_ = {.first_cell = cell_count(), .line = number};
+        if (trimmed(line).empty() || line.starts_with("```")) {
+          continue;
+        }
+      }
+      // An inch mark within a line is harmless; a stray quote across lines would swallow rows.
+      csv_set_opts(&parser_, CSV_REPALL_NL | CSV_EMPTY_IS_NULL | (open_ ? CSV_STRICT : 0));
+      open_ = true;
+      if (!feed(line) || (text.empty() && open_ && !feed("\n"))) {
+        return false;
+      }
+    }
+    return !open_;
+  }
+
+  [[nodiscard]] Index line() const { return current_.line; }
+  [[nodiscard]] Records take() { return std::move(records_); }
+
+ private:
+  [[nodiscard]] std::uint32_t cell_count() const {
+    return static_cast<std::uint32_t>(records_.offsets.size() - 1);
+  }
+
+  bool feed(std::string_view line) {
+    constexpr std::size_t piece = 1U << 20U;
+    for (; !line.empty(); line.remove_prefix(std::min(piece, line.size()))) {
+      const std::size_t size = std::min(piece, line.size());
+      if (csv_parse(&parser_, line.data(), size, on_cell, on_record, this) != size) {
+        return false;
+      }
+      if (widest_ > options_.limits.columns) {
+        fail("{}, line {}: more columns than the limit of {}", options_.file, current_.line,
+             options_.limits.columns);
+      }
+      if (cell_count() > options_.limits.cells) {
+        fail("{} has more cells than the limit of {}", options_.file, options_.limits.cells);
+      }
+    }
+    return true;
+  }
+
+  static void on_cell(void* data, std::size_t size, void* splitter) {
+    Splitter& self = *static_cast<Splitter*>(splitter);
+    Records& records = self.records_;
+    records.characters += trimmed({static_cast<const char*>(data), size});
+    records.offsets.push_back(static_cast<std::uint32_t>(records.characters.size()));
+    self.widest_ = std::max<Index>(self.widest_, ++self.current_.width);
+  }
+
+  static void on_record(int /*terminator*/, void* splitter) {
+    Splitter& self = *static_cast<Splitter*>(splitter);
+    if (!std::exchange(self.open_, false)) {
+      return;
+    }
+    Records& records = self.records_;
+    const Record& record = self.current_;
+    // A lone "" is how pandas writes a missing value in a table of one column.
+    if (records.offsets[record.first_cell] < records.characters.size() || record.width == 1) {
+      records.rows.push_back(record);
+    } else {
+      records.offsets.resize(record.first_cell + 1);
+    }
+  }
+
+  const TableOptions& options_;
+  csv_parser parser_{};
+  Records records_;
+  Record current_;
+  Index widest_ = 0;
+  bool open_ = false;
+};
+
+Records first_records(std::string_view text, char separator, const TableOptions& options) {
+  Splitter splitter(separator, options);
+  splitter.split(text, 60);
+  return splitter.take();
+}
+
+/// How many records share the commonest width above 1; none if most records have one cell.
+Index agreement(const Records& sample) {
+  std::map<Index, Index> counts;
+  Index best = 0;
+  for (const Record& record : sample.rows) {
+    if (record.width > 1) {
+      best = std::max(best, ++counts[record.width]);
+    } else if (looks_like_number(sample.cell(record, 0))) {
+      --counts[1];
+    }
+  }
+  return best > -counts[1] ? best : 0;
+}
+
+/// Whether whole lines are numbers under a name without a comma, as in "mass", "1,5", "2,25".
+bool is_one_column(const Records& lines) {
+  const auto is_value = [&](const Record& line) { return looks_like_number(lines.cell(line, 0)); };
+  const auto first = std::find_if(lines.rows.begin(), lines.rows.end(), is_value);
+  return first != lines.rows.begin() && first != lines.rows.end() &&
+         lines.cell(first[-1], 0).find_first_of(",;\t") == std::string_view::npos &&
+         2 * std::count_if(first, lines.rows.end(), is_value) > lines.rows.end() - first;
+}
+
+char find_separator(std::string_view text, const TableOptions& options) {
+  if (!options.separator.empty()) {
+    return options.separator == "tab" ? '\t' : options.separator == "comma" ? ',' : ';';
+  }
+  char best = no_separator;
+  Index most = 0;
+  for (const char separator : {'\t', ';', ','}) {
+    const Index count = agreement(first_records(text, separator, options));
+    if (count > most) {
+      best = separator;
+      most = count;
+    }
+  }
+  return best == ',' && is_one_column(first_records(text, no_separator, options)) ? no_separator
+                                                                                  : best;
+}
+
+}  // namespace
+
+std::string read_file(const TableOptions& options) {
+  std::ifstream file;
+  std::string text;
+  if (options.file != "-") {
+    std::error_code unknown_size;
+    const std::uintmax_t size = std::filesystem::file_size(options.file, unknown_size);
+    if (!unknown_size) {
+      check_bytes(size, options);
+      text.reserve(size);
+    }
+    file.open(options.file, std::ios::binary);
+  }
+  std::istream& input = options.file == "-" ? std::cin : file;
+  for (std::string piece(1U << 16U, '\0'); input;) {
+    input.read(piece.data(), std::ssize(piece));
+    text.append(piece, 0, static_cast<std::size_t>(input.gcount()));
+    check_bytes(text.size(), options);
+  }
+  if (!input.eof()) {
+    fail("cannot read {}: {}", options.file, std::strerror(errno));
+  }
+  return text;
+}
+
+Records split_records(std::string_view text, const TableOptions& options) {
+  check_bytes(text.size(), options);
+  if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark)) {
+    text.remove_prefix(mark.size());
+  }
+  if (std::string_view rest = text; take_line(rest).find('\0') != std::string_view::npos) {
+    fail("{} is not UTF-8 text; save it as \"CSV UTF-8\"", options.file);
+  }
+  Splitter splitter(find_separator(text, options), options);
+  if (!splitter.split(text, text.size())) {
+    fail("{}, line {}: a quote is opened and not closed", options.file, splitter.line());
+  }
+  return splitter.take();
+}
+
+}  // namespace programs

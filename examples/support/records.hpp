@@ -1,0 +1,46 @@
+#pragma once
+
+// The reader's first step: from a file's text to records of cells.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/table_options.hpp"
+
+namespace programs {
+
+/// One row of a file that is not blank.
+struct Record {
+  std::uint32_t first_cell = 0;
+  std::uint32_t width = 0;
+  std::uint32_t line = 0;  ///< Where it starts, counted from 1.
+};
+
+/// A file's trimmed cells, stored end to end.
+struct Records {
+  std::vector<Record> rows;
+  std::string characters;
+  std::vector<std::uint32_t> offsets{0};
+  char separator = ',';
+
+  /// Empty beyond the end of the record.
+  [[nodiscard]] std::string_view cell(const Record& record, Index column) const {
+    if (column >= record.width) {
+      return {};
+    }
+    const std::size_t index = record.first_cell + static_cast<std::size_t>(column);
+    return {characters.data() + offsets[index], offsets[index + 1] - offsets[index]};
+  }
+};
+
+/// The bytes of `options.file`.
+/// @throws InputError if it cannot be read or is too large.
+[[nodiscard]] std::string read_file(const TableOptions& options);
+
+/// Finds the separator and splits `text` at it.
+/// @throws InputError for an unclosed quote, or too many cells or columns.
+[[nodiscard]] Records split_records(std::string_view text, const TableOptions& options);
+
+}  // namespace programs

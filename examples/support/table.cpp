@@ -1,0 +1,249 @@
+#include "support/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <unordered_set>
+
+#include <infolith/core/types.hpp>
+
+#include "support/output.hpp"
+#include "support/text.hpp"
+
+namespace programs {
+
+using infolith::detail::at;
+
+const std::string& Table::name(Index column) const { return at(names_, column); }
+
+const Table::Profile& Table::profile(Index column) const { return at(profiles_, column); }
+
+Index Table::line(Index row) const { return at(records_.rows, row).line; }
+
+std::string_view Table::text(Index row, Index column) const {
+  return records_.cell(at(records_.rows, row), column);
+}
+
+std::string Table::place(Index row, Index column) const {
+  return fmt::format("{}, line {}, column {}", file(), line(row), in_quotes(name(column)));
+}
+
+std::vector<std::string> Table::names(const std::vector<Index>& columns) const {
+  std::vector<std::string> result;
+  result.reserve(columns.size());
+  for (const Index column : columns) {
+    result.push_back(name(column));
+  }
+  return result;
+}
+
+std::vector<Index> Table::all_named(std::string_view name) const {
+  std::vector<Index> matches = matching_names(name, names_);
+  if (matches.empty()) {
+    fail("{} has no column {}; {}{}", file(), in_quotes(name), suggestion(name, names_),
+         columns() == 1 ? " (columns are separated by commas, semicolons or tabs)" : "");
+  }
+  return matches;
+}
+
+std::optional<Index> Table::find(std::string_view name) const {
+  const std::vector<Index> matches = matching_names(name, names_);
+  if (matches.size() > 1) {
+    fail("{}: {} fits both column {} and column {}; rename one", file(), in_quotes(name),
+         matches[0] + 1, matches[1] + 1);
+  }
+  return matches.empty() ? std::nullopt : std::optional(matches[0]);
+}
+
+Index Table::column(std::string_view name) const {
+  const std::optional<Index> found = find(name);
+  return found ? *found : all_named(name).front();
+}
+
+std::vector<Index> Table::variables(const std::vector<Index>& except) const {
+  const std::unordered_set<Index> excepted(except.begin(), except.end());
+  std::unordered_set<std::string_view> used_names;
+  std::map<ColumnKind, std::vector<Index>> left_out;
+  std::vector<Index> kept;
+  for (Index column = 0; column < columns(); ++column) {
+    if (profile(column).skipped || excepted.contains(column)) {
+      continue;
+    }
+    if (kind(column) == ColumnKind::id || kind(column) == ColumnKind::empty) {
+      left_out[kind(column)].push_back(column);
+    } else if (used_names.insert(name(column)).second) {
+      kept.push_back(column);
+    } else {
+      fail("{} has two columns named {}; rename one", file(), in_quotes(name(column)));
+    }
+  }
+  for (const auto& [reason, group] : left_out) {
+    note("{}: left out {} ({})", file(), listed(names(group)),
+         reason == ColumnKind::id ? "an id: a different label in nearly every row" : "no values");
+  }
+  return kept;
+}
+
+std::vector<Index> Table::numeric_variables(const std::vector<Index>& except) const {
+  std::vector<Index> kept;
+  std::vector<Index> words;
+  for (const Index column : variables(except)) {
+    (kind(column) == ColumnKind::numbers ? kept : words).push_back(column);
+  }
+  if (!words.empty()) {
+    note("{}: left out {} (text)", file(), listed(names(words)));
+  }
+  if (kept.empty()) {
+    fail("{} has no column of numbers to work with", file());
+  }
+  return kept;
+}
+
+bool Table::is_missing(Index row, Index column) const {
+  const std::string_view cell = text(row, column);
+  if (!cell.empty() && cell.back() >= '0' && cell.back() <= '9') {
+    return false;
+  }
+  const bool holds_words = kind(column) != ColumnKind::empty && !profile(column).numeric;
+  return holds_words ? is_missing_text(cell) : is_missing_number(cell);
+}
+
+void Table::fail_missing(Index row, Index column, bool droppable) const {
+  const std::string_view cell = text(row, column);
+  fail("{}: the value is missing ({}); pass --drop-missing-rows to leave out such rows{}",
+       place(row, column), cell.empty() ? "an empty cell" : in_quotes(cell),
+       droppable ? ", or --drop-missing-columns to leave out such columns" : "");
+}
+
+std::vector<Index> Table::complete(const std::vector<Index>& needed, std::vector<Index> droppable) {
+  const auto first_gap = [&](Index row, const std::vector<Index>& columns) {
+    return std::find_if(columns.begin(), columns.end(),
+                        [&](Index column) { return is_missing(row, column); });
+  };
+  const auto keep_rows_complete_in = [&](const std::vector<Index>& columns) {
+    std::vector<Record> kept;
+    for (Index row = 0; row < rows(); ++row) {
+      const auto gap = first_gap(row, columns);
+      if (gap == columns.end()) {
+        kept.push_back(at(records_.rows, row));
+      } else if (!options_.drop_missing_rows) {
+        fail_missing(row, *gap, std::find(needed.begin(), needed.end(), *gap) == needed.end());
+      }
+    }
+    if (kept.empty() && rows() > 0) {
+      fail("{}: every row has a missing value{}", file(),
+           droppable.empty() ? "" : "; try --drop-missing-columns");
+    }
+    if (std::ssize(kept) < rows()) {
+      note("{}: dropped {} of {} rows for missing values", file(), rows() - std::ssize(kept),
+           rows());
+    }
+    records_.rows = std::move(kept);
+  };
+
+  if (options_.drop_missing_columns && !droppable.empty()) {
+    keep_rows_complete_in(needed);
+    std::vector<Index> dropped;
+    std::erase_if(droppable, [&](Index column) {
+      for (Index row = 0; row < rows(); ++row) {
+        if (is_missing(row, column)) {
+          dropped.push_back(column);
+          return true;
+        }
+      }
+      return false;
+    });
+    if (droppable.empty()) {
+      fail("{}: every column has a missing value; try --drop-missing-rows instead", file());
+    }
+    if (!dropped.empty()) {
+      note("{}: dropped for missing values: {}", file(), listed(names(dropped)));
+    }
+  } else {
+    std::vector<Index> all = needed;
+    all.insert(all.end(), droppable.begin(), droppable.end());
+    std::sort(all.begin(), all.end());
+    keep_rows_complete_in(all);
+  }
+  return droppable;
+}
+
+double Table::number(Index row, Index column) const {
+  const std::string_view cell = text(row, column);
+  const char decimal = profile(column).decimal;
+  const std::optional<double> value = parse_number(cell, decimal == 0 ? '.' : decimal);
+  // Only where semicolons separate is 1.234 as likely to be a thousand as it is to be one.
+  const bool ambiguous = decimal == 0 && value &&
+                         cell.find_first_of(records_.separator == ';' ? ".," : ",") != cell.npos;
+  if (ambiguous) {
+    fail(
+        "{}: {} may have a decimal mark or a thousands mark; pass --decimal point or "
+        "--decimal comma",
+        place(row, column), in_quotes(cell));
+  }
+  if (value && std::isfinite(*value)) {
+    return *value;
+  }
+  if (is_missing_number(cell)) {
+    fail_missing(row, column, false);
+  }
+  fail("{}: {} is not a {}", place(row, column), in_quotes(cell),
+       value                     ? "finite number"
+       : cell.ends_with('%')     ? "plain number; remove the percent signs"
+       : looks_like_number(cell) ? "number with the decimal mark of the others; see --decimal"
+                                 : "number");
+}
+
+Eigen::VectorXd Table::numbers(Index column) const { return matrix({column}); }
+
+Eigen::MatrixXd Table::matrix(const std::vector<Index>& columns) const {
+  Eigen::MatrixXd values(rows(), std::ssize(columns));
+  for (Index row = 0; row < values.rows(); ++row) {
+    for (Index column = 0; column < values.cols(); ++column) {
+      values(row, column) = number(row, at(columns, column));
+    }
+  }
+  return values;
+}
+
+Categories Table::categories(Index column) const {
+  std::map<std::string_view, Index> codes;
+  for (Index row = 0; row < rows(); ++row) {
+    if (is_missing(row, column)) {
+      fail_missing(row, column, false);
+    }
+    codes.emplace(text(row, column), 0);
+  }
+  Categories result;
+  for (auto& [level, code] : codes) {
+    code = std::ssize(result.levels);
+    result.levels.emplace_back(level);
+  }
+  for (Index row = 0; row < rows(); ++row) {
+    result.codes.push_back(codes[text(row, column)]);
+  }
+  return result;
+}
+
+Table read_table(const TableOptions& options, bool may_be_empty) {
+  Table table(read_file(options), options);
+  if (table.rows() == 0 && !may_be_empty) {
+    fail("{} has column names but no rows", options.file);
+  }
+  return table;
+}
+
+Table simulated_table(const std::vector<std::string>& names, const Eigen::MatrixXd& values,
+                      TableOptions options) {
+  options.file = "the simulated table";
+  options.separator = "comma";
+  options.decimal = "point";
+  options.header_line = 1;
+  std::string text = csv_line({names.begin(), names.end()});
+  for (const auto& row : values.rowwise()) {
+    text += csv_line({row.begin(), row.end()});
+  }
+  return {text, std::move(options)};
+}
+
+}  // namespace programs

@@ -1,0 +1,128 @@
+// The reader's third step: what each column holds.
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <unordered_set>
+
+#include <infolith/core/types.hpp>
+
+#include "support/layout.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
+
+namespace programs {
+
+using infolith::detail::at;
+
+namespace {
+
+bool names_an_index(std::string_view name) {
+  static const std::set<std::string> usual{"id",  "index",    "idx",       "row", "rowname", "#",
+                                           "obs", "rownames", "unnamed:0", "no.", "...1"};
+  return usual.contains(folded(name)) || name.ends_with("_id") || name.ends_with(" id") ||
+         name.ends_with("ID") || name.ends_with("Id");
+}
+
+}  // namespace
+
+Table::Table(std::string_view text, TableOptions options)
+    : options_(std::move(options)),
+      records_(split_records(text, options_)),
+      names_(take_header(records_, options_)),
+      profiles_(names_.size()) {
+  count_cells();
+  choose_decimal_marks();
+  classify_columns();
+  for (const std::string& name : options_.skip) {
+    for (const Index column : all_named(name)) {
+      at(profiles_, column).skipped = true;
+    }
+  }
+  for (const std::string& name : options_.text) {
+    Profile& forced = at(profiles_, column(name));
+    forced.kind = ColumnKind::text;
+    forced.numeric = false;
+  }
+}
+
+void Table::count_cells() {
+  for (const Record& record : records_.rows) {
+    for (Index column = 0; column < std::min<Index>(columns(), record.width); ++column) {
+      Profile& seen = at(profiles_, column);
+      const std::string_view cell = records_.cell(record, column);
+      const bool point = parse_number(cell, '.').has_value();
+      const bool settled = point && (seen.needs_point > 0 || cell.find_first_of(".,") == cell.npos);
+      const bool comma = !settled && parse_number(cell, ',');
+      seen.needs_point += point && !comma && cell.find_first_of(".,") != cell.npos ? 1 : 0;
+      seen.needs_comma += comma && !point ? 1 : 0;
+      if (point || comma || looks_like_number(cell)) {
+        ++seen.numbers;
+      } else if (!is_missing_number(cell)) {
+        ++seen.words;
+      }
+    }
+  }
+}
+
+void Table::choose_decimal_marks() {
+  const auto mark = [](Index points, Index commas) -> char {
+    return points + commas == 0 ? '\0' : points >= commas ? '.' : ',';
+  };
+  Index points = 0;
+  Index commas = 0;
+  for (Profile& seen : profiles_) {
+    seen.numeric = seen.numbers > 0 && seen.numbers >= seen.words;
+    points += seen.numeric ? seen.needs_point : 0;
+    commas += seen.numeric ? seen.needs_comma : 0;
+  }
+  const char of_file = points > 0 && commas > 0 ? '\0' : mark(points, commas);
+  for (Profile& seen : profiles_) {
+    const char own = mark(seen.needs_point, seen.needs_comma);
+    const char given = options_.decimal == "comma" ? ',' : '.';
+    seen.decimal = !options_.decimal.empty() ? given : own != 0 ? own : of_file;
+  }
+}
+
+void Table::classify_columns() {
+  for (Index column = 0; column < columns(); ++column) {
+    Profile& seen = at(profiles_, column);
+    if (seen.numbers + seen.words > 0) {
+      seen.kind = is_id(column)  ? ColumnKind::id
+                  : seen.numeric ? ColumnKind::numbers
+                                 : ColumnKind::text;
+    }
+    if (name(column).empty()) {
+      seen.skipped = seen.kind == ColumnKind::empty;
+      at(names_, column) = fmt::format("column {}", column + 1);
+    }
+  }
+}
+
+bool Table::is_id(Index column) const {
+  const Profile& seen = profile(column);
+  const bool unnamed_first = column == 0 && name(0).empty();
+  // R's read.csv calls the unnamed index X, and write.csv keeps that name.
+  const bool reread = column == 0 && name(0) == "X";
+  if (unnamed_first || (seen.numeric && !reread && !names_an_index(name(column)))) {
+    return unnamed_first;
+  }
+  std::unordered_set<std::string_view> distinct;
+  for (Index row = 0; row < rows(); ++row) {
+    const std::string_view cell = text(row, column);
+    if (seen.numeric && (cell.find_first_not_of("0123456789") != cell.npos ||
+                         (reread && cell != std::to_string(row + 1)))) {
+      return false;
+    }
+    if (!is_missing_text(cell)) {
+      distinct.insert(cell);
+    }
+  }
+  const Index count = std::ssize(distinct);
+  if (seen.numeric) {
+    return count == rows() && rows() > (reread ? 20 : 1);
+  }
+  return (count == rows() && rows() > 2) || (count > 10 && 2 * count > seen.numbers + seen.words);
+}
+
+}  // namespace programs
