@@ -1,0 +1,83 @@
+#pragma once
+
+// Sums of Catoni's influence function psi(t) = sign(t) log(1 + |t| + t^2 / 2).
+
+#include <cmath>
+#include <numbers>
+#include <span>
+
+#include <infolith/core/types.hpp>
+
+namespace infolith::detail {
+
+/// Sums of psi and of its derivative.
+struct Influence {
+  double value = 0;
+  double slope = 0;
+
+  void add(const Influence& other, double weight = 1) {
+    value += weight * other.value;
+    slope += weight * other.slope;
+  }
+};
+
+/// The term of one value, t = alpha (x - centre), even where t overflows.
+[[nodiscard]] inline Influence influence_of(double x, double centre, double alpha) {
+  const double t = std::abs(alpha * (x - centre));
+  if (t < 1e100) {
+    const double excess = t + 0.5 * t * t;
+    return {std::copysign(std::log1p(excess), x - centre), (1 + t) / (1 + excess)};
+  }
+  const double half = 0.5 * x - 0.5 * centre;
+  const double log_t = std::log(alpha) + std::log(std::abs(half)) + std::numbers::ln2;
+  return {std::copysign(2 * log_t - std::numbers::ln2, half), 2 / t};
+}
+
+inline constexpr std::size_t influence_run = 512;
+
+/// The terms of `influence_run` values with few logarithms: a sum of logarithms is the logarithm of
+/// a product. Each lane keeps its product less one, which stays precise for small t. The value is
+/// not finite if a product overflows.
+[[nodiscard]] inline Influence influence_of_run(const double* values, double centre, double alpha) {
+  using Lanes = Eigen::Array<double, 8, 1>;
+  Lanes above = Lanes::Zero();
+  Lanes below = Lanes::Zero();
+  Lanes slope = Lanes::Zero();
+  for (std::size_t k = 0; k < influence_run; k += Lanes::SizeAtCompileTime) {
+    const Lanes t = alpha * (Lanes::Map(values + k) - centre);
+    const Lanes up = t.max(0.0);
+    const Lanes down = up - t;
+    const Lanes excess_up = up + 0.5 * up.square();
+    const Lanes excess_down = down + 0.5 * down.square();
+    above += excess_up + above * excess_up;
+    below += excess_down + below * excess_down;
+    slope += (1 + up + down) / (1 + excess_up + excess_down);
+  }
+  Influence sum{0, slope.sum()};
+  for (Index lane = 0; lane < above.size(); ++lane) {
+    sum.value += std::log1p(above[lane]) - std::log1p(below[lane]);
+  }
+  return sum;
+}
+
+/// The weighted sum over all values. No weights means weights of 1.
+[[nodiscard]] inline Influence total_influence(std::span<const double> values,
+                                               std::span<const double> weights, double centre,
+                                               double alpha) {
+  Influence sum;
+  for (std::size_t begin = 0; begin < values.size(); begin += influence_run) {
+    const std::size_t end = std::min(values.size(), begin + influence_run);
+    const bool whole = weights.empty() && end - begin == influence_run;
+    Influence run = whole ? influence_of_run(&values[begin], centre, alpha) : Influence{};
+    if (!whole || !std::isfinite(run.value)) {
+      run = {};
+      for (std::size_t k = begin; k < end; ++k) {
+        run.add(influence_of(values[k], centre, alpha), weights.empty() ? 1 : weights[k]);
+      }
+    }
+    sum.add(run);
+  }
+  return sum;
+}
+
+}  // namespace infolith::detail
