@@ -1,0 +1,214 @@
+#pragma once
+
+#include <cmath>
+#include <utility>
+
+#include <infolith/model/covariance.hpp>
+#include <infolith/model/model_likelihood.hpp>
+
+namespace infolith {
+namespace detail {
+
+/// Gaussian noise that does not depend on the prediction.
+class GaussianNoise : public RealPredictions {
+ public:
+  static constexpr std::string_view name = "gaussian_likelihood";
+
+  /// One standard deviation for any number of outputs.
+  explicit GaussianNoise(double deviation) : GaussianNoise(Eigen::VectorXd(as_column(deviation))) {
+    repeats_ = true;
+  }
+
+  explicit GaussianNoise(Eigen::VectorXd deviations) : deviations_(std::move(deviations)) {
+    const Checks check{name};
+    check.at_least("the number of standard deviations", deviations_.size(), 1);
+    for (const double deviation : deviations_) {
+      check.positive("the noise's standard deviation", deviation);
+      log_scale_ += (std::log(deviation) + 0.5 * log_two_pi) / static_cast<double>(block());
+    }
+  }
+
+  template <std::same_as<Covariance> Wrapper>
+  [[nodiscard]] static GaussianNoise correlated(const Wrapper& covariance) {
+    Eigen::MatrixXd factor = covariance_factor(Checks{name}, covariance.matrix);
+    GaussianNoise noise(Eigen::VectorXd(factor.diagonal()));
+    if (!factor.isDiagonal(0)) {
+      noise.factor_ = std::move(factor);
+    }
+    return noise;
+  }
+
+  /// The noise of several independent measurements, stacked in one vector.
+  [[nodiscard]] GaussianNoise repeated() const {
+    GaussianNoise noise = *this;
+    noise.repeats_ = true;
+    return noise;
+  }
+
+  [[nodiscard]] double sample(double mean, Rng& rng) const {
+    check_length(1);
+    return mean + deviations_[0] * rng.normal();
+  }
+
+  template <EigenPlain Vector>
+  [[nodiscard]] Vector sample(Vector mean, Rng& rng) const {
+    check_length(mean.size());
+    for (Index start = 0; start < mean.size(); start += block()) {
+      for (Index k = 0; k < block(); ++k) {
+        const double draw = rng.normal();
+        mean[start + k] += deviations_[k] * draw;
+        for (Index below = k + 1; below < factor_.rows(); ++below) {
+          mean[start + below] += factor_(below, k) * draw;
+        }
+      }
+    }
+    return mean;
+  }
+
+  template <class Outcome, class Prediction>
+  [[nodiscard]] double log_density(const Outcome& y, const Prediction& prediction) const {
+    const auto& mean = as_column(prediction);
+    const auto outcome = outcome_column(name, y, mean.size());
+    if (block() == 1) {
+      return log_normaliser(mean.size()) - 0.5 * ((outcome - mean) / deviations_[0]).squaredNorm();
+    }
+    Eigen::VectorXd residual = outcome - mean;
+    whiten(residual);
+    return log_normaliser(mean.size()) - 0.5 * residual.squaredNorm();
+  }
+
+  /// Rescales a difference of predictions, in place, to units in which the noise is standard.
+  template <class Vector>
+  void whiten(Vector&& difference) const {
+    check_length(difference.size());
+    if (block() == 1) {
+      difference /= deviations_[0];
+      return;
+    }
+    for (Index start = 0; start < difference.size(); start += block()) {
+      auto part = difference.segment(start, block());
+      if (factor_.size() > 0) {
+        solve_lower(factor_, part);
+      } else {
+        part.array() /= deviations_.array();
+      }
+    }
+  }
+
+  /// The log density of an outcome that equals its prediction.
+  [[nodiscard]] double log_normaliser(Index length) const {
+    check_length(length);
+    return -log_scale_ * static_cast<double>(length);
+  }
+
+ private:
+  [[nodiscard]] Index block() const { return deviations_.size(); }
+
+  void check_length(Index length) const {
+    Checks{name}.that(length == block() || (repeats_ && (block() == 1 || length % block() == 0)),
+                      "the noise has ", block(), " outputs, but the prediction has ", length);
+  }
+
+  Eigen::VectorXd deviations_;
+  Eigen::MatrixXd factor_;  // the Cholesky factor; empty for independent outputs
+  double log_scale_ = 0;    // the mean over outputs of log(sd sqrt(2 pi))
+  bool repeats_ = false;
+};
+
+/// Independent Gaussian noise whose standard deviations are a function of the prediction.
+template <class Deviation>
+class VaryingGaussianNoise : public RealPredictions {
+ public:
+  static constexpr std::string_view name = GaussianNoise::name;
+
+  explicit VaryingGaussianNoise(Deviation deviation) : deviation_(std::move(deviation)) {}
+
+  /// One standard deviation for each output, as a column.
+  template <class Prediction>
+  [[nodiscard]] auto deviations(const Prediction& prediction) const {
+    auto result = as_column(prediction);
+    if constexpr (std::invocable<const Deviation&, const Prediction&>) {
+      const auto given = as_prediction(name, deviation_(prediction));
+      if constexpr (Arithmetic<decltype(given)>) {
+        result.setConstant(given);
+      } else {
+        Checks{name}.size("the noise's standard deviation", given.size(), result.size());
+        result = given;
+      }
+    } else {
+      static_assert(std::invocable<const Deviation&, double>,
+                    "infolith: the noise must be a standard deviation, a vector of them, a "
+                    "Covariance, or a const callable that takes the prediction");
+      for (double& entry : result) {
+        entry = deviation_(entry);
+      }
+    }
+    if (!admits(result) || !(result.array() > 0).all()) [[unlikely]] {
+      throw_model_fault(name, "the noise's standard deviation must be positive and finite",
+                        spelled(", but is ", result), spelled(" at prediction ", prediction));
+    }
+    return result;
+  }
+
+  [[nodiscard]] double sample(double mean, Rng& rng) const {
+    return mean + deviations(mean)[0] * rng.normal();
+  }
+
+  template <EigenPlain Vector>
+  [[nodiscard]] Vector sample(const Vector& mean, Rng& rng) const {
+    Vector outcome = deviations(mean);
+    for (Index k = 0; k < mean.size(); ++k) {
+      outcome[k] = mean[k] + outcome[k] * rng.normal();
+    }
+    return outcome;
+  }
+
+  template <class Outcome, class Prediction>
+  [[nodiscard]] double log_density(const Outcome& y, const Prediction& prediction) const {
+    const auto& mean = as_column(prediction);
+    const auto scales = deviations(prediction);
+    const auto outcome = outcome_column(name, y, mean.size());
+    return -0.5 * (outcome - mean).cwiseQuotient(scales).squaredNorm() -
+           (scales.array().log() + 0.5 * log_two_pi).sum();
+  }
+
+ private:
+  Deviation deviation_;
+};
+
+template <class Family>
+inline constexpr bool is_varying_gaussian = false;
+
+template <class Deviation>
+inline constexpr bool is_varying_gaussian<VaryingGaussianNoise<Deviation>> = true;
+
+template <class Family>
+concept GaussianFamily = std::same_as<Family, GaussianNoise> || is_varying_gaussian<Family>;
+
+template <class Noise>
+[[nodiscard]] auto gaussian_family(Noise noise) {
+  if constexpr (Arithmetic<Noise>) {
+    return GaussianNoise(static_cast<double>(noise));
+  } else if constexpr (Values<Noise>) {
+    const Checks check{GaussianNoise::name};
+    return GaussianNoise(Eigen::VectorXd(
+        as_vector(check, "the noise (a matrix belongs in infolith::Covariance)", noise)));
+  } else if constexpr (std::same_as<Noise, Covariance>) {
+    return GaussianNoise::correlated(noise);
+  } else {
+    return VaryingGaussianNoise<Noise>(std::move(noise));
+  }
+}
+
+}  // namespace detail
+
+/// The outcome is `model(x, action)`, a number or a vector, plus Gaussian noise. `noise` is a
+/// standard deviation, a vector of one for each output, a `Covariance`, or a function from the
+/// prediction (or from each of its entries) to standard deviations.
+/// @throws std::invalid_argument unless the noise is positive (definite) and finite.
+template <class Model, class Noise>
+[[nodiscard]] auto gaussian_likelihood(Model model, Noise noise) {
+  return detail::ModelLikelihood(std::move(model), detail::gaussian_family(std::move(noise)));
+}
+
+}  // namespace infolith
