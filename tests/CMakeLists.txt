@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 
 # One binary for each folder, compiled as one unit so that its files share Eigen's instantiations.
 function(infolith_add_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cpp)
   if(NOT sources)
     return()
   endif()

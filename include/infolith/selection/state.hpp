@@ -1,0 +1,181 @@
+#pragma once
+
+// Objectives of both kinds behind one interface, so that the searches are compiled once.
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <infolith/core/errors.hpp>
+#include <infolith/selection/concepts.hpp>
+
+namespace infolith::detail {
+
+using Items = std::span<const Index>;
+
+/// An objective at one subset. While its value is -infinity, gains only rank the items.
+class ObjectiveState {
+ public:
+  virtual ~ObjectiveState() = default;
+  [[nodiscard]] virtual std::unique_ptr<ObjectiveState> clone() const = 0;
+  [[nodiscard]] virtual double value() const = 0;
+  [[nodiscard]] virtual std::vector<double> gains(Items items) const = 0;
+  [[nodiscard]] virtual double group_gain(Items items) const = 0;
+  virtual void add(Index item) = 0;
+};
+
+template <class Function>
+class SetFunctionState final : public ObjectiveState {
+ public:
+  explicit SetFunctionState(Function& function) : function_(&function), value_(evaluate(items_)) {}
+
+  [[nodiscard]] std::unique_ptr<ObjectiveState> clone() const override {
+    return std::make_unique<SetFunctionState>(*this);
+  }
+  [[nodiscard]] double value() const override { return value_; }
+
+  [[nodiscard]] std::vector<double> gains(Items items) const override {
+    std::vector<Index> subset = items_;
+    subset.emplace_back();
+    std::vector<double> result;
+    for (const Index item : items) {
+      subset.back() = item;
+      result.push_back(gain_of(subset));
+    }
+    return result;
+  }
+
+  [[nodiscard]] double group_gain(Items items) const override {
+    std::vector<Index> subset = items_;
+    subset.insert(subset.end(), items.begin(), items.end());
+    return gain_of(subset);
+  }
+
+  void add(Index item) override {
+    items_.push_back(item);
+    value_ = evaluate(items_);
+  }
+
+ private:
+  [[nodiscard]] double evaluate(Items subset) const {
+    return static_cast<double>((*function_)(subset));
+  }
+  [[nodiscard]] double gain_of(Items subset) const {
+    return evaluate(subset) - (value_ == -infinity ? 0 : value_);
+  }
+
+  Function* function_;
+  std::vector<Index> items_;
+  double value_;
+};
+
+template <class Objective>
+class IncrementalState final : public ObjectiveState {
+ public:
+  IncrementalState(const Checks& check, Objective objective)
+      : check_(check), objective_(std::move(objective)) {}
+
+  [[nodiscard]] std::unique_ptr<ObjectiveState> clone() const override {
+    return std::make_unique<IncrementalState>(*this);
+  }
+
+  [[nodiscard]] double value() const override {
+    if constexpr (ValuedObjective<Objective>) {
+      return static_cast<double>(objective_.value());
+    } else {
+      return sum_of_gains_;
+    }
+  }
+
+  [[nodiscard]] std::vector<double> gains(Items items) const override {
+    if constexpr (BatchedObjective<Objective>) {
+      const Eigen::VectorXd result = objective_.gains(items);
+      check_.size("the result of the objective's gains()", result.size(), std::ssize(items));
+      return {result.data(), result.data() + result.size()};
+    } else {
+      std::vector<double> result;
+      result.reserve(items.size());
+      for (const Index item : items) {
+        result.push_back(static_cast<double>(objective_.gain(item)));
+      }
+      return result;
+    }
+  }
+
+  [[nodiscard]] double group_gain(Items items) const override {
+    if constexpr (GroupObjective<Objective>) {
+      return static_cast<double>(objective_.group_gain(items));
+    } else {
+      Objective extended = objective_;
+      double sum = 0;
+      for (const Index item : items) {
+        sum += static_cast<double>(std::as_const(extended).gain(item));
+        extended.add(item);
+      }
+      return sum;
+    }
+  }
+
+  void add(Index item) override {
+    if constexpr (!ValuedObjective<Objective>) {
+      sum_of_gains_ += static_cast<double>(std::as_const(objective_).gain(item));
+    }
+    objective_.add(item);
+  }
+
+ private:
+  Checks check_;
+  Objective objective_;
+  double sum_of_gains_ = 0;
+};
+
+/// The state of an objective at its start. It refers to a set function and copies anything else.
+template <class Objective>
+[[nodiscard]] std::unique_ptr<ObjectiveState> first_state(const Checks& check, Objective& objective,
+                                                          Index item_count) {
+  using Plain = std::remove_cv_t<Objective>;
+  static_assert(IncrementalObjective<Plain> || SetFunction<Objective>,
+                "infolith: an objective must be callable as double(std::span<const Index>), or be "
+                "copyable with the members double gain(Index) const and void add(Index)");
+  if constexpr (DeclaredObjective<Plain>) {
+    check.that(objective.item_count() == item_count, "item_count is ", item_count,
+               ", but the objective has ", objective.item_count(), " items");
+  }
+  if constexpr (IncrementalObjective<Plain>) {
+    return std::make_unique<IncrementalState<Plain>>(check, objective);
+  } else if constexpr (SetFunction<Objective>) {
+    return std::make_unique<SetFunctionState<Objective>>(objective);
+  } else {
+    return nullptr;
+  }
+}
+
+inline constexpr Index most_selection_items = 100'000'000;
+
+inline void check_item_count(const Checks& check, Index item_count) {
+  check.at_least("item_count", item_count, 0);
+  check.at_most("item_count", item_count, most_selection_items);
+}
+
+/// -infinity is a legal value or gain; NaN and +infinity are faults that name the subset.
+inline void check_objective_value(const Checks& check, double value, Items subset,
+                                  Items added = {}) {
+  if (value < infinity) [[likely]] {
+    return;
+  }
+  std::string names;
+  for (const Items part : {subset, added}) {
+    for (const Index item : part) {
+      names += names.empty() ? "" : ", ";
+      append_text(names, item);
+    }
+  }
+  throw_model_fault(check.function(), "the objective is ", value, " for the subset {", names, "}");
+}
+
+/// True for objectives that look their gains up, where a lazy search's queue would only cost time.
+template <class Objective>
+inline constexpr bool looks_up_gains = false;
+
+}  // namespace infolith::detail
