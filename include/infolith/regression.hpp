@@ -1,0 +1,7 @@
+#pragma once
+
+// Sparse Bayesian regression: which few variables matter.
+
+#include <infolith/regression/graph_priors.hpp>
+#include <infolith/regression/intervals.hpp>
+#include <infolith/regression/sparse_regression.hpp>

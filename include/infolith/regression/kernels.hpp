@@ -1,0 +1,233 @@
+#pragma once
+
+// The two loops that read X. Every entry of a result is summed over the rows in order, so its bits
+// do not depend on the threads, or on which other columns are computed beside it.
+//
+// Functions in this folder are `template <class = void>` so that a program that never calls them
+// does not pay for compiling them.
+
+#include <array>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include <infolith/core/executor.hpp>
+
+namespace infolith::detail::regression {
+
+using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+using Vector = Eigen::VectorXd;
+using Indices = std::vector<Index>;
+using IndexSpan = std::span<const Index>;
+
+namespace simd = Eigen::internal;
+using Packet = simd::packet_traits<double>::type;
+inline constexpr Index lanes = simd::packet_traits<double>::size;
+
+/// How many vectors one sweep over X multiplies: 4 x 3 accumulators fill the registers.
+inline constexpr Index panel_width = 3 * lanes;
+
+[[nodiscard]] inline Indices indices_of(Chunk chunk) {
+  Indices indices(to_size(chunk.size));
+  std::iota(indices.begin(), indices.end(), chunk.begin);
+  return indices;
+}
+
+[[nodiscard]] inline std::span<const double> span_of(const Vector& values) {
+  return {values.data(), to_size(values.size())};
+}
+
+/// The rows and columns `indices` of a square matrix.
+template <class = void>
+[[nodiscard]] Matrix submatrix(const Matrix& matrix, IndexSpan indices) {
+  Matrix block(std::ssize(indices), std::ssize(indices));
+  for (Index column = 0; column < block.cols(); ++column) {
+    for (Index row = 0; row < block.rows(); ++row) {
+      block(row, column) = matrix(at(indices, row), at(indices, column));
+    }
+  }
+  return block;
+}
+
+template <class = void>
+[[nodiscard]] Matrix rows_of(const Matrix& matrix, IndexSpan rows) {
+  Matrix block(std::ssize(rows), matrix.cols());
+  for (Index column = 0; column < block.cols(); ++column) {
+    for (Index row = 0; row < block.rows(); ++row) {
+      block(row, column) = matrix(at(rows, row), column);
+    }
+  }
+  return block;
+}
+
+/// A block of X in column-major doubles. `data` points to its first entry.
+struct Tile {
+  const double* data = nullptr;
+  Index stride = 0;
+  Chunk rows{};
+  Chunk columns{};
+};
+
+/// Up to `panel_width` vectors, interleaved and padded to whole packets.
+struct Panel {
+  Chunk vectors{};
+  Matrix values{};  ///< A row for each vector.
+};
+
+template <class = void>
+[[nodiscard]] Panel pack_panel(const Matrix& all, Chunk vectors) {
+  Panel panel{vectors, Matrix::Zero(Chunks{vectors.size, lanes}.count() * lanes, all.rows())};
+  for (Index row = 0; row < all.rows(); ++row) {
+    for (Index vector = 0; vector < vectors.size; ++vector) {
+      panel.values(vector, row) = all(row, vectors.begin + vector);
+    }
+  }
+  return panel;
+}
+
+/// Adds the products of `Columns` columns of a tile, from `first`, with a panel to `sums`.
+template <Index Packets, Index Columns>
+void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const double* panel,
+                      double* sums) {
+  const double* x = tile.data + first * tile.stride;
+  const double* next = first + 2 * Columns <= tile.columns.size ? x + Columns * tile.stride : x;
+  Packet totals[to_size(Columns * Packets)];
+#pragma GCC unroll 12
+  for (Index slot = 0; slot < Columns * Packets; ++slot) {
+    totals[slot] = simd::ploadu<Packet>(sums + slot * lanes);
+  }
+  for (const Index absolute_row : rows) {
+    const Index row = absolute_row - tile.rows.begin;
+    simd::prefetch(next + (row & (Columns - 1)) * tile.stride + row);
+#pragma GCC unroll 8
+    for (Index column = 0; column < Columns; ++column) {
+      const Packet entry = simd::pset1<Packet>(x[column * tile.stride + row]);
+#pragma GCC unroll 3
+      for (Index packet = 0; packet < Packets; ++packet) {
+        Packet& total = totals[column * Packets + packet];
+        total = simd::pmadd(entry, simd::ploadu<Packet>(panel + packet * lanes), total);
+      }
+    }
+    panel += Packets * lanes;
+  }
+#pragma GCC unroll 12
+  for (Index slot = 0; slot < Columns * Packets; ++slot) {
+    simd::pstoreu(sums + slot * lanes, totals[slot]);
+  }
+}
+
+template <Index Packets, Index Columns>
+void multiply_tile_by(const Tile& tile, IndexSpan rows, const double* panel, double* sums) {
+  Index first = 0;
+  for (; first + Columns <= tile.columns.size; first += Columns) {
+    multiply_columns<Packets, Columns>(tile, first, rows, panel, sums + first * Packets * lanes);
+  }
+  for (; first < tile.columns.size; ++first) {
+    multiply_columns<Packets, 1>(tile, first, rows, panel, sums + first * Packets * lanes);
+  }
+}
+
+/// Adds a tile's products with a panel to `sums`, which has a panel's height for each column. The
+/// panel has an entry for each of the ascending `rows`; those outside the tile are skipped.
+template <class = void>
+void multiply_tile(const Tile& tile, IndexSpan rows, const Panel& panel, double* sums) {
+  const auto begin = std::lower_bound(rows.begin(), rows.end(), tile.rows.begin);
+  const IndexSpan inside(begin,
+                         std::lower_bound(begin, rows.end(), tile.rows.begin + tile.rows.size));
+  const Index height = panel.values.rows();
+  const double* values = panel.values.data() + (begin - rows.begin()) * height;
+  if (height == lanes) {
+    multiply_tile_by<1, 8>(tile, inside, values, sums);
+  } else if (height == 2 * lanes) {
+    multiply_tile_by<2, 4>(tile, inside, values, sums);
+  } else {
+    multiply_tile_by<3, 4>(tile, inside, values, sums);
+  }
+}
+
+/// Adds AᵀA to the symmetric `sums`, without Eigen's threading, whose bits vary.
+template <class = void>
+void add_self_product(const Matrix& a, Matrix& sums, const Executor& executor) {
+  const Indices rows = indices_of({0, a.rows()});
+  const Chunks panels{a.cols(), panel_width};
+  for_each_local(executor, panels.count(), [&](Index item) {
+    const Panel panel = pack_panel(a, panels[item]);
+    const Chunk rest{panel.vectors.begin, a.cols() - panel.vectors.begin};
+    Matrix block = Matrix::Zero(panel.values.rows(), rest.size);
+    multiply_tile({a.data() + rest.begin * a.rows(), a.rows(), {0, a.rows()}, rest}, rows, panel,
+                  block.data());
+    for (Index column = 0; column < rest.size; ++column) {
+      for (Index row = 0; row < std::min(column + 1, panel.vectors.size); ++row) {
+        double& sum = sums(rest.begin + row, rest.begin + column);
+        sum += block(row, column);
+        sums(rest.begin + column, rest.begin + row) = sum;
+      }
+    }
+  });
+}
+
+/// The first pass takes each column's products with the row weights and three more vectors.
+inline constexpr Index probe_count = 4;
+
+/// Of e = x - shift: its product with each probe, then its weighted sum of squares.
+inline constexpr Index sum_count = probe_count + 1;
+
+/// Adds the `sum_count` sums over `rows` to `sums`. `x` points to the first of those rows, and the
+/// first probe is the weights.
+template <class = void>
+void add_column_sums(const double* x, Chunk rows, double shift, const Matrix& probes,
+                     double* sums) {
+  const double* probe = probes.data() + rows.begin;
+  const Index stride = probes.rows();
+  Packet totals[sum_count];
+  std::fill_n(totals, sum_count, simd::pset1<Packet>(0.0));
+  Index row = 0;
+  for (; row + lanes <= rows.size; row += lanes) {
+    const Packet entry = simd::psub(simd::ploadu<Packet>(x + row), simd::pset1<Packet>(shift));
+    const Packet weighted = simd::pmul(entry, simd::ploadu<Packet>(probe + row));
+    totals[0] = simd::padd(totals[0], weighted);
+    totals[probe_count] = simd::pmadd(entry, weighted, totals[probe_count]);
+#pragma GCC unroll 3
+    for (Index slot = 1; slot < probe_count; ++slot) {
+      totals[slot] =
+          simd::pmadd(entry, simd::ploadu<Packet>(probe + slot * stride + row), totals[slot]);
+    }
+  }
+#pragma GCC unroll 5
+  for (Index slot = 0; slot < sum_count; ++slot) {
+    sums[slot] += simd::predux(totals[slot]);
+  }
+  for (; row < rows.size; ++row) {
+    const double entry = x[row] - shift;
+    for (Index slot = 0; slot < probe_count; ++slot) {
+      sums[slot] += entry * probe[slot * stride + row];
+    }
+    sums[probe_count] += entry * (entry * probe[row]);
+  }
+}
+
+/// A weighted sum of long vectors.
+struct Mixture {
+  std::vector<const double*> vectors{};
+  std::span<const double> weights{};
+};
+
+/// Writes one stretch of a mixture, reading four vectors at a time.
+template <class = void>
+void mix(const Mixture& mixture, Chunk stretch, Vector& result) {
+  const auto term = [&](Index index) {
+    return at(mixture.weights, index) *
+           Eigen::Map<const Vector>(at(mixture.vectors, index) + stretch.begin, stretch.size);
+  };
+  auto sum = result.segment(stretch.begin, stretch.size);
+  sum.setZero();
+  Index index = 0;
+  for (; index + 4 <= std::ssize(mixture.vectors); index += 4) {
+    sum += (term(index) + term(index + 1)) + (term(index + 2) + term(index + 3));
+  }
+  for (; index < std::ssize(mixture.vectors); ++index) {
+    sum += term(index);
+  }
+}
+
+}  // namespace infolith::detail::regression

@@ -1,0 +1,168 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <Eigen/Cholesky>
+#include <Eigen/SparseCore>
+
+#include <infolith/regression/cholesky.hpp>
+
+namespace infolith {
+namespace detail::regression {
+
+using SparseMatrix = Eigen::SparseMatrix<double, Eigen::ColMajor>;
+
+/// A square matrix, or a vector as a diagonal, without its zeros.
+template <class Derived>
+[[nodiscard]] SparseMatrix to_sparse(const Checks& check, const Eigen::DenseBase<Derived>& dense) {
+  const auto& values = dense.eval();
+  const bool diagonal = values.rows() == 1 || values.cols() == 1;
+  check.at_most("the number of entries", values.size(), std::numeric_limits<int>::max());
+  SparseMatrix sparse(diagonal ? values.size() : values.rows(),
+                      diagonal ? values.size() : values.cols());
+  for (Index column = 0; column < sparse.cols(); ++column) {
+    sparse.startVec(column);
+    if (diagonal) {
+      sparse.insertBack(column, column) = static_cast<double>(values.data()[column]);
+    }
+    for (Index row = 0; !diagonal && row < values.rows(); ++row) {
+      if (values(row, column) != 0) {
+        sparse.insertBack(row, column) = static_cast<double>(values(row, column));
+      }
+    }
+  }
+  sparse.finalize();
+  return sparse;
+}
+
+template <class Derived>
+[[nodiscard]] SparseMatrix to_sparse(const Checks& check,
+                                     const Eigen::DiagonalBase<Derived>& matrix) {
+  return to_sparse(check, matrix.diagonal());
+}
+
+template <class Derived>
+[[nodiscard]] SparseMatrix to_sparse(const Checks& /*check*/,
+                                     const Eigen::SparseMatrixBase<Derived>& matrix) {
+  return matrix.derived().template cast<double>();
+}
+
+/// The factor of `shape` restricted to `columns`, which must be positive semidefinite.
+template <class = void>
+[[nodiscard]] Cholesky<> factorise_prior(const Checks& check, const SparseMatrix& shape,
+                                         IndexSpan columns) {
+  Cholesky<> factor;
+  for (const Index column : columns) {
+    Vector entries(factor.size() + 1);
+    for (Index row = 0; row < entries.size(); ++row) {
+      entries(row) = shape.coeff(at(columns, row), column);
+    }
+    entries(factor.size()) *= 1 + 1e-12;
+    check.that(factor.append(entries) > -1e-5 * shape.coeff(column, column),
+               "prior_precision must be positive semidefinite, but has a negative pivot at column ",
+               column);
+  }
+  return factor;
+}
+
+template <class = void>
+void check_precision(const Checks& check, const SparseMatrix& shape, double rounding) {
+  check.that(shape.rows() == shape.cols() && shape.rows() > 0,
+             "prior_precision must be square and not empty, but is ", shape.rows(), " x ",
+             shape.cols());
+  Vector roots(shape.cols());
+  for (Index column = 0; column < shape.cols(); ++column) {
+    const double value = shape.coeff(column, column);
+    check.that(value > 0 && value < infinity, "prior_precision must have a positive, finite ",
+               "diagonal, but is ", value, " in row ", column, ", column ", column);
+    roots(column) = std::sqrt(value);
+  }
+  for (Index column = 0; column < shape.cols(); ++column) {
+    for (SparseMatrix::InnerIterator entry(shape, column); entry; ++entry) {
+      const double mirror = shape.coeff(column, entry.row());
+      const double scale = roots(entry.row()) * roots(column);
+      const auto require = [&](bool holds, std::string_view property) {
+        check.that(holds, "prior_precision must be ", property, ", but is ", entry.value(),
+                   " in row ", entry.row(), ", column ", column);
+      };
+      require(std::isfinite(entry.value()), "finite");
+      require(!(std::abs(entry.value() - mirror) > rounding * scale), "symmetric");
+      require(std::abs(entry.value()) <= (1 + rounding) * scale, "positive semidefinite");
+    }
+  }
+  // Factorising a larger matrix could cost more than the fit, which checks its own support.
+  if (shape.cols() <= 512 && shape.nonZeros() > shape.cols()) {
+    std::ignore = factorise_prior(check, shape, indices_of({0, shape.cols()}));
+  }
+}
+
+}  // namespace detail::regression
+
+/// The precision D = strength x shape of the Gaussian prior on the coefficients of the standardised
+/// columns, in 1/y². It converts from a number or a matrix, and copies of it share the matrix.
+class PriorPrecision {
+ public:
+  /// The identity, with a strength that is chosen from the data.
+  PriorPrecision() = default;
+
+  /// `strength` times the identity.
+  /// @throws std::invalid_argument unless it is positive and finite.
+  PriorPrecision(double strength) : strength_(strength) {
+    detail::Checks{"PriorPrecision"}.positive("prior_precision", strength);
+  }
+
+  /// Exactly this dense, sparse or diagonal matrix. A vector is taken as a diagonal.
+  /// @throws std::invalid_argument unless it is finite, symmetric and positive semidefinite, with a
+  /// positive diagonal.
+  template <class Derived>
+  PriorPrecision(const Eigen::EigenBase<Derived>& matrix) : strength_(1.0) {
+    const detail::Checks check{"PriorPrecision"};
+    const auto shape = std::make_shared<detail::regression::SparseMatrix>();
+    detail::regression::to_sparse(check, matrix.derived()).swap(*shape);
+    const bool single = std::is_same_v<typename Derived::Scalar, float>;
+    detail::regression::check_precision(check, *shape, single ? 1e-5 : 1e-8);
+    shape_ = shape;
+  }
+
+  /// The inverse of a dense covariance, in y².
+  /// @throws std::invalid_argument unless it is finite, symmetric and positive definite.
+  template <class Derived>
+  [[nodiscard]] static PriorPrecision from_covariance(
+      const Eigen::MatrixBase<Derived>& covariance) {
+    using detail::regression::Matrix;
+    const detail::Checks check{"PriorPrecision::from_covariance"};
+    check.symmetric("covariance", covariance.eval());
+    const Eigen::LLT<Matrix> factor(covariance.template cast<double>());
+    check.that(factor.info() == Eigen::Success, "covariance must be positive definite");
+    const Matrix inverse = factor.solve(Matrix::Identity(factor.rows(), factor.rows()));
+    return {Matrix((inverse + inverse.transpose()) / 2)};
+  }
+
+  /// The same shape, with a strength that is chosen from the data.
+  [[nodiscard]] PriorPrecision tuned() const {
+    PriorPrecision prior;
+    prior.shape_ = shape_;
+    return prior;
+  }
+
+  /// The same shape, times `strength`.
+  /// @throws std::invalid_argument unless it is positive and finite.
+  [[nodiscard]] PriorPrecision with_strength(double strength) const {
+    PriorPrecision prior{strength};
+    prior.shape_ = shape_;
+    return prior;
+  }
+
+  /// Nothing if it is to be chosen from the data.
+  [[nodiscard]] std::optional<double> strength() const { return strength_; }
+
+  /// Null for the identity.
+  [[nodiscard]] const Eigen::SparseMatrix<double>* shape() const { return shape_.get(); }
+
+ private:
+  std::optional<double> strength_;
+  std::shared_ptr<const detail::regression::SparseMatrix> shape_;
+};
+
+}  // namespace infolith
