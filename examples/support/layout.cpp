@@ -64,7 +64,7 @@ class Layout {
   /// The first column counts as filled, because R and pandas leave it without a name.
   [[nodiscard]] Index filled_cells(const Record& record) const {
     Index count = 1;
-    for (Index column = 1; column < record.width; ++column) {
+    for (Index column = 1; column < width_; ++column) {
       count += records_.cell(record, column).empty() ? 0 : 1;
     }
     return count;
@@ -75,25 +75,26 @@ class Layout {
     return first.starts_with('#') && !is_missing_number(first);
   }
 
-  /// Finds the usual width, and the columns that hold numbers, in the later part of the sample.
+  /// Finds the width, and the columns that hold numbers, in the later half of the sample.
   void survey() {
-    const auto begin = rows_.begin() + (sample_end() - rows_.begin()) / 2;
-    for (auto row = begin; row != sample_end(); ++row) {
-      width_ = std::max(width_, filled_width(*row));
+    std::vector<Record> sample(rows_.begin(), sample_end());
+    std::erase_if(sample, [&](const Record& row) { return is_comment(row); });
+    sample.erase(sample.begin(), sample.begin() + std::ssize(sample) / 2);
+    for (const Record& row : sample) {
+      width_ = std::max(width_, filled_width(row));
     }
     for (Index column = 0; column < width_; ++column) {
-      Index lead = 0;
-      bool any = false;
-      for (auto row = begin; row != sample_end(); ++row) {
-        const std::string_view cell = records_.cell(*row, column);
-        const bool number = looks_like_number(cell);
-        lead += number ? 1 : is_missing_number(cell) ? 0 : -1;
-        any = any || number;
-      }
-      if (any && lead >= 0) {
+      const Index numbers = std::count_if(sample.begin(), sample.end(), [&](const Record& row) {
+        return looks_like_number(records_.cell(row, column));
+      });
+      if (2 * numbers > std::ssize(sample)) {
         numeric_.push_back(column);
       }
     }
+  }
+
+  [[nodiscard]] static bool is_bracketed(std::string_view cell) {
+    return cell.starts_with('[') || cell.starts_with('(');
   }
 
   template <class Test>
@@ -119,41 +120,39 @@ class Layout {
     return header;
   }
 
-  /// The fullest record above the data. Of equals it is the first, unless that is set apart.
+  /// The best record above the data, unless that is a mere title above names that are numbers.
   [[nodiscard]] Position find_header() const {
-    const auto fullness = [&](const Record& row) { return filled_cells(row); };
     auto best = rows_.begin();
-    auto row = rows_.begin();
-    for (; row != sample_end(); ++row) {
+    for (auto row = rows_.begin(); row != sample_end(); ++row) {
       const bool data_follows = row + 1 == sample_end() || is_data(row[1]);
-      const bool has_names = row != best && !is_data(*best) && fullness(*best) >= fullness(*row);
-      if (is_data(*row) && (data_follows || has_names)) {
-        break;
+      const bool has_names = !is_data(*best) && 2 * filled_cells(*best) >= filled_cells(*row);
+      if (is_data(*row) && has_names && (data_follows || filled_cells(*best) >= width_)) {
+        return best;
       }
-      const bool set_apart = !numeric_.empty() && !is_missing_number(records_.cell(*row, 0)) &&
-                             (width_ == 1 || is_comment(*best) || row->line > best->line + 1) &&
-                             count_numeric(*row, is_missing_number) == 0 &&
-                             count_numeric(*row, looks_like_number) == 0;
-      const bool is_name_row = numeric_.empty() || count_numeric(*row, looks_like_number) == 0 ||
-                               2 * fullness(*best) <= fullness(*row);
-      if (fullness(*row) > fullness(*best) ? is_name_row && !lacks_index_name(*best, *row)
-                                           : fullness(*row) == fullness(*best) && set_apart) {
-        best = row;
+      if (is_data(*row) && data_follows) {
+        check_numeric_names(*row);
+        return row;
       }
-    }
-    if (row != sample_end() && (is_data(*best) || is_title(*best, *row))) {
-      check_numeric_names(*row);
-      return row;
+      best = is_better_header(*row, *best) ? row : best;
     }
     return best;
   }
 
-  [[nodiscard]] static bool lacks_index_name(const Record& header, const Record& row) {
-    return header.width > 1 && header.width + 1 == row.width && header.line + 1 == row.line;
-  }
-
-  [[nodiscard]] bool is_title(const Record& record, const Record& data) const {
-    return 2 * filled_cells(record) < filled_cells(data);
+  /// The fuller of two records. Of equals it is the earlier, unless that one is set apart.
+  [[nodiscard]] bool is_better_header(const Record& later, const Record& earlier) const {
+    const Index lead = filled_cells(later) - filled_cells(earlier);
+    if (numeric_.empty()) {
+      return lead > 0 && (filled_width(earlier) == 1 || earlier.width + 1 != later.width);
+    }
+    const auto is_no_name = [](std::string_view cell) {
+      return looks_like_number(cell) || is_missing_number(cell) || is_bracketed(cell);
+    };
+    if (count_numeric(later, is_no_name) * 2 > std::ssize(numeric_)) {
+      return false;
+    }
+    const bool set_apart = width_ == 1 || is_comment(earlier) || is_data(earlier) ||
+                           later.line > earlier.line + 1 || filled_width(earlier) > width_;
+    return lead > 0 || (lead == 0 && set_apart && !is_comment(later));
   }
 
   /// Wavelengths, years and station numbers are names. Other numbers mean that there is no header.
@@ -209,9 +208,7 @@ class Layout {
       return;
     }
     const Index units = count_numeric(rows_[0], is_unit);
-    const Index bracketed = count_numeric(rows_[0], [](std::string_view cell) {
-      return cell.starts_with('[') || cell.starts_with('(');
-    });
+    const Index bracketed = count_numeric(rows_[0], is_bracketed);
     if (units > 1 || bracketed > 0) {
       note(
           "{0}: line {1} holds no numbers and was skipped as units; if it holds the names, pass "

@@ -149,8 +149,10 @@ Index agreement(const Records& sample) {
 bool is_one_column(const Records& lines) {
   const auto is_value = [&](const Record& line) { return looks_like_number(lines.cell(line, 0)); };
   const auto first = std::find_if(lines.rows.begin(), lines.rows.end(), is_value);
-  return first != lines.rows.begin() && first != lines.rows.end() &&
-         lines.cell(first[-1], 0).find_first_of(",;\t") == std::string_view::npos &&
+  const auto name =
+      std::find_if(std::make_reverse_iterator(first), lines.rows.rend(),
+                   [&](const Record& line) { return !lines.cell(line, 0).starts_with("# "); });
+  return name != lines.rows.rend() && lines.cell(*name, 0).find(',') == std::string_view::npos &&
          2 * std::count_if(first, lines.rows.end(), is_value) > lines.rows.end() - first;
 }
 

@@ -1,0 +1,152 @@
+#include "programs/process.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
+
+namespace reader_tests {
+
+using infolith::test::mentions;
+using programs::ColumnKind;
+using programs::Table;
+using Names = std::vector<std::string>;
+
+Table parsed(const std::string& text, programs::TableOptions options = {}) {
+  options.file = "t.csv";
+  return {text, std::move(options)};
+}
+
+std::vector<double> values(const Table& table, const std::string& name) {
+  const Eigen::VectorXd numbers = table.numbers(table.column(name));
+  return {numbers.begin(), numbers.end()};
+}
+
+TEST_CASE("a table reads the same however it was saved") {
+  const std::string text = GENERATE(
+      "x,y\n1.5,1200\n-2,4\n", "x,y\r\n1.5,1200\r\n-2,4", "x,y\r1.5,1200\r-2,4\r",
+      "\ufeffx,y\n1.5,1200\n-2,4\n", "x;y\n1,5;1200\n-2;4\n", "x;y\n1,5;1.200\n-2;4\n",
+      "x\ty\n1,5\t1\u00a0200\n−2\t4\n", "x,y\n\"1,5\",1200\n-2,4\n", "x,y\n1.5,\"1,200\"\n(2),4\n",
+      "\"x\",\"y\"\n\"1.5\",\"1200\"\n\"-2\",\"4\"\n", " X , Y \n 1.5 , +1.2e3 \n2-, $4\n",
+      "\nx,y\n\n1.5,1200\n  \n,\n-2,4\n,\n\n", "x,y,\n1.5,1200,\n-2,4,\n",
+      "x,y\n1.5,1200,\n-2,4,\n", "Report\nx,y\n1.5,1200\n-2,4\n",
+      "Report,\n,\nx,y\n1.5,1200\n-2,4\n", "Report, final\n\nx,y\n1.5,1200\n-2,4\n",
+      "Report, 2020\nx;y\n1,5;1200\n-2;4\n",
+      "# made: today\n# by: a, b\nx,y\n1.5,1200\n# half way\n-2,4\n", "# x,y\n1.5,1200\n-2,4\n",
+      "sep=;\nx;y\n1.5;1200\n-2;4\n", "```csv\nx,y\n1.5,1200\n-2,4\n```\n",
+      ",x,y\n0,1.5,1200\n1,-2,4\n", "\"\",\"x\",\"y\"\n\"1\",1.5,1200\n\"2\",-2,4\n",
+      "x\ty\n1\t1.5\t1200\n2\t-2\t4\n", "x,y\nann,1.5,1200\nbob,-2,4\n",
+      "Unnamed: 0,x,y\n0,1.5,1200\n1,-2,4\n", "x,y\nm,kg\n1.5,1200\n-2,4\n",
+      "x,y\n1.5,1200\n-2,4\nTotal,1204\n", "x,y\n1.5,1200\n-2,4\nSource: a survey\n",
+      "n,x,y\n\"a\nb\",1.5,1200\n5\" pipe,-2,4\n", "Who,What,\nn,x,y\na,1.5,1200\nb,-2,4\n",
+      "n,x,y\na;b,1.5,1200\nc;d,-2,4\n", "Rows,2\nn,x,y\na,1.5,1200\nb,-2,4\n");
+  CAPTURE(text);
+  const Table table = parsed(text);
+  CHECK(table.numeric_variables().size() == 2);
+  CHECK(values(table, "x") == std::vector{1.5, -2.0});
+  CHECK(values(table, "y") == std::vector{1200.0, 4.0});
+}
+
+TEST_CASE("a single column may have decimal commas and a title") {
+  const std::string text =
+      GENERATE("x\n1.5\n2\n3.25\n", "x\n1,5\n2\n3,25\n", "Survey\nx\n1,5\n2,0\n3,25",
+               "x\n[kg]\n1.5\n2\n3.25\n", ",x\n0,1.5\n1,2\n2,3.25\n");
+  CAPTURE(text);
+  CHECK(values(parsed(text), "x") == std::vector{1.5, 2.0, 3.25});
+}
+
+TEST_CASE("what is ambiguous or broken is an error that names the cause") {
+  const auto [text, cause] = GENERATE(table<std::string, std::string>({
+      {"", "is empty"},
+      {"x;y\n1.234;2\n3;4\n", "line 2, column 'x': '1.234' may have a decimal mark"},
+      {"x,y\n\"1,234\",2\n3,4\n", "--decimal"},
+      {"x;y\n1,5;2\n2,5;2\n3.5;4\n", "line 4, column 'x': '3.5'"},
+      {"x,y\nabout 1,2\n3,4\n5,6\n", "line 2, column 'x': 'about 1' is not a number"},
+      {"x,y\r\n1,2\r\n\r\ninf,4\r\n", "line 4, column 'x': 'inf' is not a finite number"},
+      {"x,y\n1e999,2\n", "not a finite number"},
+      {"x,y\n5%,2\n6%,4\n", "percent"},
+      {"x,y\n1,2\n3\n5,6\n", "line 3: 1 cells"},
+      {"x,y\n1,2\n3,4,5\n5,6\n", "line 3: 3 cells"},
+      {"x,y\n1,2\n3,4\n5,6,7,8,9\n", "line 4: 5 cells"},
+      {"x,y\n1,2\n\"3,4\n5,6\n", "line 3: a quote is opened"},
+      {"n,x\n\"a,1\nb,2\n\"c\",3\n", "line 2: a quote is opened"},
+      {"1.5,2\n3,4\n", "expected the column names"},
+      {"x,x\n1,2\n", "fits both"},
+      {"x\n1\n\"\"\n2\n", "line 3, column 'x': the value is missing"},
+      {"x\nNA\n1\n2\n", "line 2, column 'x': the value is missing"},
+      {"x,y\nNA,NA\n1,2\n3,4\n", "line 2, column 'x': the value is missing"},
+      {std::string("\xff\xfex\0,\0y\0", 8), "not UTF-8"},
+  }));
+  CAPTURE(text);
+  CHECK_THROWS_WITH(values(parsed(text), "x"), mentions(cause));
+}
+
+TEST_CASE("options settle what the file leaves open") {
+  CHECK(values(parsed("x;y\n1.234;2\n", {.decimal = "comma"}), "x")[0] == 1234);
+  CHECK(values(parsed("x;y\n1.234;2\n", {.decimal = "point"}), "x")[0] == 1.234);
+  CHECK(values(parsed("7.5,2\n3,4\n", {.header_line = 1}), "7.5")[0] == 3);
+  CHECK(parsed("x\n1\n2\n", {.text = {"x"}}).kind(0) == ColumnKind::text);
+}
+
+TEST_CASE("wavelengths and years may be names") {
+  CHECK(values(parsed("place,2019,2020\na,1.5,2\nb,3,4\n"), "2020") == std::vector{2.0, 4.0});
+  CHECK(values(parsed("0,1\n5,6\n7,8\n"), "1") == std::vector{6.0, 8.0});
+}
+
+TEST_CASE("ids are no variables, and text is categories") {
+  const Table table = parsed("ID,who,team,x,gap\n7,a,red,1,\n3,b,blue,2,\n9,c,red,3,\n");
+  CHECK(table.names(table.variables()) == Names{"team", "x"});
+  CHECK(table.categories(2).levels == Names{"blue", "red"});
+  CHECK(table.categories(2).codes == std::vector<programs::Index>{1, 0, 1});
+}
+
+TEST_CASE("names match whatever their case and spaces, and a wrong one lists the near ones") {
+  const Table table = parsed("Body Mass,Größe,ÄRA,Salary,a,A\n1,2,3,4,5,6\n");
+  CHECK(table.column("body_mass") == 0);
+  CHECK(table.column("ära") == 2);
+  CHECK(table.column("A") == 5);
+  CHECK_THROWS_WITH(table.column("Salery"), mentions("did you mean 'Salary'?"));
+  CHECK_THROWS_WITH(table.column("zzzzzz"), mentions("'Body Mass', 'Größe'"));
+  CHECK_THROWS_WITH(parsed("x,y\n1,2\n", {.skip = {"xx"}}), mentions("no column 'xx'"));
+}
+
+TEST_CASE("missing values go only when a flag says so") {
+  const std::string text = "y,a,b\n1,2,3\n4,NA,6\n,8,#N/A\n7,8,9\n";
+  CHECK_THROWS_WITH(parsed(text).complete({0}, {1, 2}), mentions("line 3, column 'a'") &&
+                                                            mentions("--drop-missing-rows") &&
+                                                            mentions("--drop-missing-columns"));
+  Table by_rows = parsed(text, {.drop_missing_rows = true});
+  CHECK(by_rows.complete({0}, {1, 2}).size() == 2);
+  CHECK(values(by_rows, "y") == std::vector{1.0, 7.0});
+  CHECK_THROWS_WITH(parsed(text, {.drop_missing_columns = true}).complete({0}, {1, 2}),
+                    mentions("line 4, column 'y'"));
+  Table by_both = parsed(text, {.drop_missing_rows = true, .drop_missing_columns = true});
+  CHECK(by_both.names(by_both.complete({0}, {1, 2})) == Names{"b"});
+  CHECK(by_both.rows() == 3);
+}
+
+TEST_CASE("tables beyond the limits are refused") {
+  const std::string text = "x,y,z\n1,2,3\n4,5,6\n";
+  CHECK_THROWS_WITH(parsed(text, {.limits = {.bytes = 10}}), mentions("limit of 10 bytes"));
+  CHECK_THROWS_WITH(parsed(text, {.limits = {.cells = 8}}), mentions("more cells"));
+  CHECK_THROWS_WITH(parsed(text, {.limits = {.columns = 2}}), mentions("more columns"));
+  const std::string huge = infolith::test::scratch_file("huge.csv");
+  std::filesystem::resize_file(huge, 5'000'000'000);  // sparse, and beyond 32 bits
+  CHECK_THROWS_WITH(programs::read_table({.file = huge}), mentions("larger than the limit"));
+  std::filesystem::remove(huge);
+  CHECK_THROWS_WITH(programs::read_table({.file = huge}), mentions("No such file"));
+  CHECK_THROWS_WITH(programs::read_table({.file = "."}), mentions("directory"));
+}
+
+TEST_CASE("the raw public tables are read") {
+  if (const auto path = infolith::test::shared_path("data/hitters_raw.csv")) {
+    Table table = programs::read_table({.file = *path, .drop_missing_rows = true});
+    const programs::Index salary = table.column("salary");
+    CHECK(table.complete({salary}, table.variables({salary})).size() == 19);
+    CHECK(table.rows() == 263);
+  }
+  if (const auto path = infolith::test::shared_path("data/ozone2_raw.csv")) {
+    Table table =
+        programs::read_table({.file = *path, .skip = {"date"}, .drop_missing_columns = true});
+    CHECK(table.complete({}, table.numeric_variables()).size() == 67);
+  }
+}
+
+}  // namespace reader_tests
