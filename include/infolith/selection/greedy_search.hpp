@@ -97,7 +97,7 @@ class GreedySearch {
   }
 
   [[nodiscard]] Index age() const { return std::ssize(path_.units()); }
-  [[nodiscard]] bool is_lazy() const { return problem_.lazy && !problem_.refuted && comparable_; }
+  [[nodiscard]] bool is_lazy() const { return problem_.lazy && comparable_; }
 
   [[nodiscard]] RankedUnit ranked(Index unit, double margin = 0) const {
     const double gain = at(gains_, unit) + margin;
