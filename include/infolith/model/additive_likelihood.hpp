@@ -42,10 +42,10 @@ class AdditiveNoise : public RealPredictions {
     return sum;
   }
 
-  /// Rescales a difference of predictions, in place, to the units of `unscaled()`.
-  template <class Vector>
-  void whiten(Vector&& difference) const {
-    difference /= scale_;
+  /// Rescales differences of predictions, in place, to the units of `unscaled()`.
+  template <class Matrix>
+  void whiten_columns(Matrix& differences) const {
+    differences /= scale_;
   }
 
   [[nodiscard]] const AdditiveNoise& repeated() const { return *this; }

@@ -117,4 +117,10 @@ class BoostPrior {
   double log_normaliser_ = 0;
 };
 
+template <class P>
+inline constexpr bool is_discrete_boost = false;
+
+template <class D>
+inline constexpr bool is_discrete_boost<BoostPrior<D>> = DiscreteFamily<D>;
+
 }  // namespace infolith::detail

@@ -73,24 +73,26 @@ class GaussianNoise : public RealPredictions {
       return log_normaliser(mean.size()) - 0.5 * ((outcome - mean) / deviations_[0]).squaredNorm();
     }
     Eigen::VectorXd residual = outcome - mean;
-    whiten(residual);
+    whiten_columns(residual);
     return log_normaliser(mean.size()) - 0.5 * residual.squaredNorm();
   }
 
-  /// Rescales a difference of predictions, in place, to units in which the noise is standard.
-  template <class Vector>
-  void whiten(Vector&& difference) const {
-    check_length(difference.size());
+  /// Rescales differences of predictions, in place, to units in which the noise is standard.
+  template <class Matrix>
+  void whiten_columns(Matrix& differences) const {
+    check_length(differences.rows());
     if (block() == 1) {
-      difference /= deviations_[0];
+      differences *= 1 / deviations_[0];
       return;
     }
-    for (Index start = 0; start < difference.size(); start += block()) {
-      auto part = difference.segment(start, block());
-      if (factor_.size() > 0) {
-        solve_lower(factor_, part);
-      } else {
-        part.array() /= deviations_.array();
+    for (Index column = 0; column < differences.cols(); ++column) {
+      for (Index start = 0; start < differences.rows(); start += block()) {
+        auto part = differences.col(column).segment(start, block());
+        if (factor_.size() > 0) {
+          solve_lower(factor_, part);
+        } else {
+          part.array() /= deviations_.array();
+        }
       }
     }
   }

@@ -33,7 +33,7 @@ concept Categorical = std::is_integral_v<T> || std::is_enum_v<T>;
 template <class Base, class Target>
 class Targeted : public Base {
  public:
-  Targeted(Base prior, Target target) : Base(std::move(prior)), target_(std::move(target)) {}
+  Targeted(Base prior, Target part) : Base(std::move(prior)), target_(std::move(part)) {}
 
   [[nodiscard]] auto target(const LatentOf<Base>& x) const {
     static_assert(Owning<decltype(target_(x))>,

@@ -34,17 +34,19 @@ struct Influence {
 }
 
 inline constexpr std::size_t influence_run = 512;
+inline constexpr std::size_t influence_lanes = 8;
 
-/// The terms of `influence_run` values with few logarithms: a sum of logarithms is the logarithm of
+/// The terms of a multiple of 8 values with few logarithms: a sum of logarithms is the logarithm of
 /// a product. Each lane keeps its product less one, which stays precise for small t. The value is
 /// not finite if a product overflows.
-[[nodiscard]] inline Influence influence_of_run(const double* values, double centre, double alpha) {
-  using Lanes = Eigen::Array<double, 8, 1>;
+[[nodiscard]] inline Influence influence_of_run(std::span<const double> values, double centre,
+                                                double alpha) {
+  using Lanes = Eigen::Array<double, influence_lanes, 1>;
   Lanes above = Lanes::Zero();
   Lanes below = Lanes::Zero();
   Lanes slope = Lanes::Zero();
-  for (std::size_t k = 0; k < influence_run; k += Lanes::SizeAtCompileTime) {
-    const Lanes t = alpha * (Lanes::Map(values + k) - centre);
+  for (std::size_t k = 0; k < values.size(); k += influence_lanes) {
+    const Lanes t = alpha * (Lanes::Map(&values[k]) - centre);
     const Lanes up = t.max(0.0);
     const Lanes down = up - t;
     const Lanes excess_up = up + 0.5 * up.square();
@@ -53,11 +55,12 @@ inline constexpr std::size_t influence_run = 512;
     below += excess_down + below * excess_down;
     slope += (1 + up + down) / (1 + excess_up + excess_down);
   }
-  Influence sum{0, slope.sum()};
-  for (Index lane = 0; lane < above.size(); ++lane) {
-    sum.value += std::log1p(above[lane]) - std::log1p(below[lane]);
-  }
-  return sum;
+  const auto log_product = [](const Lanes& lanes) {
+    const auto join = [](double a, double b) { return a + b + a * b; };
+    return std::log1p(join(join(lanes[0], lanes[1]), join(lanes[2], lanes[3]))) +
+           std::log1p(join(join(lanes[4], lanes[5]), join(lanes[6], lanes[7])));
+  };
+  return {log_product(above) - log_product(below), slope.sum()};
 }
 
 /// The weighted sum over all values. No weights means weights of 1.
@@ -67,13 +70,14 @@ inline constexpr std::size_t influence_run = 512;
   Influence sum;
   for (std::size_t begin = 0; begin < values.size(); begin += influence_run) {
     const std::size_t end = std::min(values.size(), begin + influence_run);
-    const bool whole = weights.empty() && end - begin == influence_run;
-    Influence run = whole ? influence_of_run(&values[begin], centre, alpha) : Influence{};
-    if (!whole || !std::isfinite(run.value)) {
+    std::size_t in_lanes = weights.empty() ? (end - begin) / influence_lanes * influence_lanes : 0;
+    Influence run = influence_of_run(values.subspan(begin, in_lanes), centre, alpha);
+    if (!std::isfinite(run.value)) {
       run = {};
-      for (std::size_t k = begin; k < end; ++k) {
-        run.add(influence_of(values[k], centre, alpha), weights.empty() ? 1 : weights[k]);
-      }
+      in_lanes = 0;
+    }
+    for (std::size_t k = begin + in_lanes; k < end; ++k) {
+      run.add(influence_of(values[k], centre, alpha), weights.empty() ? 1 : weights[k]);
     }
     sum.add(run);
   }

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include <infolith/core/random.hpp>
+#include <infolith/information/options.hpp>
+
+namespace infolith::detail {
+
+/// Counts as `MutualInformationOptions` defines them. They are doubles, so a plan cannot overflow.
+struct Cost {
+  double evaluations = 0;
+  double pairs = 0;
+
+  friend Cost operator+(Cost a, Cost b) {
+    return {a.evaluations + b.evaluations, a.pairs + b.pairs};
+  }
+  friend Cost operator*(double n, Cost a) { return {n * a.evaluations, n * a.pairs}; }
+};
+
+/// The cost of `count` densities of a channel: stored predictions serve them, or the user's code.
+template <class Channel>
+[[nodiscard]] Cost density_cost(double count) {
+  return Channel::predictive ? Cost{0, count} : Cost{count, 0};
+}
+
+/// The cost of `count` predictions of a channel.
+template <class Channel>
+[[nodiscard]] Cost prediction_cost(double count) {
+  return {Channel::predictive ? count : 0, 0};
+}
+
+/// The larger distance from an estimate to the ends of its interval.
+[[nodiscard]] inline double reach_of(const Information& estimate) {
+  return std::max(estimate.value - estimate.lower, estimate.upper - estimate.value);
+}
+
+/// The state that the routes of one call share: its goal, its budget, its random keys and the best
+/// answer so far.
+class Estimation {
+ public:
+  /// `z` is the normal quantile that intervals use.
+  Estimation(const MutualInformationOptions& options, Index max_pairs, double z, std::uint64_t key)
+      : options_(options),
+        budget_{static_cast<double>(options.max_evaluations), static_cast<double>(max_pairs)},
+        z_(z),
+        keys_(key) {}
+
+  [[nodiscard]] const MutualInformationOptions& options() const { return options_; }
+  [[nodiscard]] double tolerance() const { return options_.tolerance; }
+  [[nodiscard]] double z() const { return z_; }
+  [[nodiscard]] std::uint64_t next_key() { return keys_(); }
+
+  /// Whether `route` is still worth trying and the options permit it.
+  [[nodiscard]] bool wants(Route route) const {
+    return !best_.converged && (options_.route == Route::automatic || options_.route == route);
+  }
+
+  [[nodiscard]] bool affords(Cost cost) const {
+    const Cost total = spent_ + cost;
+    return total.evaluations <= budget_.evaluations && total.pairs <= budget_.pairs;
+  }
+
+  void spend(Cost cost) { spent_ = spent_ + cost; }
+
+  /// Records that a route suits the model, whether or not the budget lets it give an answer.
+  void note_route(Route route) {
+    best_.route = best_.route == Route::automatic ? route : best_.route;
+  }
+
+  /// Records that the information cannot exceed `most`.
+  void cap(double most) { cap_ = std::min(cap_, most); }
+
+  /// Keeps `estimate` if it converges or is the narrowest so far.
+  void offer(Information estimate, Route route, bool sobol = false) {
+    estimate.upper = std::clamp(estimate.upper, 0.0, cap_);
+    estimate.lower = std::clamp(estimate.lower, 0.0, estimate.upper);
+    estimate.value = std::clamp(estimate.value, estimate.lower, estimate.upper);
+    const bool converged = reach_of(estimate) <= tolerance();
+    const double width = estimate.upper - estimate.lower;
+    const double best_width = best_.upper - best_.lower;
+    if (converged || width < best_width || (width == best_width && estimate.lower >= best_.lower)) {
+      best_ = {estimate, converged, route, sobol};
+    }
+  }
+
+  [[nodiscard]] bool converged() const { return best_.converged; }
+
+  [[nodiscard]] MutualInformation result() const {
+    MutualInformation result = best_;
+    result.evaluations = static_cast<Index>(spent_.evaluations);
+    result.pairs = static_cast<Index>(spent_.pairs);
+    return result;
+  }
+
+  /// The estimate from the means of lower and upper terms over `count` draws. The two are biased
+  /// about equally once they are close, so the value lies midway.
+  [[nodiscard]] Information bracket(Mean low, Mean high, double degrees, double count) const {
+    const double t = student_quantile(z_, degrees);
+    const bool close = high.value - low.value <= plain_gap;
+    const double value = close ? (low.value + high.value) / 2 : low.value;
+    return {value, close ? (low.error + high.error) / 2 : low.error,
+            std::min(value, low.value) - score_margin(t * low.error, unseen_loss(z_, count, value)),
+            std::max(value, high.value) + score_margin(t * high.error, unseen_gain(z_, count))};
+  }
+
+ private:
+  const MutualInformationOptions& options_;
+  Cost budget_;
+  Cost spent_;
+  double z_;
+  double cap_ = infinity;
+  Rng keys_;
+  MutualInformation best_;
+};
+
+}  // namespace infolith::detail
