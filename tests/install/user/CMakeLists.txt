@@ -1,0 +1,24 @@
+# A user's project, which gets infolith in the way that WAY names.
+cmake_minimum_required(VERSION 3.21)
+project(user LANGUAGES CXX)
+
+if(WAY STREQUAL package)
+  find_package(infolith 1.0 REQUIRED ${COMPONENTS})
+  find_package(infolith REQUIRED) # as a second dependency of the user's would
+elseif(WAY STREQUAL subdirectory)
+  add_subdirectory(${FROM} infolith)
+else()
+  include(FetchContent)
+  FetchContent_Declare(infolith GIT_REPOSITORY file://${FROM} GIT_TAG main)
+  FetchContent_MakeAvailable(infolith)
+endif()
+
+add_executable(main main.cpp)
+target_link_libraries(main PRIVATE infolith::infolith)
+add_custom_command(TARGET main POST_BUILD COMMAND main)
+
+if(TARGET infolith::openmp AND TARGET infolith::mpi)
+  add_executable(optional optional.cpp)
+  target_link_libraries(optional PRIVATE infolith::openmp infolith::mpi)
+  add_custom_command(TARGET optional POST_BUILD COMMAND optional)
+endif()
