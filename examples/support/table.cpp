@@ -81,6 +81,12 @@ std::vector<Index> Table::variables(const std::vector<Index>& except) const {
     note("{}: left out {} ({})", file(), listed(names(group)),
          reason == ColumnKind::id ? "an id: a different label in nearly every row" : "no values");
   }
+  std::vector<Index> counters = kept;
+  std::erase_if(counters, [&](Index column) { return !counts_upward(column); });
+  if (!counters.empty()) {
+    warn("{}: {} only counts upward, as a date or an index would; pass --skip if it is no variable",
+         file(), listed(names(counters)));
+  }
   return kept;
 }
 

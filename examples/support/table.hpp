@@ -92,6 +92,7 @@ class Table {
   [[nodiscard]] const Profile& profile(Index column) const;
   [[nodiscard]] std::vector<Index> all_named(std::string_view name) const;
   [[nodiscard]] bool is_id(Index column) const;
+  [[nodiscard]] bool counts_upward(Index column) const;
   void count_cells();
   void choose_decimal_marks();
   void classify_columns();

@@ -99,6 +99,17 @@ void Table::classify_columns() {
   }
 }
 
+bool Table::counts_upward(Index column) const {
+  double previous = -1;
+  for (Index row = 0; row < rows(); ++row) {
+    const std::optional<double> value = parse_number(text(row, column));
+    if (!value || *value != std::floor(*value) || *value <= std::exchange(previous, *value)) {
+      return false;
+    }
+  }
+  return rows() >= 10 && kind(column) == ColumnKind::numbers;
+}
+
 bool Table::is_id(Index column) const {
   const Profile& seen = profile(column);
   const bool unnamed_first = column == 0 && name(0).empty();

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <infolith/selection/options.hpp>
+
+namespace choose_sensors {
+
+using infolith::Index;
+
+struct Problem {
+  std::vector<std::string> names;
+  /// A row for each scenario. Each column is centred and divided by its sensor's noise.
+  Eigen::MatrixXd readings;
+  infolith::SelectionOptions limits;  ///< The sensors in place are forced, and cost nothing.
+};
+
+/// In nats.
+struct Estimate {
+  double value = 0;
+  double lower = 0;
+  double upper = 0;
+};
+
+struct Choice {
+  std::vector<Index> sensors{};         ///< Those in place come first.
+  std::vector<Estimate> information{};  ///< Of each sensor together with all before it.
+  std::optional<double> upper_bound{};  ///< On the information of any choice within the limits.
+  std::optional<double> ceiling{};      ///< The entropy of the scenarios, if they are the prior.
+};
+
+/// The chance that Monte Carlo error makes a reported certificate false. Each of the four estimates
+/// behind it (the chosen sensors, those in place, the single sensors, the last gains) gets a
+/// quarter.
+inline constexpr double certificate_risk = 0.01;
+
+}  // namespace choose_sensors
