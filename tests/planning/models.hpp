@@ -1,0 +1,84 @@
+#pragma once
+
+// The few model types that all planning tests share, to keep the compile time down.
+
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include <boost/math/distributions/beta.hpp>
+#include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/uniform.hpp>
+
+#include <infolith/planning.hpp>
+
+#include "support/statistics.hpp"
+
+namespace planning_tests {
+
+namespace il = infolith;
+namespace bm = boost::math;
+using Eigen::VectorXd;
+using il::Index;
+using il::test::allowed_misses;
+using il::test::check_mean;
+using il::test::collect;
+using il::test::mentions;
+using il::test::WithinAbs;
+using il::test::WithinRel;
+
+using Curve = std::function<double(double x, double action)>;
+using Belief = il::ParticleBelief<double>;
+using VectorBelief = il::ParticleBelief<VectorXd>;
+using Actions = std::vector<double>;
+
+inline const double infinity = std::numeric_limits<double>::infinity();
+inline const Curve product = [](double x, double action) { return x * action; };
+
+inline auto sensor(double noise, Curve curve = product) {
+  return il::gaussian_likelihood(std::move(curve), noise);
+}
+
+inline auto coin(Curve curve = product) { return il::bernoulli_likelihood(std::move(curve)); }
+
+/// Reads the latent vector's dot product with the action.
+inline auto projector(double noise) {
+  return il::gaussian_likelihood([](const VectorXd& x, const VectorXd& a) { return x.dot(a); },
+                                 noise);
+}
+
+/// A likelihood with the two required members alone: x times the action, plus uniform noise.
+struct BoxNoise {
+  double half_width = 0.1;
+
+  [[nodiscard]] double sample(double x, double action, il::Rng& rng) const {
+    return x * action + half_width * (2 * rng.uniform() - 1);
+  }
+  [[nodiscard]] double log_density(double y, double x, double action) const {
+    if (x < 0) {
+      return std::nan("");
+    }
+    return std::abs(y - x * action) <= half_width ? -std::log(2 * half_width) : -infinity;
+  }
+};
+
+inline il::MultivariateNormal normal_prior(const VectorXd& deviations) {
+  return {VectorXd::Zero(deviations.size()), Eigen::MatrixXd(deviations.cwiseAbs2().asDiagonal())};
+}
+
+inline VectorXd pair(double first, double second) { return Eigen::Vector2d(first, second); }
+
+/// Of a normal signal in normal noise, given the ratio of their standard deviations.
+inline double normal_information(double ratio) { return 0.5 * std::log1p(ratio * ratio); }
+
+inline double binary_entropy(double p) {
+  return il::detail::entropy_term(p) + il::detail::entropy_term(1 - p);
+}
+
+inline il::BeliefOptions few(Index particles) {
+  return {.particles = particles, .executor = il::Executor::serial()};
+}
+
+inline const il::ChoiceOptions serially{.executor = il::Executor::serial()};
+
+}  // namespace planning_tests
