@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+#include <numeric>
 #include <span>
+#include <vector>
 
 #include <infolith/core/executor.hpp>
 #include <infolith/selection/matrix_view.hpp>
@@ -26,7 +29,7 @@ class FacilityLocation {
       : similarity_(detail::strided_matrix(std::forward<Matrix>(similarity))),
         executor_(std::move(options.executor)),
         served_(Eigen::ArrayX<Scalar>::Zero(similarity_.rows)) {
-    check_entries();
+    survey();
   }
 
   [[nodiscard]] bool monotone() const { return true; }
@@ -40,61 +43,88 @@ class FacilityLocation {
     for (const Index item : items) {
       checks.index("item", item, item_count());
     }
-    Eigen::VectorXd result = Eigen::VectorXd::Zero(std::ssize(items));
-    const bool by_columns = similarity_.row_step == 1;
-    const Index length = by_columns ? 1 + entries_per_task / (1 + similarity_.rows) : 128;
-    const detail::Chunks chunks{result.size(), length};
-    detail::for_each_local(executor_, chunks.count(), [&](Index chunk) {
-      const auto [begin, size] = chunks[chunk];
-      const auto part = items.subspan(detail::to_size(begin), detail::to_size(size));
-      result.segment(begin, size) = by_columns ? gains_by_columns(part) : gains_by_rows(part);
-    });
-    return result;
+    if (first_gains_) {
+      return Eigen::VectorXd::NullaryExpr(
+          std::ssize(items), [&](Index i) { return (*first_gains_)[detail::at(items, i)]; });
+    }
+    return in_tasks(items, [&](std::span<const Index> part) { return gains_of(part); });
   }
 
   void add(Index item) {
     checks.index("item", item, item_count());
     served_ = served_.max(similarity_.column(item));
+    first_gains_.reset();
   }
 
  private:
   static constexpr detail::Checks checks{"FacilityLocation"};
   static constexpr Index entries_per_task = 1 << 15;
 
-  void check_entries() const {
-    const auto lines = similarity_.row_step == 1 ? similarity_ : similarity_.transposed();
-    const detail::Chunks chunks{lines.columns, 1 + entries_per_task / (1 + lines.rows)};
+  [[nodiscard]] bool by_columns() const { return similarity_.row_step == 1; }
+
+  template <class Work>
+  [[nodiscard]] Eigen::VectorXd in_tasks(std::span<const Index> items, const Work& work) const {
+    Eigen::VectorXd result(std::ssize(items));
+    const Index length = by_columns() ? 1 + entries_per_task / (1 + similarity_.rows) : 128;
+    const detail::Chunks chunks{result.size(), length};
     detail::for_each_local(executor_, chunks.count(), [&](Index chunk) {
       const auto [begin, size] = chunks[chunk];
-      for (Index line = begin; line < begin + size; ++line) {
-        if (lines.row_step != 1 || (lines.packed_column(line) * Scalar{0}).sum() != 0) {
-          check_line(line, similarity_.row_step == 1);
-        }
-      }
+      result.segment(begin, size) =
+          work(items.subspan(detail::to_size(begin), detail::to_size(size)));
     });
+    return result;
   }
 
-  void check_line(Index line, bool is_column) const {
-    for (Index i = 0; i < (is_column ? similarity_.rows : similarity_.columns); ++i) {
-      const Index row = is_column ? i : line;
-      const Index column = is_column ? line : i;
-      checks.that(std::isfinite(similarity_(row, column)), "similarity must be finite, but is ",
-                  similarity_(row, column), " in row ", row, ", column ", column);
-    }
+  /// The time goes into reading the matrix, so the pass that checks it also gives the first gains.
+  void survey() {
+    std::vector<Index> items(detail::to_size(item_count()));
+    std::iota(items.begin(), items.end(), Index{0});
+    first_gains_ =
+        std::make_shared<Eigen::VectorXd>(in_tasks(items, [&](std::span<const Index> part) {
+          Eigen::VectorXd result = gains_of(part);
+          if (!by_columns() || !std::all_of(part.begin(), part.end(), [&](Index item) {
+                return (similarity_.packed_column(item) * Scalar{0}).sum() == 0;
+              })) {
+            check_entries(part);
+          }
+          return result;
+        }));
   }
 
-  [[nodiscard]] Eigen::VectorXd gains_by_columns(std::span<const Index> items) const {
-    // Floats are summed in short runs, and the runs in double precision.
-    const detail::Chunks runs{similarity_.rows, std::is_same_v<Scalar, float> ? 512 : 1 << 30};
-    Eigen::VectorXd result = Eigen::VectorXd::Zero(std::ssize(items));
-    for (Index i = 0; i < result.size(); ++i) {
-      const auto column = similarity_.packed_column(detail::at(items, i));
-      for (Index run = 0; run < runs.count(); ++run) {
-        const auto [begin, size] = runs[run];
-        result[i] += (column - served_).max(Scalar{0}).segment(begin, size).sum();
+  void check_entries(std::span<const Index> items) const {
+    for (Index row = 0; row < similarity_.rows; ++row) {
+      for (const Index item : items) {
+        checks.that(std::isfinite(similarity_(row, item)), "similarity must be finite, but is ",
+                    similarity_(row, item), " in row ", row, ", column ", item);
       }
     }
-    return result;
+  }
+
+  [[nodiscard]] Eigen::VectorXd gains_of(std::span<const Index> items) const {
+    if (!by_columns()) {
+      return gains_by_rows(items);
+    }
+    return Eigen::VectorXd::NullaryExpr(std::ssize(items),
+                                        [&](Index i) { return column_gain(detail::at(items, i)); });
+  }
+
+  /// Reads the four quarters of a column side by side, which keeps more memory requests in flight.
+  /// Floats are summed in short runs, and the runs in double precision.
+  [[nodiscard]] double column_gain(Index item) const {
+    const auto column = similarity_.packed_column(item);
+    const auto excess = [&](Index begin, Index size) {
+      return (column.segment(begin, size) - served_.segment(begin, size)).max(Scalar{0});
+    };
+    const Index quarter = column.size() / 4;
+    const detail::Chunks runs{quarter, 512};
+    double sum = excess(4 * quarter, column.size() % 4).sum();
+    for (Index run = 0; run < runs.count(); ++run) {
+      const auto [begin, size] = runs[run];
+      sum += ((excess(begin, size) + excess(begin + quarter, size)) +
+              (excess(begin + 2 * quarter, size) + excess(begin + 3 * quarter, size)))
+                 .sum();
+    }
+    return sum;
   }
 
   [[nodiscard]] Eigen::VectorXd gains_by_rows(std::span<const Index> items) const {
@@ -110,6 +140,7 @@ class FacilityLocation {
   detail::StridedMatrix<Scalar> similarity_;
   Executor executor_;
   Eigen::ArrayX<Scalar> served_;  ///< Each client's greatest similarity so far.
+  std::shared_ptr<const Eigen::VectorXd> first_gains_;  ///< Until an item is added.
 };
 
 template <detail::EigenDense Matrix>

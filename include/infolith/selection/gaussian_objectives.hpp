@@ -138,9 +138,4 @@ class GaussianSensorInformation : public detail::PivotObjective<detail::pivot_in
   }
 };
 
-template <>
-inline constexpr bool detail::looks_up_gains<LogDeterminant> = true;
-template <>
-inline constexpr bool detail::looks_up_gains<GaussianSensorInformation> = true;
-
 }  // namespace infolith

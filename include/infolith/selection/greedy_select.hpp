@@ -84,8 +84,7 @@ template <class Objective>
     problem.monotone = problem.monotone || objective.monotone();
     problem.submodular = problem.submodular || objective.submodular();
   }
-  problem.lazy =
-      options.lazy && problem.submodular && !(looks_up_gains<Plain> && options.groups.empty());
+  problem.lazy = options.lazy && problem.submodular;
   std::unique_ptr<ObjectiveState> state;
   together(options.executor, [&] { state = first_state(check, objective, item_count); });
   return run_selection(problem, {problem, std::move(state)}, sampling);

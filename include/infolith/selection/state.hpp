@@ -174,8 +174,4 @@ inline void check_objective_value(const Checks& check, double value, Items subse
   throw_model_fault(check.function(), "the objective is ", value, " for the subset {", names, "}");
 }
 
-/// True for objectives that look their gains up, where a lazy search's queue would only cost time.
-template <class Objective>
-inline constexpr bool looks_up_gains = false;
-
 }  // namespace infolith::detail
