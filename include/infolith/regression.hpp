@@ -5,3 +5,4 @@
 #include <infolith/regression/graph_priors.hpp>
 #include <infolith/regression/intervals.hpp>
 #include <infolith/regression/sparse_regression.hpp>
+#include <infolith/regression/spike_and_slab.hpp>

@@ -100,7 +100,7 @@ class CrossProducts {
     if (design.rows() == 0 && y.rows() == 0) {
       return;
     }
-    core::Sample sample =
+    const core::Sample sample =
         core::make_sample(check, design, y, {.weights = weights, .executor = executor});
     const core::Indices used = core::weighted_rows(sample.weights);
     Eigen::VectorXd origin = origin_;
@@ -109,10 +109,9 @@ class CrossProducts {
       origin << first.row(0).transpose(), y.row(used.front()).transpose();
     }
     y.rowwise() -= origin.tail(responses()).transpose();
-    sample.factors.setOnes();
+    const core::Spreads from_origin{origin.head(columns_), Eigen::VectorXd::Ones(columns_)};
     commit(check, origin,
-           core::moments_of(core::standardised_rows(sample, used, origin.head(columns_)), y,
-                            executor));
+           core::moments_of(core::standardised_rows(sample, used, from_origin), y, executor));
   }
 
   template <class = void>
@@ -204,12 +203,13 @@ template <class = void>
     return moments;
   };
   Moments whole = standardised(sums);
-  data.gram = gram_of(whole, Vector::Zero(count));
+  data.gram = gram_of(whole, count);
   data.fingerprints = fingerprints_of(*data.gram);
   data.fold_count = parts.size() > 1 && cross_validates(options) ? std::ssize(parts) : 0;
   data.folds_per_partition = data.fold_count;
-  data.fold = [=, whole = std::move(whole), intercept = options.intercept](Index fold) {
-    return fold_of_moments(whole, standardised(at(parts, fold)), count, intercept);
+  data.fold = [=, whole = std::move(whole), intercept = options.intercept,
+               standardise = options.standardise](Index fold) {
+    return fold_of_moments(whole, standardised(at(parts, fold)), count, intercept, standardise);
   };
   return data;
 }

@@ -25,8 +25,8 @@ struct Sample {
   Matrix responses;
   Spreads response_spreads;
   ColumnStatistics statistics;
-  Vector factors;
   bool intercept = true;
+  bool standardise = true;
   Executor executor;
 };
 
@@ -76,26 +76,27 @@ template <class = void>
     check.that(spread == 0 || (spread > 1e-50 && spread < 1e50), "column ", column,
                " has a spread of ", spread, ", which needs standardise");
   }
-  Vector factors = statistics.factors(options.standardise);
+
   return {check,
           &design,
           std::move(weights),
           std::move(responses),
           std::move(spreads),
           std::move(statistics),
-          std::move(factors),
           options.intercept,
+          options.standardise,
           options.executor};
 }
 
 template <class = void>
 [[nodiscard]] StandardisedRows standardised_rows(const Sample& sample, Indices rows,
-                                                 const Vector& means) {
+                                                 const Spreads& spreads) {
   Vector roots(std::ssize(rows));
   for (Index row = 0; row < roots.size(); ++row) {
     roots(row) = std::sqrt(sample.weights(at(rows, row)));
   }
-  return {sample.design, std::move(rows), std::move(roots), means, sample.factors};
+  return {sample.design, std::move(rows), std::move(roots), spreads.mean,
+          spreads.factors(sample.standardise)};
 }
 
 /// The responses in `rows`, measured from `centre` and weighted as those rows are.
@@ -119,24 +120,22 @@ template <class = void>
   return centre;
 }
 
-/// The Gram matrix under `weights`, for which `statistics` were found. Columns keep the scale that
-/// they have in the whole sample.
+/// The Gram matrix under `weights`, for which `statistics` were found.
 template <class = void>
 [[nodiscard]] std::unique_ptr<Gram> lazy_gram(const Sample& sample, const Vector& weights,
                                               const ColumnStatistics& statistics) {
-  StandardisedRows rows = standardised_rows(sample, weighted_rows(weights), statistics.mean);
+  StandardisedRows rows = standardised_rows(sample, weighted_rows(weights), statistics);
   const Matrix responses = weighted_responses(sample, rows, response_centre(sample, weights));
-  const Index count = sample.factors.size();
+  const Index count = sample.design->columns();
   GramMargins margins{Vector(count), Matrix(count, responses.cols()), Vector(responses.cols()),
                       weights.sum(), responses.rows()};
   bool far_from_zero = false;
   for (Index column = 0; column < count; ++column) {
-    const double spread = statistics.spread(column) * sample.factors(column);
+    const double spread = statistics.spread(column) * rows.factors(column);
     margins.diagonal(column) = margins.weight * spread * spread;
     margins.cross(column, 0) = spread * statistics.products(0, column);
     far_from_zero |=
         spread > 0 && std::abs(statistics.mean(column)) > 64 * statistics.spread(column);
-    rows.factors(column) = spread > 0 ? rows.factors(column) : 0.0;
   }
   auto gram = std::make_unique<LazyGram<>>(std::move(margins), std::move(rows), far_from_zero,
                                            sample.executor);
@@ -160,7 +159,7 @@ template <class = void>
   }
   const ColumnStatistics statistics = column_statistics(sample.check, "X", *sample.design, weights,
                                                         sample.responses.col(0), sample.intercept);
-  StandardisedRows rows = standardised_rows(sample, held_out, statistics.mean);
+  StandardisedRows rows = standardised_rows(sample, held_out, statistics);
   Matrix responses = weighted_responses(sample, rows, response_centre(sample, weights));
   const double weight = rows.roots.squaredNorm();
   return {lazy_gram(sample, weights, statistics), weight,
@@ -189,14 +188,14 @@ template <class = void>
   }
   return options.row_groups.empty()
              ? partition_rows(sample.check, std::move(rows), sample.responses.col(0),
-                              sample.factors.size(), options)
+                              sample.design->columns(), options)
              : partition_groups(sample.check, rows, options);
 }
 
 /// The result refers to `sample`.
 template <class = void>
 [[nodiscard]] Data data_of(const Sample& sample, const RegressionOptions& options) {
-  const Index count = sample.factors.size();
+  const Index count = sample.design->columns();
   Partitions partitions = partitions_of(sample, options);
   Data data;
   data.columns = static_cast<const Spreads&>(sample.statistics);
@@ -213,14 +212,15 @@ template <class = void>
     return data;
   }
   const auto moments_in = [&sample](Indices rows) {
-    return moments_of(standardised_rows(sample, std::move(rows), sample.statistics.mean),
+    return moments_of(standardised_rows(sample, std::move(rows), sample.statistics),
                       sample.responses, sample.executor);
   };
   Moments whole = moments_in(weighted_rows(sample.weights));
-  data.gram = gram_of(whole, Vector::Zero(count));
+  data.gram = gram_of(whole, count);
   data.fold = [&sample, moments_in, count, whole = std::move(whole),
                held_out = std::move(partitions.held_out)](Index fold) {
-    return fold_of_moments(whole, moments_in(at(held_out, fold)), count, sample.intercept);
+    return fold_of_moments(whole, moments_in(at(held_out, fold)), count, sample.intercept,
+                           sample.standardise);
   };
   return data;
 }

@@ -111,6 +111,8 @@ class DenseDesign final : public Design {
   }
 
  private:
+  static constexpr Index band_height = 8;  ///< Fills a cache line of a tile.
+
   [[nodiscard]] double entry(Index row, Index column) const {
     return static_cast<double>(data_[row * row_stride_ + column * column_stride_]);
   }
@@ -147,20 +149,35 @@ class DenseDesign final : public Design {
       }
     }
     buffer.resize(std::max(buffer.size(), rows.size * columns.size));
-    // Eight rows fill a cache line of the tile, and the source is read along eight streams.
-    const Chunks bands{rows.size, row_stride_ == 1 ? rows.size : 8};
-    for (Index index = 0; index < bands.count(); ++index) {
-      const Chunk band = bands[index];
-      for (Index column = 0; column < columns.size; ++column) {
-        const double centre = centres.empty() ? 0.0 : at(centres, columns.begin + column);
-        const Scalar* from = source + band.begin * row_stride_ + column * column_stride_;
-        double* to = buffer.data() + band.begin + column * rows.size;
-        for (Index row = 0; row < band.size; ++row) {
-          to[row] = static_cast<double>(from[row * row_stride_]) - centre;
-        }
+    const Index banded = row_stride_ == 1 ? 0 : rows.size - rows.size % band_height;
+    for (Index row = 0; row < banded; row += band_height) {
+      copy_band(source + row * row_stride_, columns.size, rows.size, buffer.data() + row);
+    }
+    for (Index column = 0; column < columns.size; ++column) {
+      const Scalar* from = source + column * column_stride_;
+      auto to = buffer.segment(column * rows.size, rows.size);
+      if (row_stride_ == 1) {
+        to = Eigen::Map<const Eigen::VectorX<Scalar>>(from, rows.size).template cast<double>();
+      }
+      for (Index row = banded; row_stride_ != 1 && row < rows.size; ++row) {
+        to(row) = static_cast<double>(from[row * row_stride_]);
+      }
+      if (!centres.empty()) {
+        to.array() -= at(centres, columns.begin + column);
       }
     }
     return {buffer.data(), rows.size, rows, columns};
+  }
+
+  /// Transposes a few rows, and meanwhile asks for the next few.
+  void copy_band(const Scalar* from, Index columns, Index stride, double* to) const {
+    for (Index column = 0; column < columns; ++column, from += column_stride_, to += stride) {
+      prefetch_ahead(from, (band_height + column % band_height) * row_stride_);
+#pragma GCC unroll 8
+      for (Index row = 0; row < band_height; ++row) {
+        to[row] = static_cast<double>(from[row * row_stride_]);
+      }
+    }
   }
 
   void multiply_strip(const Product& product, const std::vector<Panel>& panels, Chunk strip,

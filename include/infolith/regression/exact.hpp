@@ -141,7 +141,7 @@ class BranchAndBound {
   /// The position to branch on, and a bound on the score of holding `wanted` more units. No pivot
   /// is less than it is given all of F, and one of the `wanted` + 1 dearest units has to be
   /// dropped.
-  [[nodiscard]] Contender bound(const Node<>& node, Index wanted) const {
+  [[nodiscard]] std::pair<Index, double> bound(const Node<>& node, Index wanted) const {
     std::vector<double> losses;
     std::vector<double> bonuses;
     for (const Chunk place : places_in(node)) {

@@ -14,23 +14,20 @@ inline void check_finite_column(const Checks& check, std::string_view name,
   }
 }
 
-/// The columns `support` of new rows, which must be finite and have `width` columns.
-template <Table X>
-[[nodiscard]] Matrix columns_to_predict(const Checks& check, const X& x, Index width,
-                                        IndexSpan support) {
-  check.that(x.cols() == width, "X must have ", width, " columns, but is ", x.rows(), " x ",
-             x.cols());
-  return with_design(x, Executor::serial(), [&](const Design& design) {
-    const Indices rows = indices_of({0, design.rows()});
-    const Matrix zeros = design.summarise(Matrix::Zero(design.rows(), probe_count), {});
-    for (Index column = 0; column < width; ++column) {
-      if (zeros(0, column) != 0) {
-        const Vector values = design.gather(rows, {&column, 1}).col(0);
-        check_finite_column(check, "X", span_of(values), rows, column);
-      }
+/// Checks that new rows are finite and have `width` columns, and returns their indices.
+template <class = void>
+[[nodiscard]] Indices checked_rows(const Checks& check, const Design& design, Index width) {
+  check.that(design.columns() == width, "X must have ", width, " columns, but is ", design.rows(),
+             " x ", design.columns());
+  Indices rows = indices_of({0, design.rows()});
+  const Matrix zeros = design.summarise(Matrix::Zero(design.rows(), probe_count), {});
+  for (Index column = 0; column < width; ++column) {
+    if (zeros(0, column) != 0) {
+      const Vector values = design.gather(rows, {&column, 1}).col(0);
+      check_finite_column(check, "X", span_of(values), rows, column);
     }
-    return design.gather(rows, support);
-  });
+  }
+  return rows;
 }
 
 }  // namespace detail::regression
@@ -45,13 +42,16 @@ struct SparseModel {
   /// @throws std::invalid_argument unless `x` is finite and has all the columns.
   template <detail::regression::Table X>
   [[nodiscard]] Eigen::VectorXd predict(const X& x) const {
-    const detail::regression::Matrix used = detail::regression::columns_to_predict(
-        detail::Checks{"predict"}, x, coefficients.size(), support);
-    Eigen::VectorXd predictions = Eigen::VectorXd::Constant(used.rows(), intercept);
-    for (Index column = 0; column < used.cols(); ++column) {
-      predictions += coefficients(detail::at(support, column)) * used.col(column);
-    }
-    return predictions;
+    namespace core = detail::regression;
+    return core::with_design(x, Executor::serial(), [this](const core::Design& design) {
+      const core::Indices rows =
+          core::checked_rows(detail::Checks{"predict"}, design, coefficients.size());
+      Eigen::VectorXd predictions = Eigen::VectorXd::Constant(design.rows(), intercept);
+      for (const Index column : support) {
+        predictions += coefficients(column) * design.gather(rows, {&column, 1}).col(0);
+      }
+      return predictions;
+    });
   }
 };
 
@@ -103,8 +103,12 @@ struct RegressionFit : SparseModel {
   /// @throws std::invalid_argument unless `x` is finite and has all the columns.
   template <detail::regression::Table X>
   [[nodiscard]] Eigen::VectorXd predictive_variance(const X& x) const {
-    const detail::regression::Matrix used = detail::regression::columns_to_predict(
-        detail::Checks{"predictive_variance"}, x, coefficients.size(), support);
+    namespace core = detail::regression;
+    const core::Matrix used =
+        core::with_design(x, Executor::serial(), [this](const core::Design& design) {
+          const detail::Checks check{"predictive_variance"};
+          return design.gather(core::checked_rows(check, design, coefficients.size()), support);
+        });
     Eigen::VectorXd variances(used.rows());
     for (Index row = 0; row < used.rows(); ++row) {
       const Eigen::VectorXd offset = used.row(row).transpose() - support_means;

@@ -78,10 +78,10 @@ template <class = void>
   return errors;
 }
 
-/// The fold that holds out `part` of the standardised moments `whole`.
+/// The fold that holds out `part` of the standardised moments `whole`, and standardises again.
 template <class = void>
 [[nodiscard]] Fold fold_of_moments(const Moments& whole, Moments part, Index columns,
-                                   bool intercept) {
+                                   bool intercept, bool standardise) {
   Moments training = whole;
   training.add(part, -1);
   if (intercept) {
@@ -89,8 +89,15 @@ template <class = void>
     training.move_origin(mean);
     part.move_origin(mean);
   }
-  const Vector negligible = 1e-11 * whole.products.diagonal().head(columns);
-  return {gram_of(std::move(training), negligible), part.weight,
+  Vector factors = Vector::Ones(training.sums.size());
+  for (Index column = 0; column < columns; ++column) {
+    const double squares = training.products(column, column);
+    const bool constant = squares <= 1e-11 * whole.products(column, column);
+    factors(column) = constant ? 0 : standardise ? std::sqrt(training.weight / squares) : 1;
+  }
+  training.rescale(factors);
+  part.rescale(factors);
+  return {gram_of(std::move(training), columns), part.weight,
           [products = std::move(part.products)](const NestedModels& models) {
             return errors_on_moments(models, products);
           }};
@@ -134,7 +141,8 @@ template <class = void>
   check.at_most("folds", options.folds.value_or(0), count);
   const bool small = count * columns <= 1'000'000 && count <= 2000;
   const Index folds = options.folds.value_or(std::min<Index>(count, small ? 10 : 5));
-  const Index repeats = options.folds || folds == count || !small || count > 300 ? 1 : 2;
+  const Index affordable = 600'000 / (count * std::max(columns, count));
+  const Index repeats = options.folds || folds == count ? 1 : std::clamp<Index>(affordable, 1, 5);
   std::stable_sort(rows.begin(), rows.end(),
                    [&](Index left, Index right) { return response(left) < response(right); });
   Partitions partitions{std::vector<Indices>(to_size(folds * repeats)), folds};

@@ -12,8 +12,11 @@ struct Direction {
   Vector weights;
 };
 
-/// Names up to so many columns that will probably be needed next, the likeliest first.
-using Forecast = std::function<Indices(Index)>;
+/// The columns that will probably be needed next.
+struct Forecast {
+  Index needed = 0;                           ///< About how many more will be.
+  std::function<Indices(Index)> likeliest{};  ///< About so many, in order.
+};
 
 /// What is known of G = Zᵀ W Z and of the standardised responses Y from the start.
 struct GramMargins {
@@ -174,7 +177,6 @@ class LazyGram final : public Gram {
   struct Cached {
     Vector values;
     bool in_use = false;
-    Index pass = 0;  ///< The last one whose forecast named it.
   };
 
   [[nodiscard]] Index cache_limit() const {
@@ -199,24 +201,54 @@ class LazyGram final : public Gram {
   }
 
   void fetch(Indices columns, const Forecast& forecast) {
-    const Index width = Chunks{std::ssize(columns) + lanes, panel_width}.count() * panel_width;
-    ++passes_;
-    for (const Index column : forecast ? forecast(2 * width) : Indices{}) {
-      if (std::ssize(columns) < width && cache_.try_emplace(column).second) {
+    const Index missing = std::ssize(columns);
+    const Index width = std::min(Chunks{missing + lanes, panel_width}.count() * panel_width,
+                                 Chunks{missing + forecast.needed, lanes}.count() * lanes);
+    const bool wide = diagonal.size() >= 256 * width;
+    const Indices likely =
+        forecast.needed > 0 ? forecast.likeliest((wide ? 8 : 2) * width) : Indices{};
+    drop_stale(IndexSpan(likely).first(std::min(likely.size(), to_size(2 * width))));
+    for (const Index column : likely) {
+      if (std::ssize(columns) < (wide ? 6 : 1) * width && !cache_.contains(column) &&
+          std::find(columns.begin(), columns.end(), column) == columns.end()) {
         columns.push_back(column);
       }
-      if (const auto found = cache_.find(column); found != cache_.end()) {
-        found->second.pass = passes_;
+    }
+    Matrix vectors = sample_.gather(columns);
+    if (vectors.cols() > width) {
+      put_distinct_first(columns, vectors, missing, width);
+      vectors.conservativeResize(vectors.rows(), width);
+    }
+    std::vector<Vector> products = pass(std::move(vectors));
+    for (Index index = 0; index < std::ssize(products); ++index) {
+      cache_[at(columns, index)].values = std::move(at(products, index));
+    }
+  }
+
+  /// A column that is much like an earlier one will lose its gain to it, so it moves back.
+  void put_distinct_first(Indices& columns, Matrix& vectors, Index kept, Index width) const {
+    for (Index next = kept; next < vectors.cols() && kept < width; ++next) {
+      bool distinct = true;
+      for (Index other = 0; other < kept && distinct; ++other) {
+        const double product = vectors.col(next).dot(vectors.col(other));
+        distinct =
+            4 * product * product < diagonal(at(columns, next)) * diagonal(at(columns, other));
+      }
+      if (distinct) {
+        vectors.col(kept).swap(vectors.col(next));
+        std::swap(at(columns, kept++), at(columns, next));
       }
     }
-    std::erase_if(cache_, [this](const auto& entry) {
-      const bool crowded = std::ssize(cache_) > in_use_ + std::max(2 * panel_width, rows / 32);
-      const bool large = std::ssize(cache_) * diagonal.size() > (Index{1} << 23);
-      return crowded && large && !entry.second.in_use && entry.second.pass < passes_;
-    });
-    std::vector<Vector> products = pass(sample_.gather(columns));
-    for (Index index = 0; index < std::ssize(columns); ++index) {
-      cache_.at(at(columns, index)).values = std::move(at(products, index));
+  }
+
+  /// Once wrong forecasts take much memory, only those that are still `likely` stay.
+  void drop_stale(IndexSpan likely) {
+    const Index unused = std::ssize(cache_) - in_use_;
+    if (unused > std::max(rows / 32, (Index{1} << 22) / diagonal.size())) {
+      std::erase_if(cache_, [&](const auto& entry) {
+        return !entry.second.in_use &&
+               std::find(likely.begin(), likely.end(), entry.first) == likely.end();
+      });
     }
   }
 
@@ -244,7 +276,6 @@ class LazyGram final : public Gram {
   std::map<Index, Cached> cache_;
   std::map<Index, Vector> standardised_;
   Index in_use_ = 0;
-  Index passes_ = 0;
   bool caches_ = true;
 };
 

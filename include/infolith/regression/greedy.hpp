@@ -4,6 +4,12 @@
 
 namespace infolith::detail::regression {
 
+struct Contender {
+  Index unit = 0;
+  double score = 0;
+  double quadratic = 0;  ///< Its share of the score.
+};
+
 /// Scores are twice a change in J, less a constant for each column. The constant is the one that
 /// makes a group's score its gain in evidence, so that groups of different sizes compare fairly in
 /// any unit of y.
@@ -16,6 +22,10 @@ struct Scoring {
   [[nodiscard]] double score(const BlockTerms& terms, Index columns) const {
     return terms.quadratic -
            responses() * (terms.log_determinant - static_cast<double>(columns) * log_prior_pivot);
+  }
+
+  [[nodiscard]] Contender contender(Index unit, const BlockTerms& terms, Index columns) const {
+    return {unit, score(terms, columns), terms.quadratic};
   }
 
   /// Right-hand sides in units of the noise.
@@ -45,11 +55,6 @@ template <class = void>
 [[nodiscard]] inline bool beats(double score, double rival) {
   return score - 1e-12 * (1 + std::abs(score)) > rival;
 }
-
-struct Contender {
-  Index unit = 0;
-  double score = 0;
-};
 
 /// The best so many contenders, the best first.
 class Leaders {
@@ -107,7 +112,7 @@ void offer_columns(const Problem<>& problem, const Path<>& path, const Remainder
       const Index unit = at(problem.space.unit_of, column);
       if (squares(offset) + slack > bar * pivot && diagonal > 0 && unit >= 0 &&
           !path.taken[to_size(unit)] && problem.space.columns(unit).size() == 1 &&
-          leaders.offer({unit, scoring.score({squares(offset) / pivot, std::log(pivot)}, 1)})) {
+          leaders.offer(scoring.contender(unit, {squares(offset) / pivot, std::log(pivot)}, 1))) {
         slack = responses * pivot;
         bar = leaders.bar() + responses * (1 + std::log(pivot) - scoring.log_prior_pivot);
       }
@@ -128,19 +133,34 @@ template <class = void>
       const IndexSpan members = problem.space.columns(unit);
       const BlockTerms terms =
           block_terms(at(left.blocks, group), scoring.scaled(rows_of(left.residuals, members)));
-      leaders.offer({unit, scoring.score(terms, std::ssize(members))});
+      leaders.offer(scoring.contender(unit, terms, std::ssize(members)));
     }
   }
   return leaders.list();
+}
+
+/// The unit to add next, if any is left. An unknown noise is what remains after it has entered, so
+/// a winner that explains much is judged again under that smaller noise.
+template <class = void>
+[[nodiscard]] std::vector<Contender> next_unit(const Problem<>& problem, const Path<>& path,
+                                               const std::optional<Vector>& precisions) {
+  Scoring scoring = scoring_of(problem, path, precisions);
+  std::vector<Contender> best = best_units(problem, path, path.left, scoring, 1);
+  if (precisions || best.empty()) {
+    return best;
+  }
+  const double explained = best.front().quadratic / (scoring.responses() * problem.free_rows);
+  if (explained < 0.25) {
+    return best;
+  }
+  scoring.precisions /= std::max(1 - explained, 1e-9);
+  return best_units(problem, path, path.left, scoring, 1);
 }
 
 /// The columns of each path's leading units, taking turns between the paths.
 template <class = void>
 [[nodiscard]] Indices likely_columns(const Problem<>& problem, const std::vector<Path<>*>& paths,
                                      const std::optional<Vector>& precisions, Index count) {
-  if (count == 0) {
-    return {};
-  }
   std::vector<std::vector<Contender>> lists;
   const Index depth = std::min(count, 2 + count / std::ssize(paths));
   for (const Path<>* path : paths) {
@@ -177,13 +197,12 @@ template <class = void>
     growing.push_back(&path);
   }
   for (Index step = std::ssize(problem.space.forced); step < size && !growing.empty(); ++step) {
-    catch_up(problem, growing, [&](Index count) {
-      return likely_columns(problem, growing, precisions,
-                            std::min(count, 2 * (size - step - 1) * std::ssize(growing)));
-    });
+    const auto likeliest = [&](Index count) {
+      return likely_columns(problem, growing, precisions, count);
+    };
+    catch_up(problem, growing, {2 * (size - step - 1) * std::ssize(growing), likeliest});
     for (Path<>* path : growing) {
-      for (const Contender& best :
-           best_units(problem, *path, path->left, scoring_of(problem, *path, precisions), 1)) {
+      for (const Contender& best : next_unit(problem, *path, precisions)) {
         path->add(problem, best.unit);
       }
     }

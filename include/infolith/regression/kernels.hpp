@@ -7,6 +7,8 @@
 // does not pay for compiling them.
 
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -60,6 +62,14 @@ template <class = void>
   return block;
 }
 
+/// Starts to load what lies `offset` entries on. That may be outside the array, so no pointer to it
+/// is formed by arithmetic.
+template <class Scalar>
+void prefetch_ahead(const Scalar* entry, Index offset) {
+  const auto bytes = static_cast<std::uintptr_t>(offset) * sizeof(Scalar);
+  simd::prefetch(std::bit_cast<const double*>(std::bit_cast<std::uintptr_t>(entry) + bytes));
+}
+
 /// A block of X in column-major doubles. `data` points to its first entry.
 struct Tile {
   const double* data = nullptr;
@@ -90,7 +100,6 @@ template <Index Packets, Index Columns>
 void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const double* panel,
                       double* sums) {
   const double* x = tile.data + first * tile.stride;
-  const double* next = first + 2 * Columns <= tile.columns.size ? x + Columns * tile.stride : x;
   Packet totals[to_size(Columns * Packets)];
 #pragma GCC unroll 12
   for (Index slot = 0; slot < Columns * Packets; ++slot) {
@@ -98,7 +107,7 @@ void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const doubl
   }
   for (const Index absolute_row : rows) {
     const Index row = absolute_row - tile.rows.begin;
-    simd::prefetch(next + (row & (Columns - 1)) * tile.stride + row);
+    prefetch_ahead(x, (Columns + (row & (Columns - 1))) * tile.stride + row);
 #pragma GCC unroll 8
     for (Index column = 0; column < Columns; ++column) {
       const Packet entry = simd::pset1<Packet>(x[column * tile.stride + row]);
@@ -183,6 +192,7 @@ void add_column_sums(const double* x, Chunk rows, double shift, const Matrix& pr
   std::fill_n(totals, sum_count, simd::pset1<Packet>(0.0));
   Index row = 0;
   for (; row + lanes <= rows.size; row += lanes) {
+    prefetch_ahead(x, row + 384);
     const Packet entry = simd::psub(simd::ploadu<Packet>(x + row), simd::pset1<Packet>(shift));
     const Packet weighted = simd::pmul(entry, simd::ploadu<Packet>(probe + row));
     totals[0] = simd::padd(totals[0], weighted);

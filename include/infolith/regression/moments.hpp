@@ -77,22 +77,13 @@ template <class = void>
           sums.topLeftCorner(width, width)};
 }
 
-/// The Gram matrix of centred moments. A column whose sum of squares is at most its entry of
-/// `negligible` counts as constant.
+/// The Gram matrix of centred moments.
 template <class = void>
-[[nodiscard]] std::unique_ptr<Gram> gram_of(Moments moments, const Vector& negligible) {
-  const Index columns = negligible.size();
+[[nodiscard]] std::unique_ptr<Gram> gram_of(Moments moments, Index columns) {
   const Index responses = moments.products.cols() - columns;
-  GramMargins margins{Vector(columns), moments.products.topRightCorner(columns, responses),
-                      Vector(responses), moments.weight, moments.rows};
-  for (Index column = 0; column < columns; ++column) {
-    const double squares = moments.products(column, column);
-    margins.diagonal(column) = squares > negligible(column) ? squares : 0.0;
-  }
-  for (Index response = 0; response < responses; ++response) {
-    margins.total(response) =
-        std::max(moments.products(columns + response, columns + response), 0.0);
-  }
+  const Vector squares = moments.products.diagonal().cwiseMax(0.0);
+  GramMargins margins{squares.head(columns), moments.products.topRightCorner(columns, responses),
+                      squares.tail(responses), moments.weight, moments.rows};
   return std::make_unique<StoredGram<>>(std::move(margins), std::move(moments.products));
 }
 

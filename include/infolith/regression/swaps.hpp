@@ -90,8 +90,7 @@ void improve_by_swaps(const Problem<>& problem, const Vector& precisions, Path<>
   const Index most_swaps = 100 + 20 * path.size();
   Index swaps = 0;
   for (Index turn = 0, quiet = 0; quiet < batches.count() && swaps < most_swaps; ++turn) {
-    catch_up(problem, {&path},
-             [&](Index count) { return likely_columns(problem, {&path}, precisions, count); });
+    catch_up(problem, {&path}, {});
     const Chunk batch = batches[turn % batches.count()];
     const bool swapped = swap_one(problem, scoring, {first + batch.begin, batch.size}, path);
     swaps += swapped ? 1 : 0;

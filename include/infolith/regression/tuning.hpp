@@ -239,6 +239,21 @@ struct Tuned {
   bool at_limit = false;
 };
 
+/// A fifth of a standard error is a tie. It goes to the strongest prior that spreads the fit over
+/// more columns, since that choice depends less on the rows at hand.
+template <class = void>
+[[nodiscard]] Index steadiest_curve(const std::vector<Curve>& curves, Index best) {
+  const Curve& leader = at(curves, best);
+  const double allowed = leader.scores(leader.best) + leader.standard_errors(leader.best) / 5;
+  for (Index index = std::ssize(curves) - 1; index > best; --index) {
+    const Curve& curve = at(curves, index);
+    if (curve.best > leader.best && curve.scores(curve.best) < allowed) {
+      return index;
+    }
+  }
+  return best;
+}
+
 /// The least size within one standard error of the best, under the penalty that is best there.
 template <class = void>
 void step_back_one_standard_error(const std::vector<Curve>& curves, Index least, Index& chosen,
@@ -290,6 +305,9 @@ template <class = void>
   tuned.size = at(tuned.curves, chosen).best;
   if (task.options.size_rule == SizeRule::one_standard_error) {
     step_back_one_standard_error(tuned.curves, limits.least, chosen, tuned.size);
+  } else {
+    chosen = steadiest_curve(tuned.curves, chosen);
+    tuned.size = at(tuned.curves, chosen).best;
   }
   tuned.penalty = at(penalties, chosen);
   if (task.data.fold_count > 0) {
@@ -307,7 +325,7 @@ template <class = void>
   }
   const auto count = static_cast<double>(std::max<std::size_t>(task.space.members.size(), 1));
   const double unit = std::exp(logs / count - task.problem.log_typical_shape);
-  std::vector<double> penalties{1e-9, 1e-5, 1e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10};
+  std::vector<double> penalties{1e-9, 1e-5, 3e-4, 2e-3, 0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 5};
   for (double& penalty : penalties) {
     penalty *= unit;
   }
