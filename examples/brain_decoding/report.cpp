@@ -1,0 +1,105 @@
+#include <map>
+#include <set>
+
+#include "brain_decoding/command_line.hpp"
+#include "support/json.hpp"
+#include "support/output.hpp"
+#include "support/text.hpp"
+
+namespace brain_program {
+namespace {
+
+using infolith::detail::at;
+using programs::Json;
+
+constexpr Index widest_slice = 200;
+
+/// One character for each voxel of the slice `k`, with the first axis across and the second
+/// upwards.
+void draw_slice(const Scans& scans, const Eigen::VectorXd& weights, double k) {
+  const Eigen::RowVector3d least = scans.coordinates.colwise().minCoeff();
+  std::map<Index, std::string, std::greater<>> lines;
+  for (Index voxel = 0; voxel < weights.size(); ++voxel) {
+    if (scans.coordinates(voxel, 2) == k) {
+      std::string& line = lines[static_cast<Index>(scans.coordinates(voxel, 1))];
+      const auto place = static_cast<std::size_t>(2 * (scans.coordinates(voxel, 0) - least(0)));
+      line.resize(std::max(line.size(), place + 1), ' ');
+      line[place] = weights(voxel) > 0 ? '#' : weights(voxel) < 0 ? 'o' : '.';
+    }
+  }
+  fmt::print("\nSlice {}\n", k);
+  for (Index j = lines.begin()->first; j >= lines.rbegin()->first; --j) {
+    fmt::print("  {}\n", lines[j]);
+  }
+}
+
+void draw(const Scans& scans, const infolith::RegressionFit& fit) {
+  const Eigen::RowVector3d extent =
+      scans.coordinates.colwise().maxCoeff() - scans.coordinates.colwise().minCoeff();
+  if (extent.head(2).maxCoeff() >= widest_slice) {
+    programs::note("slices of more than {} voxels a side are not drawn", widest_slice);
+    return;
+  }
+  std::set<double> slices;
+  for (const Index voxel : fit.support) {
+    slices.insert(scans.coordinates(voxel, 2));
+  }
+  for (const double k : slices) {
+    draw_slice(scans, fit.coefficients, k);
+  }
+  const bool classes = !scans.classes.empty();
+  fmt::print("\n# speaks for {}, o for {}\n\n",
+             classes ? programs::in_quotes(scans.classes[0]) : "a high response",
+             classes ? programs::in_quotes(scans.classes[1]) : "a low one");
+}
+
+void print_strongest(const Scans& scans, const infolith::RegressionFit& fit) {
+  const Eigen::VectorXd sizes = fit.coefficients.cwiseAbs();
+  std::vector<Index> strongest = fit.support;
+  std::stable_sort(strongest.begin(), strongest.end(),
+                   [&](Index left, Index right) { return sizes(left) > sizes(right); });
+  strongest.resize(std::min<std::size_t>(strongest.size(), 10));
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(strongest.size());
+  for (const Index voxel : strongest) {
+    const auto place = scans.coordinates.row(voxel);
+    rows.push_back({at(scans.names, voxel),
+                    fmt::format("({}, {}, {})", place(0), place(1), place(2)),
+                    fmt::format("{:.3g}", fit.coefficients(voxel)),
+                    programs::bar(sizes(voxel) / sizes.maxCoeff())});
+  }
+  programs::print_table({"strongest", "place", "weight", ""}, rows);
+}
+
+}  // namespace
+
+void report(const Settings& settings, const Scans& scans, const infolith::RegressionFit& fit) {
+  const double variance = (scans.response.array() - scans.response.mean()).square().mean();
+  const double explained = 1 - fit.validation_error.value_or(variance) / variance;
+  if (settings.json) {
+    std::vector<std::string> names;
+    std::vector<Json::Member> weights;
+    std::vector<Json::Member> places;
+    for (const Index voxel : fit.support) {
+      names.push_back(at(scans.names, voxel));
+      weights.emplace_back(names.back(), fit.coefficients(voxel));
+      places.emplace_back(names.back(), Eigen::Vector3d(scans.coordinates.row(voxel)));
+    }
+    programs::print_json(Json::object({{"support", names},
+                                       {"coefficients", Json::object(weights)},
+                                       {"intercept", fit.intercept},
+                                       {"coordinates", Json::object(places)},
+                                       {"validation_r_squared", explained}}));
+    return;
+  }
+  fmt::print("{} of {} voxels, from {} scans\n", fit.support.size(), scans.voxels.cols(),
+             scans.voxels.rows());
+  if (!fit.support.empty()) {
+    draw(scans, fit);
+    print_strongest(scans, fit);
+    fmt::print("\nR² on held-out {} is {:.3f}, a little high as it chose the model.\n",
+               scans.runs.empty() ? "scans" : "runs", explained);
+  }
+}
+
+}  // namespace brain_program

@@ -1,0 +1,273 @@
+#include <set>
+
+#include "sparse_regression/command_line.hpp"
+#include "support/output.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
+
+namespace regression_program {
+namespace {
+
+using infolith::detail::at;
+using programs::fail;
+using programs::in_quotes;
+using programs::Table;
+
+constexpr Index most_levels = 1000;
+constexpr Index most_cells = 250'000'000;
+
+/// Of 200 correlated columns, four have an effect.
+Table simulated_study(const programs::TableOptions& options) {
+  infolith::Rng rng{1};
+  Eigen::MatrixXd values = infolith::detail::normal_matrix(120, 201, rng);
+  std::vector<std::string> names{"y", "x1"};
+  for (Index column = 2; column < values.cols(); ++column) {
+    names.push_back(fmt::format("x{}", column));
+    values.col(column) += 0.5 * values.col(column - 1);
+  }
+  values.col(0) +=
+      3 * values.col(10) - 2 * values.col(50) + 1.5 * values.col(120) + values.col(170);
+  programs::note("no file was given, so y = 3 x10 - 2 x50 + 1.5 x120 + x170 + noise is simulated");
+  return programs::simulated_table(names, values, options);
+}
+
+std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index>& columns) {
+  std::vector<Predictor> predictors;
+  for (const Index column : columns) {
+    const std::string& name = table.name(column);
+    if (table.kind(column) != programs::ColumnKind::text) {
+      predictors.push_back({name, name, {}, {}});
+      continue;
+    }
+    const std::vector<std::string> levels = table.categories(column).levels;
+    if (std::ssize(levels) > most_levels) {
+      fail("{} has {} different values, and a text column may have {}; pass it to --skip",
+           in_quotes(name), levels.size(), most_levels);
+    }
+    for (std::size_t level = levels.size() > 1 ? 1 : 0; level < levels.size(); ++level) {
+      predictors.push_back({name + "=" + levels[level], name, levels[level], levels[0]});
+    }
+  }
+  std::set<std::string> seen;
+  for (const Predictor& predictor : predictors) {
+    if (!seen.insert(predictor.name).second) {
+      fail("two predictors would be called {}; rename one column", in_quotes(predictor.name));
+    }
+  }
+  return predictors;
+}
+
+/// `sources` has the table's column for each predictor.
+Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors,
+                          const std::vector<Index>& sources) {
+  if (table.rows() * std::ssize(predictors) > most_cells) {
+    fail(
+        "{} rows of {} predictors exceed the limit of {} values; --skip the text columns that "
+        "have many values",
+        table.rows(), predictors.size(), most_cells);
+  }
+  Eigen::MatrixXd x(table.rows(), std::ssize(predictors));
+  for (Index column = 0; column < x.cols(); ++column) {
+    const std::optional<std::string>& level = at(predictors, column).level;
+    if (!level) {
+      x.col(column) = table.numbers(at(sources, column));
+    }
+    for (Index row = 0; level && row < x.rows(); ++row) {
+      x(row, column) = table.text(row, at(sources, column)) == *level ? 1 : 0;
+    }
+  }
+  return x;
+}
+
+/// The table's column for each predictor, which follow the order of `columns`.
+std::vector<Index> sources_of(const Table& table, const std::vector<Predictor>& predictors,
+                              const std::vector<Index>& columns) {
+  std::vector<Index> sources;
+  auto column = columns.begin();
+  for (const Predictor& predictor : predictors) {
+    column += table.name(*column) == predictor.source ? 0 : 1;
+    sources.push_back(*column);
+  }
+  return sources;
+}
+
+/// The columns of X that come from the table's column `name`.
+std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
+                                 std::string_view name) {
+  const auto [begin, end] = std::equal_range(sources.begin(), sources.end(), table.column(name));
+  if (begin == end) {
+    fail("{} is not among the predictors", in_quotes(name));
+  }
+  return infolith::detail::regression::indices_of({begin - sources.begin(), end - begin});
+}
+
+std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
+                                 const std::vector<std::string>& names) {
+  std::vector<Index> columns;
+  for (const std::string& name : names) {
+    const std::vector<Index> found = columns_named(table, sources, name);
+    columns.insert(columns.end(), found.begin(), found.end());
+  }
+  return columns;
+}
+
+std::vector<Index> group_labels(const Settings& settings, const Table& table,
+                                const std::vector<Index>& sources) {
+  std::vector<Index> labels = sources;
+  Index label = table.columns();
+  for (const std::string& group : settings.groups) {
+    for (std::size_t begin = 0, end = 0; begin <= group.size(); begin = end + 1) {
+      end = std::min(group.find('+', begin), group.size());
+      const std::string name = group.substr(begin, end - begin);
+      for (const Index column : columns_named(table, sources, name)) {
+        if (std::exchange(at(labels, column), label) >= table.columns()) {
+          fail("--group names {} twice", in_quotes(name));
+        }
+      }
+    }
+    ++label;
+  }
+  return labels;
+}
+
+/// How a second file is read: as the first, without the options that name its columns or lines.
+programs::TableOptions second_file(const Settings& settings, const std::string& file) {
+  return {.file = file,
+          .drop_missing_rows = settings.table.drop_missing_rows,
+          .separator = settings.table.separator,
+          .decimal = settings.table.decimal};
+}
+
+std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Table& table,
+                                            const std::vector<Index>& sources) {
+  Table pairs = programs::read_table(second_file(settings, settings.graph));
+  if (pairs.columns() != 2 && pairs.columns() != 3) {
+    fail("{} must have two columns of names, and perhaps one of weights",
+         in_quotes(settings.graph));
+  }
+  pairs.complete(infolith::detail::regression::indices_of({0, pairs.columns()}));
+  std::vector<infolith::GraphEdge> edges;
+  for (Index row = 0; row < pairs.rows(); ++row) {
+    const std::vector<Index> first = columns_named(table, sources, pairs.text(row, 0));
+    const std::vector<Index> second = columns_named(table, sources, pairs.text(row, 1));
+    const double weight = pairs.columns() == 3 ? pairs.number(row, 2) : 1;
+    if (first.size() + second.size() > 2 || first == second || weight <= 0) {
+      fail("{}: an edge joins two different columns of numbers, with a positive weight",
+           pairs.place(row, 0));
+    }
+    edges.push_back({first[0], second[0], weight});
+  }
+  return edges;
+}
+
+infolith::PriorPrecision prior_of(const Settings& settings, const Table& table,
+                                  const std::vector<Index>& sources) {
+  infolith::PriorPrecision prior;
+  if (!settings.graph.empty()) {
+    prior = infolith::graph_prior(std::ssize(sources), read_edges(settings, table, sources));
+  } else if (settings.prior == "chain") {
+    prior = infolith::chain_prior(std::ssize(sources));
+  }
+  return settings.prior_strength ? prior.with_strength(*settings.prior_strength) : prior;
+}
+
+infolith::RegressionOptions options_of(const Settings& settings, const Table& table,
+                                       const std::vector<Index>& sources) {
+  infolith::RegressionOptions options = settings.options;
+  options.prior_precision = prior_of(settings, table, sources);
+  options.forced = columns_named(table, sources, settings.forced);
+  options.forbidden = columns_named(table, sources, settings.forbidden);
+  options.groups = group_labels(settings, table, sources);
+  if (!settings.weights.empty()) {
+    const Index column = table.column(settings.weights);
+    options.weights = table.numbers(column);
+    if (Index row = 0; options.weights.minCoeff(&row) < 0) {
+      fail("{}: a weight must not be negative", table.place(row, column));
+    }
+  }
+  if (!settings.row_groups.empty()) {
+    options.row_groups = table.categories(table.column(settings.row_groups)).codes;
+  }
+  options.progress = programs::progress_bar();
+  return options;
+}
+
+/// A value that the fit never saw would pass for the baseline.
+void check_levels(const Table& table, Index column, const Problem& problem,
+                  const std::string& source) {
+  std::set<std::string, std::less<>> known;
+  for (const Predictor& predictor : problem.predictors) {
+    if (predictor.source == source) {
+      known.insert({*predictor.level, *predictor.baseline});
+    }
+  }
+  for (Index row = 0; row < table.rows(); ++row) {
+    if (!known.contains(table.text(row, column))) {
+      fail("{}: {} does not occur in the table that was fitted", table.place(row, column),
+           in_quotes(table.text(row, column)));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Problem::names(const std::vector<Index>& columns) const {
+  std::vector<std::string> result;
+  result.reserve(columns.size());
+  for (const Index column : columns) {
+    result.push_back(at(predictors, column).name);
+  }
+  return result;
+}
+
+Problem read_problem(const Settings& settings) {
+  Table table = settings.table.file.empty() ? simulated_study(settings.table)
+                                            : programs::read_table(settings.table);
+  std::vector<Index> responses{table.column(settings.response.empty() ? "y" : settings.response)};
+  for (const std::string& name : settings.more_responses) {
+    if (std::count(responses.begin(), responses.end(), table.column(name)) > 0) {
+      fail("{} is named as a response twice", in_quotes(name));
+    }
+    responses.push_back(table.column(name));
+  }
+  std::vector<Index> needed = responses;
+  for (const std::string& name : {settings.weights, settings.row_groups}) {
+    if (!name.empty()) {
+      needed.push_back(table.column(name));
+    }
+  }
+  const std::vector<Index> columns = table.complete(needed, table.variables(needed));
+  if (columns.empty()) {
+    fail("no column is left to explain {} with", in_quotes(table.name(responses[0])));
+  }
+  Problem problem{
+      predictors_of(table, columns), table.names(responses), {}, table.matrix(responses), {}};
+  const std::vector<Index> sources = sources_of(table, problem.predictors, columns);
+  problem.x = values_of(table, problem.predictors, sources);
+  problem.options = options_of(settings, table, sources);
+  return problem;
+}
+
+NewRows read_new_rows(const Settings& settings, const Problem& problem,
+                      const std::vector<Index>& support) {
+  Table table = programs::read_table(second_file(settings, settings.predict));
+  std::vector<Predictor> used;
+  std::vector<Index> sources;
+  for (const Index column : support) {
+    used.push_back(at(problem.predictors, column));
+    sources.push_back(table.column(used.back().source));
+  }
+  table.complete(sources);
+  for (std::size_t index = 0; index < used.size(); ++index) {
+    if (used[index].level && (index == 0 || sources[index] != sources[index - 1])) {
+      check_levels(table, sources[index], problem, used[index].source);
+    }
+  }
+  NewRows rows{values_of(table, used, sources), {}};
+  for (Index row = 0; row < table.rows(); ++row) {
+    rows.lines.push_back(table.line(row));
+  }
+  return rows;
+}
+
+}  // namespace regression_program

@@ -1,0 +1,128 @@
+#include "programs/process.hpp"
+
+namespace regression_program_tests {
+
+using namespace infolith::test;
+using Names = std::vector<std::string>;
+
+/// price = 10 + 2 size + 5 (west) - 3 (north), exactly, and cost = 1 - age.
+std::string houses() {
+  std::string text = "size,age,side,flat,w,street,price,cost\n";
+  const Names sides{"east", "north", "west"};
+  for (int row = 0; row < 30; ++row) {
+    const int size = row * 7 % 11;
+    const int age = row * row % 13;
+    const int side = row % 3;
+    const int price = 10 + 2 * size + (side == 2 ? 5 : -3 * side);
+    text += std::to_string(size) + "," + std::to_string(age) + "," +
+            sides.at(static_cast<std::size_t>(side)) + ",1," + std::to_string(1 + row % 2) + "," +
+            std::to_string(row % 5) + "," + std::to_string(price) + "," + std::to_string(1 - age) +
+            "\n";
+  }
+  return scratch_file("houses.csv", text);
+}
+
+ProgramRun explain_price(Names flags) {
+  flags.insert(flags.begin(), {houses(), "--response", "price", "--json"});
+  return run_program("sparse_regression", flags);
+}
+
+TEST_CASE("sparse_regression finds the effects of its simulated table") {
+  const auto fit = run_program("sparse_regression", {"--json"}).json();
+  CHECK(fit["support"] == Names{"x10", "x50", "x120", "x170"});
+  CHECK((fit["lower"]["x10"] < 3 && fit["upper"]["x10"] > 3));
+  const auto slab =
+      run_program("sparse_regression", {"--json", "--spike-and-slab", "--size", "2"}).json();
+  CHECK(slab["support"] == Names{"x10", "x50"});
+  CHECK(slab["inclusion_probabilities"]["x170"] > 0.99);
+  CHECK_THAT(run_program("sparse_regression", {"--size", "2", "--search", "exact"}).output,
+             mentions("proven"));
+}
+
+TEST_CASE("sparse_regression takes a text column as one group, and predicts for a second file") {
+  const std::string next = scratch_file("next.csv", "Side;size\nwest;1,5\neast;4\n");
+  const ProgramRun run =
+      explain_price({"--size", "2", "--weights", "w", "--row-groups", "street", "--predict", next});
+  const auto fit = run.json();
+  CHECK(fit["support"] == Names{"size", "side=north", "side=west"});
+  CHECK_THAT(fit["coefficients"]["side=west"].get<double>(), WithinAbs(5, 1e-6));
+  CHECK_THAT(fit["intercept"].get<double>(), WithinAbs(10, 1e-6));
+  CHECK_THAT(fit["predictions"]["price"][0].get<double>(), WithinAbs(18, 1e-6));
+  CHECK_THAT(run.messages, mentions("constant: 'flat'"));
+  CHECK_THAT(explain_price({"--predict", next, "--output", "-"}).output, mentions("price lower"));
+  const ProgramRun unseen =
+      explain_price({"--predict", scratch_file("unseen.csv", "side,size\nsouth,1\n")});
+  CHECK((unseen.status == 1 && unseen.output.empty()));
+  CHECK_THAT(unseen.messages, mentions("line 2") && mentions("'south'"));
+}
+
+TEST_CASE("sparse_regression passes constraints, priors and further responses on") {
+  CHECK(explain_price({"--size", "2", "--force", "age", "--forbid", "side"}).json()["order"] ==
+        Names{"age", "size"});
+  CHECK(explain_price({"--size", "2", "--group", "size+w"}).json()["support"].size() == 4);
+  const auto both = explain_price({"--more-responses", "cost", "--rule", "evidence"}).json();
+  CHECK_THAT(both["more_responses"]["cost"]["coefficients"]["age"].get<double>(),
+             WithinAbs(-1, 1e-6));
+  const auto under = [](const std::string& flag, const std::string& value) {
+    return explain_price({flag, value, "--size", "2", "--prior-strength", "9", "--noise-variance",
+                          "1", "--skip", "side", "flat", "street", "cost"})
+        .json()["coefficients"];
+  };
+  CHECK(under("--graph", scratch_file("edges.csv", "from,to\nsize,age\nage,w\n")) ==
+        under("--prior", "chain"));
+  CHECK(under("--prior", "identity") != under("--prior", "chain"));
+}
+
+TEST_CASE("sparse_regression names what is wrong with its flags") {
+  CHECK_THAT(run_program("sparse_regression", {houses()}).messages, mentions("--response"));
+  CHECK_THAT(explain_price({"--force", "sise"}).messages, mentions("'size'"));
+  CHECK_THAT(explain_price({"--force", "price"}).messages, mentions("not among the predictors"));
+  CHECK_THAT(explain_price({"--weights", "cost"}).messages, mentions("negative"));
+  CHECK_THAT(explain_price({"--spike-and-slab", "--prior", "chain"}).messages,
+             mentions("does not apply"));
+}
+
+TEST_CASE("sparse_regression reads Hitters as it was published") {
+  const auto raw = shared_path("data/hitters_raw.csv");
+  const auto clean = shared_path("data/hitters.csv");
+  if (!raw || !clean) {
+    return;
+  }
+  const auto expected =
+      run_program("sparse_regression", {*clean, "--response", "Salary", "--json"}).json();
+  const auto fit = run_program("sparse_regression",
+                               {*raw, "--response", "Salary", "--json", "--drop-missing-rows"})
+                       .json();
+  CHECK_THAT(fit["coefficients"]["Division=W"].get<double>(),
+             WithinRel(expected["coefficients"]["DivisionW"].get<double>(), 1e-9));
+}
+
+TEST_CASE("brain_decoding finds and draws its simulated patches") {
+  const auto fit = run_program("brain_decoding", {"--json", "--size", "16"}).json();
+  REQUIRE(fit["support"].size() == 16);
+  for (const std::string name : fit["support"]) {
+    const bool first = fit["coefficients"][name] > 0;
+    const double i = fit["coordinates"][name][0];
+    const double j = fit["coordinates"][name][1];
+    CHECK(std::hypot(i - (first ? -6 : 5), j - (first ? 2 : -3)) < 2.1);
+  }
+  CHECK_THAT(run_program("brain_decoding", {"--size", "16"}).output,
+             mentions("# #") && mentions("o o"));
+}
+
+TEST_CASE("brain_decoding reads scans with their coordinates") {
+  const std::string cells = scratch_file("cells.csv", "i,j\n0,0\n1,0\n");
+  const std::string scans = scratch_file("scans.csv",
+                                         "label,a,b\nface,1,9\nhouse,2,1\nrest,3,5\nface,2,"
+                                         "8\nhouse,1,2\nrest,1,5\nface,3,9\nhouse,3,1\n");
+  const auto fit = run_program("brain_decoding", {scans, "--coordinates", cells, "--json", "--size",
+                                                  "1", "--classes", "house", "face"})
+                       .json();
+  CHECK(fit["coefficients"]["b"] < 0);
+  CHECK_THAT(run_program("brain_decoding", {scans, "--coordinates", cells}).messages,
+             mentions("--classes"));
+  CHECK_THAT(run_program("brain_decoding", {scans, "--coordinates", cells, "--skip", "a"}).messages,
+             mentions("2 rows of coordinates"));
+}
+
+}  // namespace regression_program_tests
