@@ -3,18 +3,24 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-# Each need is "DEBIAN_PACKAGE=PROOF", where the proof is a command or a <header>.
+# Each need is "DEBIAN_PACKAGE=PROOF", where the proof is a command, or any of some <headers>.
 library_needs=("g++=${CXX:-c++}" cmake=cmake ninja-build=ninja
   "libeigen3-dev=<eigen3/signature_of_eigen3_matrix_library>" "libboost-dev=<boost/version.hpp>")
 program_needs=("libcli11-dev=<CLI/CLI.hpp>" "libcsv-dev=<csv.h>" "libfmt-dev=<fmt/core.h>"
   "nlohmann-json3-dev=<nlohmann/json.hpp>")
+test_needs=("catch2=<catch2/catch_test_macros.hpp> <catch2/catch.hpp>"
+  libopenmpi-dev=mpicxx openmpi-bin=mpirun git=git pkgconf=pkg-config)
 
 is_present() {
   if command -v dpkg-query >/dev/null; then
     [[ $(dpkg-query -W -f '${db:Status-Status}' "${1%%=*}" 2>/dev/null) == installed ]]
   elif [[ ${1#*=} == '<'* ]]; then
-    printf '#if !__has_include(%s)\n#error\n#endif\n' "${1#*=}" |
-      "${CXX:-c++}" -E -x c++ - >/dev/null 2>&1
+    local header
+    for header in ${1#*=}; do
+      printf '#if !__has_include(%s)\n#error\n#endif\n' "$header" |
+        "${CXX:-c++}" -E -x c++ - >/dev/null 2>&1 && return 0
+    done
+    return 1
   else
     command -v "${1#*=}" >/dev/null
   fi

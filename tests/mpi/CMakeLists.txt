@@ -1,0 +1,19 @@
+if(NOT TARGET infolith::mpi)
+  message(WARNING "SKIPPED: the MPI tests, because no MPI was found")
+  return()
+endif()
+find_program(MPIRUN mpirun REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(test_mpi ${sources})
+set_target_properties(test_mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(test_mpi PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_mpi PRIVATE infolith_development infolith::mpi Catch2::Catch2WithMain)
+target_compile_options(test_mpi PRIVATE -O0)  # the problems are small, and compiling is the cost
+
+foreach(ranks 1 2 3)
+  add_test(NAME mpi_${ranks} COMMAND ${MPIRUN} -n ${ranks} $<TARGET_FILE:test_mpi>)
+  # Open MPI's settings for a container with few cores. A deadlock fails by the timeout.
+  set_tests_properties(mpi_${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT
+    "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_mpi_yield_when_idle=1")
+endforeach()
