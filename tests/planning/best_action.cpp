@@ -35,6 +35,27 @@ TEST_CASE("the estimates match closed forms, from a sampler and from a belief") 
                  1.03071);
 }
 
+TEST_CASE("standard errors match the scatter over beliefs, for small and large information") {
+  const double gain = GENERATE(0.05, 1.0, 10.0);
+  const bool plain = GENERATE(false, true);
+  CAPTURE(gain, plain);
+  const Index seeds = 60;
+  Eigen::ArrayXd stated(seeds);
+  const Eigen::ArrayXd values = collect(seeds, [&](Index seed) {
+    il::Rng rng = il::Rng::stream(1, seed);
+    const Belief belief{bm::normal{}, rng, few(256)};
+    const il::ChoiceOptions options{.samples = 256, .executor = il::Executor::serial()};
+    const il::Choice choice = plain ? il::best_action(belief, PlainNormal{}, {gain}, rng, options)
+                                    : il::best_action(belief, sensor(1), {gain}, rng, options);
+    stated[seed] = choice.estimates[0].standard_error;
+    return choice.estimates[0].information;
+  });
+  check_mean(values, normal_information(gain));
+  const double scatter = il::test::deviation_of(values);
+  CHECK(scatter < 0.2 * normal_information(gain));
+  CHECK_THAT(std::log(stated.mean() / scatter), WithinAbs(0, 4 / std::sqrt(2.0 * seeds)));
+}
+
 TEST_CASE("an ensemble's weights count, and listed outcomes are summed exactly") {
   il::Rng rng{2};
   const Belief belief{il::Ensemble<double>({0, 1}, {0.9, 0.1}), rng};
@@ -68,7 +89,7 @@ TEST_CASE("different actions of equal information seldom seem to have a winner")
   std::array<int, 2> confident{};
   for (Index seed = 0; seed < seeds; ++seed) {
     il::Rng rng = il::Rng::stream(4, seed);
-    const Belief belief{bm::uniform{}, rng, few(200)};
+    const Belief belief{bm::uniform{}, rng, few(128)};
     const Actions sides{-1, 1};
     confident[0] +=
         il::best_action(belief, coin(mirrored), sides, rng, serially).probability_best > 0.95;

@@ -97,6 +97,16 @@ TEST_CASE("models may differ in their parameters' type and in their noise") {
   CHECK_THAT(choice.estimates[0].information,
              WithinAbs(0.25 * normal_information(2) + 0.75 * normal_information(std::sqrt(2)),
                        4 * choice.estimates[0].standard_error));
+  const il::Choice aimed =
+      il::best_action(il::about_model(belief), reading, {0.0}, rng, {.samples = 1024});
+  const Eigen::ArrayXd ys = Eigen::ArrayXd::LinSpaced(2401, -12, 12);
+  const auto density = [](double y) {
+    return 0.25 * pdf(bm::normal{0, 1}, y) + 0.75 * pdf(bm::normal{0, 2}, y);
+  };
+  const double noise_entropy = 0.5 * (1 + il::detail::log_two_pi) + 0.75 * std::log(2);
+  CHECK_THAT(aimed.estimates[0].information,
+             WithinAbs(0.01 * il::detail::entropy(ys.unaryExpr(density).eval()) - noise_entropy,
+                       4 * aimed.estimates[0].standard_error));
   const double first = 0.25 * pdf(bm::normal{0, std::sqrt(2)}, 1.0);
   const double second = 0.75 * pdf(bm::normal{0, std::sqrt(6)}, 1.0);
   CHECK_THAT(belief.update(reading, 1.0, 1.0, rng).log_predictive,

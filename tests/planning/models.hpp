@@ -62,6 +62,16 @@ struct BoxNoise {
   }
 };
 
+/// The same with normal noise.
+struct PlainNormal {
+  [[nodiscard]] static double sample(double x, double action, il::Rng& rng) {
+    return x * action + rng.normal();
+  }
+  [[nodiscard]] static double log_density(double y, double x, double action) {
+    return -0.5 * ((y - x * action) * (y - x * action) + il::detail::log_two_pi);
+  }
+};
+
 inline il::MultivariateNormal normal_prior(const VectorXd& deviations) {
   return {VectorXd::Zero(deviations.size()), Eigen::MatrixXd(deviations.cwiseAbs2().asDiagonal())};
 }

@@ -42,8 +42,8 @@ class CloudMemory {
     }
     const Eigen::ArrayXd before = start_.col(k).max(low_[k]).min(high_[k]);
     const Eigen::ArrayXd after = now.col(k).max(low_[k]).min(high_[k]);
-    const double product = ((before - before.mean()) * (after - after.mean())).mean();
-    return product / spread_of(before) / spread_of(after);
+    const Eigen::ArrayXd standard = (before - before.mean()) / spread_of(before);
+    return (standard * (after - after.mean())).mean() / spread_of(after);
   }
 
  private:

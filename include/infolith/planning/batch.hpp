@@ -38,13 +38,13 @@ struct Batch {
 
 namespace detail {
 
-/// Simulated experiments, each with a true point and a column of posterior weights over the pool
+/// Simulated experiments, each with a true point and its posterior weights over the pool
 /// given the outcomes of the actions added so far. By the chain rule, an action's gain is its mean
 /// information under those posteriors.
 template <class L, class Latent, class Action>
 class SimulatedExperiments {
   using Path = Channel<L, Latent, Action>;
-  using Posteriors = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+  using Posteriors = std::vector<Eigen::ArrayXd>;
 
  public:
   SimulatedExperiments(const L& likelihood, const std::vector<Latent>& points, const Pool& pool,
@@ -54,72 +54,63 @@ class SimulatedExperiments {
         pool_(pool),
         sources_(systematic_indices(entries_of(pool.weights), count, rng.uniform())),
         key_(rng()),
-        posteriors_(std::make_shared<const Posteriors>(pool.weights.replicate(1, count))) {}
+        posteriors_(std::make_shared<const Posteriors>(to_size(count), pool.weights)) {}
 
   /// Of each experiment; their mean is the gain.
   [[nodiscard]] Eigen::ArrayXd gain_terms(const Action& action) const {
     const Path channel("best_batch", likelihood_, action);
     return with_predictions(channel, points_, [&](const auto& predictions) {
       const std::optional<MassTable> table = tabulate(channel, predictions);
-      Eigen::ArrayXd terms(posteriors_->cols());
+      Eigen::ArrayXd terms(std::ssize(sources_));
       for (Index k = 0; k < terms.size(); ++k) {
-        const auto weights = posteriors_->col(k);
+        const Eigen::ArrayXd& weights = at(*posteriors_, k);
         terms[k] = table ? (weights * expected_terms(*table, pool_, weights)).sum()
-                         : log_ratio(weights * likelihood_ratios(channel, predictions, k), k);
+                         : next_posterior(channel, predictions, k).divergence();
       }
       return terms;
     });
   }
 
-  void add(const Action& action) {
+  void add(const Action& action, const Executor& executor) {
     const Path channel("best_batch", likelihood_, action);
-    posteriors_ = with_predictions(channel, points_, [&](const auto& predictions) {
-      auto next = std::make_shared<Posteriors>(*posteriors_);
-      for (Index k = 0; k < next->cols(); ++k) {
-        auto weights = next->col(k);
-        weights *= likelihood_ratios(channel, predictions, k);
-        weights /= weights.sum();
-        weights = weights.max(1e-100);  // subnormals are slow
+    const auto predictions = predict_points(channel, points_, executor);
+    Posteriors next;
+    doubt_ = 0;
+    together(executor, [&] {
+      for (Index k = 0; k < std::ssize(sources_); ++k) {
+        const PoolPosterior posterior = next_posterior(channel, predictions, k);
+        const Index own = at(sources_, k);
+        doubt_ += pool_.chance[own] * std::pow(posterior.share(pool_, own), 4);
+        own_log_ratios_[k] += posterior.log_ratios[own];
+        next.emplace_back(posterior.weights.max(1e-100));  // subnormals are slow
       }
-      return next;
     });
+    posteriors_ = std::make_shared<const Posteriors>(std::move(next));
     key_ = Rng{key_}();
+  }
+
+  /// At least what sampling the pool adds to the variance of the information so far.
+  [[nodiscard]] double pool_variance() const {
+    return (own_log_ratios_ - own_log_ratios_.mean()).square().mean() *
+           (pool_.chance * pool_.weights.square()).sum();
   }
 
   /// Whether the experiments have singled out their own points, which a sample should not allow.
   [[nodiscard]] bool saturated() const {
-    double doubt = 0;
-    for (Index k = 0; k < posteriors_->cols(); ++k) {
-      const Index own = at(sources_, k);
-      const double share = (*posteriors_)(own, k) / own_class_sum(posteriors_->col(k), k);
-      doubt += pool_.chance[own] * std::pow(share, 4);
-    }
-    return doubt > 0.1 * static_cast<double>(posteriors_->cols());
+    return doubt_ > 0.1 * static_cast<double>(sources_.size());
   }
 
  private:
-  /// Each point's likelihood of experiment k's next outcome, over that of its true point.
+  /// After experiment k's next outcome.
   template <class Predictions>
-  [[nodiscard]] Eigen::ArrayXd likelihood_ratios(const Path& channel,
-                                                 const Predictions& predictions, Index k) const {
+  [[nodiscard]] PoolPosterior next_posterior(const Path& channel, const Predictions& predictions,
+                                             Index k) const {
     Rng rng = Rng::stream(key_, k);
     const typename Path::Prediction& truth = at(predictions, at(sources_, k));
     const typename Path::Outcome y = channel.sample(truth, rng);
     Eigen::ArrayXd logs = log_densities(channel, y, predictions, {0, pool_.size()});
-    logs = (logs - channel.own_log_density(y, truth)).max(-200.0).min(200.0).exp();
-    return logs;
-  }
-
-  template <class Terms>
-  [[nodiscard]] double own_class_sum(const Terms& terms, Index k) const {
-    return pool_.subject == Subject::latent
-               ? terms.sum()
-               : pool_.class_sums(terms)[at(pool_.classes, at(sources_, k))];
-  }
-
-  [[nodiscard]] double log_ratio(const Eigen::ArrayXd& joint, Index k) const {
-    const double given = own_class_sum(joint, k) / own_class_sum(posteriors_->col(k), k);
-    return pool_.subject == Subject::target ? std::log(given / joint.sum()) : -std::log(given);
+    logs -= channel.own_log_density(y, truth);
+    return {pool_, at(*posteriors_, k), logs};
   }
 
   const L& likelihood_;
@@ -128,6 +119,8 @@ class SimulatedExperiments {
   std::vector<Index> sources_;
   std::uint64_t key_;
   std::shared_ptr<const Posteriors> posteriors_;
+  Eigen::ArrayXd own_log_ratios_ = Eigen::ArrayXd::Zero(std::ssize(sources_));
+  double doubt_ = 0;
 };
 
 /// The gains of all actions after each step of the one greedy path.
@@ -152,7 +145,7 @@ struct BatchObjective {
   }
 
   void add(Index item) {
-    together(options.executor, [&] { experiments.add(at(actions, item % std::ssize(actions))); });
+    experiments.add(at(actions, item % std::ssize(actions)), options.executor);
     ++step;
   }
 };
@@ -182,17 +175,19 @@ struct BatchObjective {
 /// Fills in the gains of a batch from experiments that did not choose it.
 template <class Experiments, class Action>
 void assess_batch(Batch& batch, Experiments experiments, const std::deque<Action>& actions,
-                  Index count) {
+                  Index count, const Executor& executor) {
   Eigen::ArrayXd totals = Eigen::ArrayXd::Zero(count);
   for (const Index index : batch.indices) {
-    const Eigen::ArrayXd terms = experiments.gain_terms(at(actions, index));
+    const auto gain = [&](Index) { return experiments.gain_terms(at(actions, index)); };
+    const Eigen::ArrayXd terms = executor.map(1, gain).front();
     batch.gains.push_back(terms.mean());
     totals += terms;
-    experiments.add(at(actions, index));
+    experiments.add(at(actions, index), executor);
   }
   batch.information = totals.mean();
   batch.standard_error =
-      std::sqrt((totals - totals.mean()).square().mean() / static_cast<double>(count - 1));
+      std::sqrt((totals - totals.mean()).square().mean() / static_cast<double>(count - 1) +
+                experiments.pool_variance());
   batch.saturated = experiments.saturated();
 }
 
@@ -233,8 +228,7 @@ template <class Belief, class L, class Actions>
     for (const Index item : chosen.items) {
       batch.indices.push_back(item % size);
     }
-    detail::together(options.executor,
-                     [&] { detail::assess_batch(batch, experiments(), list, count); });
+    detail::assess_batch(batch, experiments(), list, count, options.executor);
     if (pool.subject != detail::Subject::target && !batch.saturated) {
       batch.upper_bound = detail::batch_bound(std::move(history), batch, options.repeats);
     }

@@ -18,7 +18,7 @@ enum class CostRule {
 struct ChoiceOptions {
   std::vector<double> costs{};  ///< One for each action. Without them, utility is information.
   CostRule cost_rule = CostRule::ratio;
-  /// The most latents, and simulated outcomes, for any one action. By default from 4096 to 32768,
+  /// The most latents, and simulated outcomes, for any one action. By default from 512 to 32768,
   /// or all the points of a finite prior if the outcomes can be listed.
   std::optional<Index> samples{};
   std::optional<Index> budget{};  ///< The most model evaluations in all.

@@ -17,7 +17,8 @@ namespace infolith::detail {
 enum class Chart { whole, linear, log, logit };
 
 [[nodiscard]] inline double spread_of(const Eigen::ArrayXd& x) {
-  return x.minCoeff() == x.maxCoeff() ? 0 : std::sqrt((x - x.mean()).square().mean());
+  const double range = x.maxCoeff() - x.minCoeff();  // in its units no square overflows
+  return range > 0 ? range * std::sqrt(((x - x.mean()) / range).square().mean()) : 0;
 }
 
 /// The logarithm of dx/dz at x, where z is the coordinate on the chart.

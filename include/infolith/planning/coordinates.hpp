@@ -45,6 +45,17 @@ template <class Points, class Feature>
   return table;
 }
 
+/// Whether the points can be rows of one table.
+template <class T>
+[[nodiscard]] bool have_like_coordinates([[maybe_unused]] const std::vector<T>& points) {
+  if constexpr (HasCoordinates<T> && !Arithmetic<T>) {
+    return std::all_of(points.begin(), points.end(),
+                       [&](const T& x) { return x.size() == points.front().size(); });
+  } else {
+    return Arithmetic<T>;
+  }
+}
+
 /// Writes a row into `value`. False if its type cannot hold the numbers, as a bool cannot hold 2.
 template <class T>
 [[nodiscard]] bool assign_coordinates(T& value, const Eigen::ArrayXXd& table, Index row) {

@@ -94,8 +94,9 @@ class TwoSets {
     if (peak == -infinity) {
       return peak;
     }
-    return peak + std::log(weighted_average(exp_or_zero(logs - peak), weights,
-                                            options_.inner_average, options_.weighting));
+    const Eigen::ArrayXd densities = (logs - peak).max(-300.0).exp();
+    return peak + std::log(weighted_average(densities, weights, options_.inner_average,
+                                            options_.weighting));
   }
 
   /// log p(y) in the last column, after log p(y | class) for each class.

@@ -195,7 +195,7 @@ class ParticleBelief {
   [[nodiscard]] bool exact() const { return prior_.finite; }
   /// Whether the particles can be resampled and moved, or only reweighted.
   [[nodiscard]] bool can_move() const {
-    return prior_.move || (detail::HasCoordinates<Latent> && prior_.log_density && absorbed_ == 0);
+    return prior_.move || (numeric_ && prior_.log_density && absorbed_ == 0);
   }
   /// As in the last update's report.
   [[nodiscard]] bool degenerate() const { return degenerate_; }
@@ -341,6 +341,7 @@ class ParticleBelief {
   BeliefOptions options_;
   detail::ParticleSet<Latent> set_;
   detail::WeightedIndex draw_;
+  bool numeric_ = detail::have_like_coordinates(*set_.points);
   detail::Observations<Latent> history_;  // kept only if a move will need it
   double log_evidence_ = 0;
   Index observations_ = 0;

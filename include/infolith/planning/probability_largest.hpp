@@ -49,12 +49,12 @@ class IndependentNormals {
   /// For t at or above the floor.
   [[nodiscard]] double all_below(double t, Index except) const {
     double product = 1;
-    for (Index k = 0; k < means_.size(); ++k) {
+    for (Index k = 0; k < means_.size() && product > 1e-16; ++k) {
       if (k != except && t < means_[k] + reach * deviations_[k]) {
         product *= normal_cdf((t - means_[k]) / deviations_[k]);
       }
     }
-    return product;
+    return product > 1e-16 ? product : 0;
   }
 
   /// Any variable that matters makes its step within 16 of its deviations above the floor, so
@@ -66,7 +66,7 @@ class IndependentNormals {
         std::max(matters.select(deviations_, widest).minCoeff(), 1e-13 * widest);
     double sum = 0;
     for (double begin = floor_; begin < end;) {
-      const double width = 1.5 * std::min(std::max((begin - floor_) / reach, narrowest), widest);
+      const double width = 2 * std::min(std::max((begin - floor_) / reach, narrowest), widest);
       const double next = std::min(std::max(begin + width, std::nextafter(begin, end)), end);
       sum += boost::math::quadrature::gauss<Real, 10>::integrate(integrand, begin, next);
       begin = next;

@@ -3,8 +3,10 @@
 // Scores the actions on doubling samples, and drops those that are clearly behind.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -55,7 +57,8 @@ class Utilities {
     Deficit result{of(leader, best.value) - of(action, own.value),
                    rate(leader) * best.errors - rate(action) * own.errors, rate(action) * own.doubt,
                    rate(leader) * best.doubt};
-    const double rounding = 1e-13 * rate(leader) * (1 + std::abs(best.value));
+    const double precision = own.tabulated && best.tabulated ? 1e-13 : 1e-6;  // of the sums
+    const double rounding = precision * rate(leader) * (1 + std::abs(best.value));
     result.tie = std::abs(result.gap) <= rounding && result.error() <= rounding;
     return result;
   }
@@ -103,20 +106,33 @@ class Utilities {
 /// draw gives them the tails of Student's t with 3 degrees of freedom: under normal tails, one pair
 /// in ten of equally good actions would seem to have a winner at 95%.
 class UtilityDraws {
-  static constexpr Index half = 512;
-  using Draws = Eigen::Array<float, half, 1>;
+  static constexpr Index width = 32;  // draws that stay in registers together
+  using Lanes = Eigen::Array<float, width, 1>;
+  using Losses = Eigen::Array<double, width, 1>;
+
+  /// Each draw serves twice, with either sign.
+  struct Panel {
+    std::array<Lanes, score_groups> signs;
+    Lanes scales;
+    Lanes leader_noise;
+    Losses losses = Losses::Zero();
+    Losses mirrored_losses = Losses::Zero();
+  };
 
  public:
-  explicit UtilityDraws(Rng rng) : rng_(rng), signs_(half, score_groups) {
-    for (Index row = 0; row < half; ++row) {
-      const Eigen::Array3d normals{rng_.normal(), rng_.normal(), rng_.normal()};
-      scales_[row] = static_cast<float>(std::sqrt(3 / normals.square().sum()));
-      leader_noise_[row] = static_cast<float>(rng_.normal());
-    }
-    for (Index start = 0; start < signs_.size(); start += 32) {
-      const auto bits = static_cast<std::uint32_t>(rng_());
-      for (std::uint32_t k = 0; k < 32; ++k) {
-        signs_.data()[start + k] = (bits & (1U << k)) != 0 ? 1.0F : -1.0F;
+  explicit UtilityDraws(Rng rng) : rng_(rng), panels_(16) {
+    for (Panel& panel : panels_) {
+      for (Index lane = 0; lane < width; ++lane) {
+        const double two_squares = -2 * std::log(rng_.uniform());
+        const double third = rng_.normal();
+        panel.scales[lane] = static_cast<float>(std::sqrt(3 / (two_squares + third * third)));
+        panel.leader_noise[lane] = static_cast<float>(rng_.normal());
+      }
+      for (Lanes& signs : panel.signs) {
+        const std::uint64_t bits = rng_();
+        for (Index lane = 0; lane < width; ++lane) {
+          signs[lane] = static_cast<float>(2 * static_cast<int>((bits >> lane) & 1U) - 1);
+        }
       }
     }
   }
@@ -126,28 +142,43 @@ class UtilityDraws {
     if (rival.gap >= 12 * spread) {
       return;
     }
-    const double unit = spread > 0 ? 1 / spread : 0;
-    Draws noise = static_cast<float>(unit * rival.leader_doubt) * leader_noise_;
-    for (Index group = 0; group < score_groups; ++group) {
-      noise += static_cast<float>(unit * rival.errors[group]) * signs_.col(group);
+    const auto scaled = [&](double error) {
+      return static_cast<float>(spread > 0 ? error / spread : 0);
+    };
+    std::array<float, score_groups> errors{};
+    std::transform(rival.errors.data(), rival.errors.data() + score_groups, errors.begin(), scaled);
+    const float own_doubt = scaled(rival.own_doubt);
+    for (Panel& panel : panels_) {
+      Lanes noise = scaled(rival.leader_doubt) * panel.leader_noise;
+      for (std::size_t group = 0; group < errors.size(); ++group) {
+        noise += errors[group] * panel.signs[group];
+      }
+      for (Index lane = 0; lane < width && own_doubt > 0.01F; ++lane) {
+        noise[lane] += own_doubt * static_cast<float>(rng_.normal());
+      }
+      for (Index lane = 0; lane < width; ++lane) {
+        const double shift = spread * (noise[lane] * panel.scales[lane]);
+        panel.losses[lane] = std::max(panel.losses[lane], shift - rival.gap);
+        panel.mirrored_losses[lane] = std::max(panel.mirrored_losses[lane], -shift - rival.gap);
+      }
     }
-    for (Index row = 0; row < half && rival.own_doubt > 0; ++row) {
-      noise[row] += static_cast<float>(unit * rival.own_doubt * rng_.normal());
-    }
-    const Eigen::ArrayXd shift = spread * (noise * scales_).cast<double>();
-    losses_.head(half) = losses_.head(half).max(shift - rival.gap);
-    losses_.tail(half) = losses_.tail(half).max(-shift - rival.gap);
   }
 
-  [[nodiscard]] double share_without_loss() const { return (losses_ == 0).cast<double>().mean(); }
-  [[nodiscard]] double mean_loss() const { return losses_.mean(); }
+  /// The mean over the draws of `term(loss)`.
+  template <class Term>
+  [[nodiscard]] double mean(const Term& term) const {
+    double sum = 0;
+    for (const Panel& panel : panels_) {
+      for (Index lane = 0; lane < width; ++lane) {
+        sum += term(panel.losses[lane]) + term(panel.mirrored_losses[lane]);
+      }
+    }
+    return sum / static_cast<double>(2 * width * std::ssize(panels_));
+  }
 
  private:
   Rng rng_;
-  Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> signs_;
-  Draws scales_;
-  Draws leader_noise_;
-  Eigen::ArrayXd losses_ = Eigen::ArrayXd::Zero(2 * half);
+  std::vector<Panel> panels_;
 };
 
 /// Holds each action against the winner in the last round that it ran.
@@ -174,8 +205,8 @@ template <class Draws = UtilityDraws>
       }
     }
   }
-  choice.probability_best = draws.share_without_loss() / ties;
-  choice.expected_loss = draws.mean_loss();
+  choice.probability_best = draws.mean([](double loss) { return loss == 0 ? 1.0 : 0.0; }) / ties;
+  choice.expected_loss = draws.mean(std::identity{});
   return choice;
 }
 
@@ -215,9 +246,12 @@ class Race {
     if (tabulated) {
       return std::min(points, options_.samples.value_or(finite ? points : 32768));
     }
-    const Index more = scorer_.exact() ? std::min<Index>(4096 * 4096 / points, 32768) : 0;
-    return options_.samples.value_or(
-        std::max(more, finite ? std::clamp<Index>(points, 4096, 16384) : 4096));
+    // More outcomes than about eight for each particle cannot make up for the particles' own error.
+    const Index for_few = scorer_.exact()
+                              ? std::min<Index>(2048 * 4096 / points, 16384)
+                              : std::clamp<Index>(8 * std::min<Index>(points, 256), 512, 2048);
+    return options_.samples.value_or(finite ? std::max(for_few, std::min<Index>(points, 8192))
+                                            : 4096);
   }
 
   [[nodiscard]] Index first_size(Index actions) const {

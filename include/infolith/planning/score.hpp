@@ -1,137 +1,17 @@
 #pragma once
 
-// The information of one action over a pool: summed exactly where the outcomes can be listed, and
-// otherwise over simulated outcomes, with an exact inner sum.
+// The information of one action over a pool. Outcomes that cannot be listed are simulated, and
+// their densities summed exactly over the pool.
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <tuple>
 #include <vector>
 
 #include <infolith/information/mixture.hpp>
-#include <infolith/information/outcome_table.hpp>
-#include <infolith/planning/pool.hpp>
+#include <infolith/planning/tabulated_score.hpp>
 
 namespace infolith::detail {
-
-/// Point k belongs to group k mod 32. The groups are independent, and the same for every action.
-inline constexpr Index score_groups = 32;
-using GroupErrors = Eigen::Array<double, score_groups, 1>;
-
-struct Score {
-  double value = 0;
-  /// What each group adds to the error. The squares sum to its variance, and for two actions the
-  /// squared differences sum to the variance of their difference.
-  GroupErrors errors = GroupErrors::Zero();
-  double doubt = 0;  ///< The size of any bias that a pool too small may have left.
-  bool tabulated = false;
-
-  [[nodiscard]] auto tied() const { return std::tie(value, errors, doubt, tabulated); }
-};
-
-/// Each point's probabilities of all outcomes, as a row, and their entropy.
-struct MassTable {
-  Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> masses;
-  Eigen::ArrayXd entropies;
-
-  [[nodiscard]] auto tied() const { return std::tie(masses, entropies); }
-};
-
-[[nodiscard]] inline MassTable bernoulli_table(const std::vector<double>& probabilities) {
-  const Eigen::ArrayXd p = Eigen::ArrayXd::Map(probabilities.data(), std::ssize(probabilities));
-  MassTable table;
-  table.masses.resize(p.size(), 2);
-  table.masses.col(0) = 1 - p;
-  table.masses.col(1) = p;
-  constexpr double least = std::numeric_limits<double>::min();
-  table.entropies = -p * p.max(least).log() - (1 - p) * (1 - p).max(least).log();
-  return table;
-}
-
-template <class Channel, class Prediction>
-[[nodiscard]] std::optional<MassTable> listed_table(const Channel& channel,
-                                                    const std::vector<Prediction>& predictions) {
-  const Index count = std::ssize(predictions);
-  const Index widest = std::clamp<Index>((Index{1} << 24) / count, 16, 4096);
-  std::vector<OutcomeMasses> rows(predictions.size());
-  Index begin = std::numeric_limits<Index>::max();
-  Index end = 0;
-  for (Index k = 0; k < count; ++k) {
-    OutcomeMasses& row = at(rows, k);
-    const bool listed = outcome_masses(channel, at(predictions, k), row);
-    begin = std::min(begin, row.first);
-    end = std::max(end, row.first + std::ssize(row.values));
-    if (!listed || end - begin > widest) {
-      return std::nullopt;
-    }
-  }
-  MassTable table;
-  table.masses.setZero(count, end - begin);
-  table.entropies.resize(count);
-  for (Index k = 0; k < count; ++k) {
-    const OutcomeMasses& row = at(rows, k);
-    const auto values = Eigen::ArrayXd::Map(row.values.data(), std::ssize(row.values));
-    table.masses.row(k).segment(row.first - begin, values.size()) = values.transpose();
-    table.entropies[k] = entropy(values);
-  }
-  return table;
-}
-
-/// Nothing if the outcomes cannot be listed, or are too many.
-template <class Channel, class Prediction>
-[[nodiscard]] std::optional<MassTable> tabulate(
-    [[maybe_unused]] const Channel& channel,
-    [[maybe_unused]] const std::vector<Prediction>& predictions) {
-  if constexpr (std::same_as<typename Channel::Family, BernoulliFamily>) {
-    return bernoulli_table(predictions);
-  } else if constexpr (CountableChannel<Channel>) {
-    return listed_table(channel, predictions);
-  } else {
-    return std::nullopt;
-  }
-}
-
-/// Each point's expected log ratio. Their weighted mean is the information, and each one less that
-/// mean is the point's influence on it.
-template <class Weights>
-[[nodiscard]] Eigen::ArrayXd expected_terms(const MassTable& table, const Pool& pool,
-                                            const Weights& weights) {
-  const auto safe_log = [](double mass) { return mass > 0 ? std::log(mass) : 0.0; };
-  Eigen::ArrayXd terms = (pool.subject == Subject::target ? 0.0 : -1.0) * table.entropies;
-  const Eigen::ArrayXd log_class_weights = pool.class_sums(weights).unaryExpr(safe_log);
-  for (Index y = 0; y < table.masses.cols(); ++y) {
-    const auto masses = table.masses.col(y);
-    if (pool.subject == Subject::latent) {
-      terms -= safe_log((weights * masses).sum()) * masses;
-      continue;
-    }
-    Eigen::ArrayXd logs = pool.class_sums(weights * masses);
-    const double log_marginal = safe_log(logs.sum());
-    logs = logs.unaryExpr(safe_log) - log_class_weights;
-    for (const auto [begin, size] : pool.runs) {
-      const double given = logs[at(pool.classes, begin)];
-      terms.segment(begin, size) +=
-          (pool.subject == Subject::target ? given - log_marginal : -given) *
-          masses.segment(begin, size);
-    }
-  }
-  return terms;
-}
-
-[[nodiscard]] inline Score tabulated_score(const MassTable& table, const Pool& pool) {
-  Eigen::ArrayXd terms = expected_terms(table, pool, pool.weights);
-  Score score{.value = (pool.weights * terms).sum(), .tabulated = true};
-  if (!pool.exact) {
-    terms = pool.weights * (terms - score.value);
-    const Index rest = pool.size() % score_groups;
-    for (Index begin = 0; begin < pool.size() - rest; begin += score_groups) {
-      score.errors += terms.segment<score_groups>(begin);
-    }
-    score.errors.head(rest) += terms.tail(rest);
-  }
-  return score;
-}
 
 /// The random numbers that all actions share: which point gives each simulated outcome, and the key
 /// of its noise. The last of `points` and of `samples` cover all classes together.
@@ -173,6 +53,7 @@ struct DistinctOutcomes {
   std::vector<Index> places;  ///< Of each outcome in `values`.
 
   explicit DistinctOutcomes(const std::vector<Outcome>& outcomes) {
+    places.reserve(outcomes.size());
     for (const Outcome& y : outcomes) {
       Index place = std::ssize(values);
       if constexpr (Arithmetic<Outcome> || std::is_enum_v<Outcome>) {
@@ -189,80 +70,200 @@ struct DistinctOutcomes {
   }
 };
 
-/// For each simulated outcome, logarithms of its density: under its own point, and the weighted
-/// sums over its class and over the pool.
-struct OutcomeDensities {
-  Eigen::ArrayXd own;
-  Eigen::ArrayXd in_class;
-  Eigen::ArrayXd in_pool;
+/// What the simulated outcomes of one action show.
+struct SimulatedTerms {
+  Eigen::ArrayXd terms;   ///< For each outcome; their mean is the pool's information.
+  Eigen::ArrayXd shares;  ///< Of its own point in the posterior, within its class if it has one.
+  /// The part of the points' influence on the information that the terms do not show.
+  GroupErrors hidden_errors = GroupErrors::Zero();
+};
+
+/// Bayes's rule over a pool, for one outcome.
+struct PoolPosterior {
+  Eigen::ArrayXd weights;
+  Eigen::ArrayXd class_weights;
+  Eigen::ArrayXd class_ratios;  ///< For each point, the factor by which its class's weight changed.
+  Eigen::ArrayXd log_ratios;    ///< The same for the pool's subject, as logarithms.
+
+  /// `logs` are the log likelihoods, less that of a point that could have given the outcome.
+  PoolPosterior(const Pool& pool, const Eigen::ArrayXd& before, const Eigen::ArrayXd& logs)
+      : log_ratios(logs.max(-200.0).min(200.0)) {
+    weights = before * log_ratios.exp();
+    const double total = weights.sum();
+    weights *= 1 / total;
+    log_ratios -= std::log(total);
+    if (pool.subject == Subject::latent) {
+      return;
+    }
+    class_weights = pool.class_sums(weights);
+    const Eigen::ArrayXd ratios = class_weights.max(1e-100) / pool.class_sums(before).max(1e-100);
+    const Eigen::ArrayXd class_logs = ratios.log();
+    class_ratios.resize(pool.size());
+    for (Index k = 0; k < pool.size(); ++k) {
+      const double of_class = class_logs[at(pool.classes, k)];
+      class_ratios[k] = ratios[at(pool.classes, k)];
+      log_ratios[k] = pool.subject == Subject::target ? of_class : log_ratios[k] - of_class;
+    }
+  }
+
+  /// The divergence from the weights before. Its mean over outcomes is the information.
+  [[nodiscard]] double divergence() const { return (weights * log_ratios).sum(); }
+
+  [[nodiscard]] double share(const Pool& pool, Index point) const {
+    return weights[point] / (pool.class_count > 0 ? class_weights[at(pool.classes, point)] : 1);
+  }
+
+  /// Adds `times` each point's log ratio less the divergence, by its posterior weight. A control
+  /// variate of mean 0 takes out the noise of first order.
+  void add_influence(Eigen::ArrayXd& sums, const Pool& pool, double times) const {
+    const double shift = divergence() + (pool.subject == Subject::target ? 0 : 1);
+    sums += times * weights * (log_ratios - shift);
+    if (pool.subject != Subject::latent_given_target) {
+      sums += times * pool.weights;
+    }
+    if (pool.subject != Subject::latent) {
+      sums += (pool.subject == Subject::target ? -times : times) * pool.weights * class_ratios;
+    }
+  }
 };
 
 template <class Channel, class Prediction>
-[[nodiscard]] OutcomeDensities simulate_densities(const Channel& channel,
-                                                  const std::vector<Prediction>& predictions,
-                                                  const Pool& pool, const CommonDraws& draws) {
-  const Eigen::ArrayXd zeros = Eigen::ArrayXd::Zero(draws.size());
-  OutcomeDensities densities{zeros, zeros, zeros};
+[[nodiscard]] auto simulate_outcomes(const Channel& channel,
+                                     const std::vector<Prediction>& predictions,
+                                     const CommonDraws& draws) {
   std::vector<typename Channel::Outcome> outcomes;
   outcomes.reserve(draws.sources.size());
   for (Index k = 0; k < draws.size(); ++k) {
     Rng rng = Rng::stream(draws.key, k);
-    const Prediction& prediction = at(predictions, at(draws.sources, k));
-    outcomes.push_back(channel.sample(prediction, rng));
-    densities.own[k] = channel.own_log_density(outcomes.back(), prediction);
+    outcomes.push_back(channel.sample(at(predictions, at(draws.sources, k)), rng));
   }
+  return outcomes;
+}
+
+/// For any likelihood. An outcome's term is the divergence of its posterior, which is far steadier
+/// than its own point's log ratio where the information is small, as it is late in an experiment.
+template <class Channel, class Prediction>
+[[nodiscard]] SimulatedTerms divergence_terms(const Channel& channel,
+                                              const std::vector<Prediction>& predictions,
+                                              const Pool& pool, const CommonDraws& draws) {
+  const DistinctOutcomes distinct(simulate_outcomes(channel, predictions, draws));
+  std::vector<std::vector<Index>> samples(distinct.values.size());
+  for (Index k = 0; k < draws.size(); ++k) {
+    at(samples, at(distinct.places, k)).push_back(k);
+  }
+  SimulatedTerms result{Eigen::ArrayXd(draws.size()), Eigen::ArrayXd(draws.size())};
+  Eigen::ArrayXd influences = Eigen::ArrayXd::Zero(pool.size());
+  for (Index place = 0; place < std::ssize(samples); ++place) {
+    const std::vector<Index>& alike = at(samples, place);
+    const typename Channel::Outcome& y = at(distinct.values, place);
+    Eigen::ArrayXd logs = log_densities(channel, y, predictions, {0, pool.size()});
+    logs -= channel.own_log_density(y, at(predictions, at(draws.sources, alike.front())));
+    const PoolPosterior posterior(pool, pool.weights, logs);
+    const double divergence = posterior.divergence();
+    for (const Index k : alike) {
+      result.terms[k] = divergence;
+      result.shares[k] = posterior.share(pool, at(draws.sources, k));
+    }
+    if (!pool.exact) {
+      posterior.add_influence(influences, pool, static_cast<double>(alike.size()));
+    }
+  }
+  result.hidden_errors = group_sums(influences) / static_cast<double>(draws.size());
+  return result;
+}
+
+/// The logarithms of the weighted densities of the outcomes, summed over one of the draws' lists.
+template <class Channel, class Prediction>
+void sum_over_list(Eigen::ArrayXd& sums, const Channel& channel,
+                   const std::vector<Prediction>& predictions,
+                   const std::vector<Prediction>& outcomes, const Pool& pool,
+                   const CommonDraws& draws, Index list) {
+  const std::vector<Index>& samples = at(draws.samples, list);
+  const std::vector<Index>& points = at(draws.points, list);
+  if (samples.empty()) {
+    return;
+  }
+  Eigen::ArrayXd log_weights(std::ssize(points));
+  std::transform(points.begin(), points.end(), log_weights.data(),
+                 [&](Index point) { return std::log(pool.weights[point]); });
+  const Mixture<Channel> mixture(channel, picked_items(predictions, points), log_weights);
+  const Eigen::ArrayXd totals = mixture.sums(picked_items(outcomes, samples)).log_totals();
+  for (Index k = 0; k < totals.size(); ++k) {
+    sums[at(samples, k)] = totals[k];
+  }
+}
+
+/// For Gaussian noise, by the Gauss transform. An outcome's term is its own point's log ratio.
+template <class Channel, class Prediction>
+[[nodiscard]] SimulatedTerms log_ratio_terms(const Channel& channel,
+                                             const std::vector<Prediction>& predictions,
+                                             const std::vector<Prediction>& outcomes,
+                                             const Pool& pool, const CommonDraws& draws) {
+  Eigen::ArrayXd in_class = Eigen::ArrayXd::Zero(draws.size());
+  Eigen::ArrayXd in_pool = in_class;
   const Index lists = pool.class_count + (pool.subject == Subject::latent_given_target ? 0 : 1);
   for (Index list = 0; list < lists; ++list) {
-    const std::vector<Index>& samples = at(draws.samples, list);
-    const std::vector<Index>& points = at(draws.points, list);
-    if (samples.empty()) {
-      continue;
-    }
-    const Eigen::ArrayXd log_weights = Eigen::ArrayXd::NullaryExpr(
-        std::ssize(points), [&](Index k) { return std::log(pool.weights[at(points, k)]); });
-    const DistinctOutcomes distinct(picked_items(outcomes, samples));
-    const Mixture<Channel> mixture(channel, picked_items(predictions, points), log_weights);
-    const Eigen::ArrayXd totals = mixture.sums(distinct.values).log_totals();
-    Eigen::ArrayXd& sums = list < pool.class_count ? densities.in_class : densities.in_pool;
-    for (std::size_t k = 0; k < samples.size(); ++k) {
-      sums[samples[k]] = totals[distinct.places[k]];
-    }
+    sum_over_list(list < pool.class_count ? in_class : in_pool, channel, predictions, outcomes,
+                  pool, draws, list);
   }
-  return densities;
+  const Eigen::ArrayXd class_weights = pool.class_sums(pool.weights);
+  SimulatedTerms result{Eigen::ArrayXd(draws.size()), Eigen::ArrayXd(draws.size())};
+  for (Index k = 0; k < draws.size(); ++k) {
+    const Index point = at(draws.sources, k);
+    const double own = channel.own_log_density(at(outcomes, k), at(predictions, point));
+    const bool classed = pool.class_count > 0;
+    const double sum = classed ? in_class[k] : in_pool[k];
+    const double mean = classed ? sum - std::log(class_weights[at(pool.classes, point)]) : sum;
+    result.terms[k] = pool.subject == Subject::target ? mean - in_pool[k] : own - mean;
+    result.shares[k] = pool.weights[point] * std::exp(own - sum);
+  }
+  return result;
+}
+
+/// The mean of the terms for the noise and for its negative, which cancels most of their error
+/// where the information is small.
+template <class Channel, class Prediction>
+[[nodiscard]] SimulatedTerms antithetic_terms(const Channel& channel,
+                                              const std::vector<Prediction>& predictions,
+                                              const Pool& pool, const CommonDraws& draws) {
+  std::vector<Prediction> outcomes = simulate_outcomes(channel, predictions, draws);
+  const SimulatedTerms first = log_ratio_terms(channel, predictions, outcomes, pool, draws);
+  for (Index k = 0; k < draws.size(); ++k) {
+    const Prediction& mean = at(predictions, at(draws.sources, k));
+    at(outcomes, k) = mean - (at(outcomes, k) - mean);
+  }
+  const SimulatedTerms second = log_ratio_terms(channel, predictions, outcomes, pool, draws);
+  return {0.5 * (first.terms + second.terms), 0.5 * (first.shares + second.shares)};
 }
 
 /// A sum that holds the outcome's own point is too high by about half that point's share of it
-/// (Miller and Madow), which is added back. Where the share is near 1, the bias may be any size.
-[[nodiscard]] inline Score sampled_score(const OutcomeDensities& densities, const Pool& pool,
-                                         const CommonDraws& draws) {
+/// (Miller and Madow), which is made up for. Where the share is near 1, the bias may be any size.
+[[nodiscard]] inline Score simulated_score(const SimulatedTerms& simulated, const Pool& pool,
+                                           const CommonDraws& draws) {
   const Eigen::ArrayXd class_weights = pool.class_sums(pool.weights);
-  const Eigen::ArrayXd& sums =
-      pool.subject == Subject::latent ? densities.in_pool : densities.in_class;
   const double each = 1 / static_cast<double>(draws.size());
   Score score;
   GroupErrors counts = GroupErrors::Zero();
   for (Index k = 0; k < draws.size(); ++k) {
     const Index point = at(draws.sources, k);
-    const double weight = pool.weights[point];
-    const double share =
-        pool.chance[point] * std::min(1.0, weight * std::exp(densities.own[k] - sums[k]));
+    const double share = pool.chance[point] * std::min(1.0, simulated.shares[k]);
     const double whole = pool.class_count > 0 ? class_weights[at(pool.classes, point)] : 1;
-    const double mean = sums[k] - std::log(whole);
-    double term = densities.own[k] - mean + 0.5 * (share - pool.chance[point] * weight / whole);
+    const double share_before = pool.chance[point] * pool.weights[point] / whole;
+    double correction = 0.5 * (share - share_before);
     double doubt = share * share * share * share;
     if (pool.subject == Subject::target) {
       // Midway between counting the own point in its class and spreading it over all classes.
-      const double half_gap = -0.5 * std::log1p(-share * (1 - std::max(whole, 1e-15)));
-      term = mean - densities.in_pool[k] - half_gap;
-      doubt = share * half_gap;
+      const double others = 1 - std::max(whole, 1e-15);
+      correction = 0.5 * (std::log1p(-share * others) - std::log1p(-share_before * others));
+      doubt = share * std::abs(correction);
     }
     const Index group = (pool.exact ? k : point) % score_groups;
-    score.errors[group] += each * term;
+    score.errors[group] += each * (simulated.terms[k] + correction);
     counts[group] += each;
     score.doubt += each * doubt;
   }
   score.value = score.errors.sum();
-  score.errors -= counts * score.value;
+  score.errors += simulated.hidden_errors - counts * score.value;
   return score;
 }
 
@@ -271,11 +272,13 @@ template <class Channel, class Prediction>
                                  const Pool& pool, const CommonDraws& draws) {
   if constexpr (std::same_as<typename Channel::Family, BernoulliFamily>) {
     return tabulated_score(bernoulli_table(predictions), pool);
+  } else if constexpr (GaussianFamily<typename Channel::Family>) {
+    return simulated_score(antithetic_terms(channel, predictions, pool, draws), pool, draws);
   } else {
-    if (const std::optional<MassTable> table = tabulate(channel, predictions)) {
-      return tabulated_score(*table, pool);
-    }
-    return sampled_score(simulate_densities(channel, predictions, pool, draws), pool, draws);
+    const std::optional<MassTable> table = tabulate(channel, predictions);
+    return table
+               ? tabulated_score(*table, pool)
+               : simulated_score(divergence_terms(channel, predictions, pool, draws), pool, draws);
   }
 }
 

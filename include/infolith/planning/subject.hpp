@@ -175,7 +175,8 @@ template <class P, class Latent>
     targets.push_back(prior.target(x));
   }
   const std::vector<Target>& all = targets;
-  if constexpr (HasCoordinates<Target> && !Categorical<Target>) {
+  if constexpr (HasCoordinates<Target> && !Categorical<Target> &&
+                !std::convertible_to<Target, std::string_view>) {
     return measured_classes(check, all, weights, exact);
   } else {
     static_assert(std::totally_ordered<Target>,
