@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <infolith/model/scenarios.hpp>
+#include <infolith/planning/batch.hpp>
+
+#include "support/output.hpp"
+#include "support/table.hpp"
+
+namespace next_experiment {
+
+using programs::Index;
+
+struct Settings {
+  programs::TableOptions table;
+  std::string readings;
+  std::optional<double> noise;
+  Index count = 1;
+  std::string target;
+  std::string weights;
+  bool once = false;
+  Index seed = 1;
+  bool json = false;
+};
+
+struct Measurement {
+  Index column = 0;  ///< Of the scenarios.
+  double noise = 1;
+};
+
+struct Reading {
+  Measurement measurement;
+  double value = 0;
+  std::string place;  ///< In its file.
+};
+
+struct Problem {
+  infolith::Scenarios scenarios;
+  std::vector<std::string> names;  ///< Of the scenarios' columns.
+  std::vector<Index> lines{};      ///< Of the scenarios in their file.
+  std::optional<programs::Categories> target{};
+  std::vector<Reading> readings{};
+  std::vector<Measurement> candidates{};
+};
+
+struct Advice {
+  Eigen::VectorXd probabilities;  ///< Of the scenarios, given the readings.
+  infolith::Choice choice{};
+  std::optional<infolith::Batch> batch{};
+};
+
+[[nodiscard]] Settings read_settings(int argc, char** argv);
+[[nodiscard]] Problem read_problem(const Settings& settings);
+void print_advice(const Settings& settings, const Problem& problem, const Advice& advice);
+
+}  // namespace next_experiment

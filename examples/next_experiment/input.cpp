@@ -1,0 +1,223 @@
+#include <algorithm>
+#include <cmath>
+
+#include "next_experiment/command_line.hpp"
+#include "support/flags.hpp"
+#include "support/text.hpp"
+
+namespace next_experiment {
+
+using infolith::detail::at;
+using programs::fail;
+using programs::in_quotes;
+using programs::Table;
+
+namespace {
+
+constexpr double most_noise_widths = 1e12;
+constexpr Index most_measurements = 100'000;
+constexpr Index most_batch_gains = 20'000;
+
+/// A drug's concentration hour by hour, for 500 pairs of rates of uptake and of clearance.
+Table simulated_scenarios(const programs::TableOptions& options) {
+  const std::vector<double> hours{0.25, 0.5, 1, 2, 4, 8, 12, 24};
+  infolith::Rng rng{1};
+  Eigen::MatrixXd levels(500, std::ssize(hours));
+  for (Index row = 0; row < levels.rows(); ++row) {
+    const double uptake = 1.5 * std::exp(0.4 * rng.normal());
+    const double clearance = 0.1 * std::exp(0.3 * rng.normal());
+    for (Index k = 0; k < levels.cols(); ++k) {
+      levels(row, k) =
+          20 * (std::exp(-clearance * at(hours, k)) - std::exp(-uptake * at(hours, k)));
+    }
+  }
+  std::vector<std::string> names;
+  names.reserve(hours.size());
+  for (const double hour : hours) {
+    names.push_back(fmt::format("hour {}", hour));
+  }
+  return programs::simulated_table(names, levels, options);
+}
+
+Eigen::VectorXd read_weights(const Table& table, Index column) {
+  Eigen::VectorXd weights = table.numbers(column);
+  Index row = 0;
+  if (weights.minCoeff(&row) < 0) {
+    fail("{}: a weight must not be negative", table.place(row, column));
+  }
+  if (weights.maxCoeff() == 0) {
+    fail("{}: all weights are 0", table.file());
+  }
+  return weights;
+}
+
+Problem read_scenarios(const Settings& settings) {
+  Table table = settings.table.file.empty() ? simulated_scenarios(settings.table)
+                                            : programs::read_table(settings.table);
+  std::vector<Index> special;
+  for (const std::string& name : {settings.target, settings.weights}) {
+    if (!name.empty()) {
+      special.push_back(table.column(name));
+    }
+  }
+  const std::vector<Index> columns = table.complete(special, table.numeric_variables(special));
+  if (table.rows() < 2) {
+    fail("{} needs at least two scenarios", table.file());
+  }
+  if (std::ssize(columns) > most_measurements) {
+    fail("{} has {} measurements; the limit is {}", table.file(), columns.size(),
+         most_measurements);
+  }
+  const Eigen::VectorXd weights = settings.weights.empty()
+                                      ? Eigen::VectorXd::Ones(table.rows()).eval()
+                                      : read_weights(table, special.back());
+  Problem problem{{table.matrix(columns), weights}, table.names(columns)};
+  for (Index row = 0; row < table.rows(); ++row) {
+    problem.lines.push_back(table.line(row));
+  }
+  if (!settings.target.empty()) {
+    problem.target = table.categories(special.front());
+    if (const Index levels = std::ssize(problem.target->levels);
+        levels > 2 && 2 * levels > table.rows()) {
+      programs::warn(
+          "{} takes {} values in {} rows, so learning it is nearly learning the scenario",
+          in_quotes(settings.target), levels, table.rows());
+    }
+  }
+  return problem;
+}
+
+Index measurement_named(const Problem& problem, std::string_view name, const std::string& place) {
+  const std::vector<Index> found = programs::matching_names(name, problem.names);
+  if (found.empty()) {
+    fail("{}: the scenarios have no measurement {}; {}", place, in_quotes(name),
+         programs::suggestion(name, problem.names));
+  }
+  if (found.size() > 1) {
+    fail("{}: {} fits {} columns of the scenarios", place, in_quotes(name), found.size());
+  }
+  return found.front();
+}
+
+/// A row for each reading: its name, its value and perhaps its own noise.
+void read_listed(Table& table, Index names, Index values, double noise, Problem& problem) {
+  const std::optional<Index> noises = table.find("noise");
+  table.complete({names, values});
+  for (Index row = 0; row < table.rows(); ++row) {
+    const bool own = noises && !table.is_missing(row, *noises);
+    const Measurement measurement{
+        measurement_named(problem, table.text(row, names), table.place(row, names)),
+        own ? table.number(row, *noises) : noise};
+    if (own && measurement.noise <= 0) {
+      fail("{}: the noise must be positive", table.place(row, *noises));
+    }
+    problem.readings.push_back({measurement, table.number(row, values), table.place(row, values)});
+  }
+}
+
+/// The scenarios' own column names, with gaps where nothing has been read.
+void read_wide(const Table& table, double noise, Problem& problem) {
+  for (Index column = 0; column < table.columns(); ++column) {
+    const bool known = !programs::matching_names(table.name(column), problem.names).empty();
+    if (!known && table.kind(column) != programs::ColumnKind::numbers) {
+      continue;
+    }
+    const Index measured = measurement_named(problem, table.name(column), table.file());
+    for (Index row = 0; row < table.rows(); ++row) {
+      if (!table.is_missing(row, column)) {
+        problem.readings.push_back(
+            {{measured, noise}, table.number(row, column), table.place(row, column)});
+      }
+    }
+  }
+}
+
+void read_readings(const Settings& settings, double noise, Problem& problem) {
+  Table table = programs::read_table({.file = settings.readings,
+                                      .drop_missing_rows = settings.table.drop_missing_rows,
+                                      .decimal = settings.table.decimal},
+                                     true);
+  bool wide = false;
+  for (Index column = 0; column < table.columns(); ++column) {
+    wide = wide || !programs::matching_names(table.name(column), problem.names).empty();
+  }
+  const std::optional<Index> names = table.find("measurement");
+  const std::optional<Index> values = table.find("value");
+  if (names && values) {
+    read_listed(table, *names, *values, noise, problem);
+  } else if (wide) {
+    read_wide(table, noise, problem);
+  } else if (table.columns() == 2) {
+    read_listed(table, 0, 1, noise, problem);
+  } else if (table.rows() > 0) {
+    fail("{} needs the columns 'measurement' and 'value', or the scenarios' own column names",
+         table.file());
+  }
+  if (const auto read = std::ssize(problem.readings); wide && !(names && values)) {
+    programs::note("{}: took each of {} filled cells as a reading", table.file(), read);
+  }
+}
+
+void check_scale(const Problem& problem, const Measurement& measurement, double value) {
+  const double largest =
+      problem.scenarios.predictions().col(measurement.column).cwiseAbs().maxCoeff();
+  if (std::max(largest, std::abs(value)) > most_noise_widths * measurement.noise) {
+    fail("{} reaches {:g}, which is over {:g} times the noise; check the units",
+         in_quotes(at(problem.names, measurement.column)), std::max(largest, std::abs(value)),
+         most_noise_widths);
+  }
+}
+
+}  // namespace
+
+Settings read_settings(int argc, char** argv) {
+  Settings settings;
+  programs::Flags flags("Says what to measure next, to learn which scenario is the true one.");
+  flags.table(settings.table,
+              "A row for each scenario, and a column for each possible measurement");
+  flags.option("--readings", settings.readings,
+               "A CSV file with the columns measurement, value and perhaps noise, or with the "
+               "scenarios' own column names");
+  flags.option("--noise", settings.noise, "The standard deviation of a reading",
+               programs::positive);
+  flags.option("--count", settings.count, "How many different measurements to make at once",
+               programs::between(1, 100));
+  flags.option("--target", settings.target, "Learn this column of classes, not the whole scenario");
+  flags.option("--weights", settings.weights, "The column of the scenarios' prior weights");
+  flags.flag("--once", settings.once, "Do not suggest what has been read already");
+  flags.option("--seed", settings.seed, "Of the random numbers", programs::at_least(0));
+  flags.flag("--json", settings.json, "Print JSON");
+  flags.parse(argc, argv);
+  if (!settings.noise && !settings.table.file.empty()) {
+    fail("--noise is needed: the standard deviation of a reading, in the table's units");
+  }
+  return settings;
+}
+
+Problem read_problem(const Settings& settings) {
+  Problem problem = read_scenarios(settings);
+  const double noise = settings.noise.value_or(0.5);
+  if (!settings.readings.empty()) {
+    read_readings(settings, noise, problem);
+  }
+  std::vector<bool> open(problem.names.size(), true);
+  for (const Reading& reading : problem.readings) {
+    check_scale(problem, reading.measurement, reading.value);
+    at(open, reading.measurement.column) = !settings.once;
+  }
+  for (Index column = 0; column < std::ssize(open); ++column) {
+    if (at(open, column)) {
+      check_scale(problem, problem.candidates.emplace_back(Measurement{column, noise}), 0);
+    }
+  }
+  const Index candidates = std::ssize(problem.candidates);
+  if (candidates < settings.count) {
+    fail("--count is {}, but only {} measurements are open", settings.count, candidates);
+  }
+  if (settings.count > 1 && settings.count * candidates > most_batch_gains) {
+    fail("--count times the {} measurements must be at most {}", candidates, most_batch_gains);
+  }
+  return problem;
+}
+
+}  // namespace next_experiment
