@@ -114,6 +114,9 @@ Eigen::VectorXd class_signs(const Table& table, Index column, std::vector<std::s
     fail("--classes must be two different values of {}, which has {}",
          in_quotes(table.name(column)), programs::listed(labels.levels));
   }
+  if (const Index others = (signs.array() == 0).count(); others > 0) {
+    programs::note("left out {} of {} scans, which are of neither class", others, signs.size());
+  }
   return signs;
 }
 

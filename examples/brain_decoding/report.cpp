@@ -88,6 +88,7 @@ void report(const Settings& settings, const Scans& scans, const infolith::Regres
     programs::print_json(Json::object({{"support", names},
                                        {"coefficients", Json::object(weights)},
                                        {"intercept", fit.intercept},
+                                       {"classes", scans.classes},
                                        {"coordinates", Json::object(places)},
                                        {"validation_r_squared", explained}}));
     return;

@@ -31,6 +31,27 @@ Table simulated_study(const programs::TableOptions& options) {
   return programs::simulated_table(names, values, options);
 }
 
+/// A mistyped value would silently get an indicator of its own.
+void warn_of_typing(const std::string& name, const programs::Categories& categories) {
+  std::vector<Index> counts(categories.levels.size());
+  for (const Index code : categories.codes) {
+    ++at(counts, code);
+  }
+  std::set<std::string> seen;
+  std::vector<std::string> doubtful;
+  for (std::size_t level = 0; level < counts.size(); ++level) {
+    if (!seen.insert(programs::folded(categories.levels[level])).second || counts[level] == 1) {
+      doubtful.push_back(categories.levels[level]);
+    }
+  }
+  if (!doubtful.empty()) {
+    programs::warn(
+        "in {}, these count as categories of their own, though each occurs once or is "
+        "spelled much like another: {}",
+        in_quotes(name), programs::listed(doubtful));
+  }
+}
+
 std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index>& columns) {
   std::vector<Predictor> predictors;
   for (const Index column : columns) {
@@ -39,11 +60,13 @@ std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index
       predictors.push_back({name, name, {}, {}});
       continue;
     }
-    const std::vector<std::string> levels = table.categories(column).levels;
+    const programs::Categories categories = table.categories(column);
+    const std::vector<std::string>& levels = categories.levels;
     if (std::ssize(levels) > most_levels) {
       fail("{} has {} different values, and a text column may have {}; pass it to --skip",
            in_quotes(name), levels.size(), most_levels);
     }
+    warn_of_typing(name, categories);
     for (std::size_t level = levels.size() > 1 ? 1 : 0; level < levels.size(); ++level) {
       predictors.push_back({name + "=" + levels[level], name, levels[level], levels[0]});
     }

@@ -66,6 +66,7 @@ class DenseDesign final : public Design {
         columns_(x.cols()),
         row_stride_(x.rowStride()),
         column_stride_(x.colStride()),
+        by_rows_(Derived::IsRowMajor != 0),
         executor_(std::move(executor)) {}
 
   [[nodiscard]] Index rows() const override { return rows_; }
@@ -124,9 +125,8 @@ class DenseDesign final : public Design {
 
   void for_each_tile(Chunk strip, std::span<const double> centres,
                      const std::function<void(const Tile&)>& visit) const {
-    const bool by_rows = row_stride_ > column_stride_;
-    const Chunks heights{rows_, by_rows ? 120 : 2040};
-    const Chunks widths{strip.size, by_rows || reads_in_place(centres) ? strip.size : 16};
+    const Chunks heights{rows_, by_rows_ ? 120 : 2040};
+    const Chunks widths{strip.size, by_rows_ || reads_in_place(centres) ? strip.size : 16};
     Vector buffer;
     for (Index down = 0; down < heights.count(); ++down) {
       for (Index across = 0; across < widths.count(); ++across) {
@@ -205,6 +205,7 @@ class DenseDesign final : public Design {
   Index columns_;
   Index row_stride_;
   Index column_stride_;
+  bool by_rows_;
   Executor executor_;
 };
 

@@ -1,0 +1,62 @@
+"""Our fits and the peers' as linear models, for the drivers that study accuracy."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from support import harness
+from support.harness import Array
+
+warnings.simplefilter("ignore", ConvergenceWarning)
+
+
+@dataclass
+class Model:
+    coefficients: Array
+    intercept: float
+
+    def r_squared(self, x: Array, y: Array) -> float:
+        residuals = y - x @ self.coefficients - self.intercept
+        return float(1 - np.mean(residuals**2) / np.var(y))
+
+
+@dataclass
+class Run:
+    models: list[Model]
+    seconds: float
+    peak_bytes: float
+
+
+def study(*words: str) -> Run:
+    """Runs study.hpp. Its words: sized, fixed, greedy, swaps, spike, and the arrays' names."""
+    # A process inherits its parent's peak memory, so a small one goes in between.
+    report = harness.run("bench_regression_fits", "study", *words, launcher=["timeout", "3600"])
+    seconds, peak_bytes, _ = map(float, report.split())
+    models = [Model(column[:-1], column[-1]) for column in harness.load("models").T]
+    return Run(models, seconds, peak_bytes)
+
+
+def ours(x: Array, y: Array, *words: str, size: int = 0, **arrays: Array | None) -> Run:
+    """`arrays` may hold the columns' `coordinates` or `edges`, and the rows' `runs`."""
+    given = {name: values for name, values in arrays.items() if values is not None}
+    for name, values in (given | {"x": x, "y": y, "size": np.array([size])}).items():
+        harness.save(name, values)
+    return study(*words, *given)
+
+
+class Estimator(Protocol):
+    coef_: Array
+    intercept_: float
+
+    def fit(self, x: Array, y: Array, /, **arguments: object) -> object: ...
+
+
+def peer(estimator: Estimator, x: Array, y: Array, **arguments: object) -> Model:
+    """Fits on standardised columns, as we do."""
+    mean, spread = x.mean(axis=0), x.std(axis=0)
+    estimator.fit((x - mean) / spread, y, **arguments)
+    coefficients = estimator.coef_ / spread
+    return Model(coefficients, float(estimator.intercept_ - coefficients @ mean))
