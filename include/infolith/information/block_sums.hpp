@@ -5,8 +5,7 @@
 namespace infolith::detail {
 
 /// Sums of densities for several outcomes (rows) over blocks of predictions (columns): the sum is
-/// exp(shift) times the entry. An entry is accurate relative to its row's total, which is near 1 or
-/// above unless the shift is -infinity.
+/// exp(shift) times the entry. An entry is accurate relative to its row's total.
 struct BlockSums {
   Eigen::ArrayXd shift;
   Eigen::ArrayXXd sums;

@@ -67,6 +67,37 @@ class GaussPanel {
     }
   }
 
+  /// Sets the peaks to known ceilings on the exponents, for `add_below_ceilings`.
+  void set_ceilings(const Real* ceilings) {
+    for (Index v = 0; v < gauss_vectors; ++v) {
+      peaks_[v] = simd_load(ceilings + v * lanes);
+    }
+  }
+
+  /// Adds any number of centres in a single pass, with no search for their maximum.
+  void add_below_ceilings(Chunk span) {
+    const Index dimension = centres_.dimension;
+    Vector sums[gauss_vectors] = {};
+    for (Index j = span.begin; j < span.begin + span.size; ++j) {
+      const Real bias = centres_.biases[j];
+      Vector terms[gauss_vectors] = {bias - peaks_[0], bias - peaks_[1], bias - peaks_[2]};
+      Index k = 0;
+      do {
+#pragma GCC unroll 3
+        for (Index v = 0; v < gauss_vectors; ++v) {
+          accumulate(terms[v], simd_load(outcomes_ + k * rows + v * lanes), j * dimension + k);
+        }
+      } while (++k < dimension);
+#pragma GCC unroll 3
+      for (Index v = 0; v < gauss_vectors; ++v) {
+        sums[v] += simd_exp2<Real>(terms[v]);
+      }
+    }
+    for (Index v = 0; v < gauss_vectors; ++v) {
+      sums_[v] += sums[v];
+    }
+  }
+
   /// The greatest exponent of each row so far.
   void store_peaks(Real* peaks) const {
     for (Index v = 0; v < gauss_vectors; ++v) {

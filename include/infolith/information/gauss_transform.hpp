@@ -46,6 +46,7 @@ class GaussTransform {
     }
     for (Tile& tile : tiles_) {
       bound(tile);
+      greatest_bias_ = std::max(greatest_bias_, tile.greatest_bias);
     }
     prepare_product_form();
   }
@@ -179,22 +180,49 @@ class GaussTransform {
       packed.row(lane) = y.transpose().template cast<Real>();
       offsets[lane] = std::is_same_v<Panel, Single> ? -y.squaredNorm() : 0.0;
     }
-    Panel panel(centres, packed.data());
     PointColumns<Real> sums(Panel::rows, blocks());
     PointColumns<Real> peaks(Panel::rows, blocks());
-    for (Index block = 0; block < blocks(); ++block) {
-      add_block(panel, block, packed(0, axis_), packed(Panel::rows - 1, axis_), offsets,
-                &peaks(0, block));
-      panel.take_sums(&sums(0, block));
-    }
-    for (Index block = 0; block < blocks(); ++block) {
-      panel.rebase(&sums(0, block), &peaks(0, block));
+    if (sorted_ || centres.dimension > 2 ||
+        !sum_below_ceilings(Panel(centres, packed.data()), offsets, sums, peaks)) {
+      Panel panel(centres, packed.data());
+      for (Index block = 0; block < blocks(); ++block) {
+        add_block(panel, block, packed(0, axis_), packed(Panel::rows - 1, axis_), offsets,
+                  &peaks(0, block));
+        panel.take_sums(&sums(0, block));
+      }
+      for (Index block = 0; block < blocks(); ++block) {
+        panel.rebase(&sums(0, block), &peaks(0, block));
+      }
     }
     for (Index lane = 0; lane < std::ssize(rows); ++lane) {
       const double peak = peaks(lane, blocks() - 1) + offsets[lane];
       result.shift[at(rows, lane)] = peak > -1e300 ? std::numbers::ln2 * peak : -infinity;
       result.sums.row(at(rows, lane)) = sums.row(lane).template cast<double>();
     }
+  }
+
+  /// In few dimensions some centre is usually near each outcome, so the greatest bias serves as
+  /// its peak. False if a row's sum then comes too close to the floor of the exponential.
+  template <class Panel, class Offsets, class Real>
+  [[nodiscard]] bool sum_below_ceilings(Panel panel, const Offsets& offsets,
+                                        PointColumns<Real>& sums, PointColumns<Real>& peaks) const {
+    for (Index lane = 0; lane < Panel::rows; ++lane) {
+      peaks(lane, blocks() - 1) = static_cast<Real>(greatest_bias_ - offsets[lane]);
+    }
+    panel.set_ceilings(&peaks(0, blocks() - 1));
+    for (Index block = 0; block < blocks(); ++block) {
+      for (Index tile = at(first_tile_, block); tile < at(first_tile_, block + 1); ++tile) {
+        panel.add_below_ceilings(at(tiles_, tile).span);
+      }
+      panel.take_sums(&sums(0, block));
+    }
+    const auto least = static_cast<Real>(positions_.cols()) * Real{0x1p-32};
+    for (Index lane = 0; lane < Panel::rows; ++lane) {
+      if (sums.row(lane).sum() < least) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /// Adds a block's tiles, starting next to the outcomes in [low, high] so that their peaks rise
@@ -235,6 +263,7 @@ class GaussTransform {
   PointColumns<double> positions_;
   PointColumns<double> precisions_;
   Eigen::ArrayXd biases_;
+  double greatest_bias_ = -infinity;
   double radius_ = 0;
   PointColumns<float> doubled_;
   Eigen::ArrayXf folded_;

@@ -223,8 +223,7 @@ template <class Channel, class Prior>
           .most_cost = [groups](double outer,
                                 double inner) { return groups.most_cost(outer, inner); },
           .first_inner = 16,
-          .largest_group = 256,
-          .effort = {6, 0.3}};
+          .largest_group = 256};
     }
   }
   return std::nullopt;

@@ -16,7 +16,7 @@ namespace infolith::detail {
 class RunningExpSum {
  public:
   /// Adds exp(term(j)) for each j of the chunk, and returns that part of the sum, relative to the
-  /// `peak()` that then holds.
+  /// `peak()` that then holds. It is NaN if a term is NaN or +infinity.
   template <class Term>
   double add(Chunk chunk, const Term& term) {
     constexpr Index lanes = simd_lanes<double>;
@@ -28,7 +28,11 @@ class RunningExpSum {
       for (Index j = 0; j < size; ++j) {
         at(logs, j) = term(chunk.begin + offset + j);
       }
-      const double top = Eigen::ArrayXd::Map(logs.data(), size).maxCoeff();
+      const auto run_logs = Eigen::ArrayXd::Map(logs.data(), size);
+      const double top = std::isnan(run_logs.sum()) ? infinity : run_logs.maxCoeff();
+      if (top == infinity) {
+        return std::numeric_limits<double>::quiet_NaN();
+      }
       if (top > peak_) {
         sum *= std::exp(peak_ - top);
         peak_ = top;
@@ -69,10 +73,14 @@ class GenericMixture {
   [[nodiscard]] BlockSums sums(const std::vector<typename Channel::Outcome>& outcomes) const {
     const Index count = std::ssize(outcomes);
     BlockSums result{Eigen::ArrayXd(count), Eigen::ArrayXXd(count, blocks_)};
+    const auto& family = channel_.family();
     const bool weighted = log_weights_.size() > 0;
     for (Index row = 0; row < count; ++row) {
       const auto& y = at(outcomes, row);
-      const auto plain = [&](Index j) { return channel_.log_density(y, at(predictions_, j)); };
+      // Unchecked, so that the compiler can vectorise a simple density.
+      const auto plain = [&](Index j) -> double {
+        return family.log_density(y, at(predictions_, j));
+      };
       const auto with_weight = [&](Index j) { return plain(j) + log_weights_[j]; };
       RunningExpSum running;
       for (Index block = 0; block < blocks_; ++block) {
@@ -80,6 +88,11 @@ class GenericMixture {
         const Chunk members = block_of(std::ssize(predictions_), blocks_, block);
         result.sums(row, block) =
             weighted ? running.add(members, with_weight) : running.add(members, plain);
+        if (std::isnan(result.sums(row, block))) [[unlikely]] {
+          for (const auto& prediction : predictions_) {
+            std::ignore = channel_.log_density(y, prediction);  // throws, naming the fault
+          }
+        }
         if (block > 0 && running.peak() > earlier_peak) {
           result.sums.row(row).head(block) *= std::exp(earlier_peak - running.peak());
         }

@@ -23,7 +23,7 @@ namespace detail {
       Tally(sampler, Multilevel::coarsest_inner).most_cost(8 * plan.outer) +
       Tally(sampler, plan.inner).most_cost(4 * Multilevel::finest_outer(estimation));
   return !nested.saturated() &&
-         nested.effort(plan.cost) > std::max(2e7, 2 * nested.effort(levels)) &&
+         nested.effort(plan.cost) > std::max(2e6, 2 * nested.effort(levels)) &&
          estimation.affords(levels);
 }
 
@@ -32,7 +32,7 @@ namespace detail {
 template <class MakeLaplace>
 void race_samplers(const BracketSampler& sampler, const MakeLaplace& make_laplace,
                    Estimation& estimation) {
-  constexpr double long_effort = 2e6;
+  constexpr double long_effort = 5e4;
   Refinement nested(sampler, estimation);
   std::optional<BracketSampler> fitted;
   std::optional<Refinement> laplace;

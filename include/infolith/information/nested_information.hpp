@@ -63,14 +63,14 @@ namespace detail {
   if (blocks == 0) {
     return 0;
   }
-  Eigen::ArrayXd even = Eigen::ArrayXd::Zero(blocks);
-  Eigen::ArrayXd odd = even;
+  Eigen::ArrayXd one = Eigen::ArrayXd::Zero(blocks);
+  Eigen::ArrayXd other = one;
   for (const NestedTerms& chunk : chunks) {
-    even += chunk.jackknife.col(first);
-    odd += chunk.jackknife.col(first + 1);
+    one += chunk.jackknife.col(first);
+    other += chunk.jackknife.col(first + 1);
   }
   const double half = static_cast<double>(outer) / 2;
-  const double covariance = ((even - even.mean()) * (odd - odd.mean())).mean() / (half * half);
+  const double covariance = ((one - one.mean()) * (other - other.mean())).mean() / (half * half);
   return std::max(0.0, covariance * static_cast<double>(blocks - 1) / 2);
 }
 

@@ -19,7 +19,8 @@ concept RealChannel =
     GaussianFamily<typename Channel::Family> || is_additive<typename Channel::Family>;
 
 template <class Channel>
-inline constexpr Cost channel_effort{1, GaussianFamily<typename Channel::Family> ? 0.01 : 0.3};
+inline constexpr Cost channel_effort{Channel::predictive ? 1 : 0.15,
+                                     GaussianFamily<typename Channel::Family> ? 0.015 : 0.15};
 
 /// log((1 - share) exp(main) + share exp(other)).
 [[nodiscard]] inline Eigen::ArrayXd log_blend(const Eigen::ArrayXd& main,

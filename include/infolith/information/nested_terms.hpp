@@ -19,8 +19,8 @@ struct NestedTerms {
   Eigen::ArrayXd nested{};
   Eigen::ArrayXd contrastive{};
   Eigen::ArrayXd robust_nested{};  ///< With Catoni's inner mean; empty unless asked for.
-  /// For each inner block (row), how much leaving it out raises the sum of the nested terms (even
-  /// outer samples, then odd) and of the contrastive ones. Empty unless the inner set is shared.
+  /// For each inner block (row), how much leaving it out raises the sum of the nested terms (for
+  /// each half of the chunk) and of the contrastive ones. Empty unless the inner set is shared.
   Eigen::ArrayXXd jackknife{};
 
   [[nodiscard]] auto tied() const {
@@ -38,7 +38,7 @@ struct NestedJob {
 
   /// Long chunks, because the kernel can skip the more the closer a chunk's outcomes lie.
   [[nodiscard]] Chunks outer_chunks() const {
-    return {outer, 48 * std::clamp<Index>(outer / (48 * 16), 1, 32)};
+    return {outer, 48 * std::clamp<Index>(outer / (48 * 24), 1, 32)};
   }
 };
 
@@ -73,7 +73,7 @@ template <class Channel, class Outcome, class Predictions>
                                                     const NestedTerms& terms, Index inner) {
   const auto& sums = inner_sums.sums;
   const auto m = static_cast<double>(inner);
-  const Eigen::ArrayXd scale = sums.rowwise().sum().max(0.5).inverse();
+  const Eigen::ArrayXd scale = sums.rowwise().sum().max(1e-30).inverse();
   const Eigen::ArrayXd others = 1 - terms.contrastive.max(-50.0).exp() / (m + 1);
   Eigen::ArrayXXd result = Eigen::ArrayXXd::Zero(sums.cols(), 4);
   Eigen::ArrayXf shares(sums.rows());
@@ -88,8 +88,11 @@ template <class Channel, class Outcome, class Predictions>
       }
       rises = -(1 - shares).max(1e-6F).log();
       const double recount = std::log1p(-size / (m + static_cast<double>(with_own)));
-      for (Index i = 0; i < rises.size(); ++i) {
-        result(block, 2 * with_own + i % 2) += static_cast<double>(rises[i]) + recount;
+      for (const Index half : {0, 1}) {
+        const auto [first, count] = block_of(rises.size(), 2, half);
+        result(block, 2 * with_own + half) =
+            static_cast<double>(rises.segment(first, count).sum()) +
+            static_cast<double>(count) * recount;
       }
     }
   }
