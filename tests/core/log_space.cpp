@@ -1,6 +1,7 @@
 #include <vector>
 
 #include <infolith/core.hpp>
+#include <infolith/core/normal.hpp>
 
 #include "support/catch.hpp"
 
@@ -21,6 +22,12 @@ TEST_CASE("log sums neither overflow nor lose infinities and NaNs") {
 
 TEST_CASE("exp_or_zero is exactly zero in the vectorised body and in the tail") {
   CHECK((detail::exp_or_zero(Eigen::ArrayXd::Constant(19, -infinity)) == 0).all());
+}
+
+TEST_CASE("the normal quantile inverts the CDF") {
+  for (const double x : {-37.0, -8.0, -1.959964, -0.3, 0.0, 1e-3, 2.5, 5.0}) {
+    CHECK_THAT(detail::normal_quantile(detail::normal_cdf(x)), WithinAbs(x, 1e-8));
+  }
 }
 
 TEST_CASE("a non-finite entry is named by row and column") {

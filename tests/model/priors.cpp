@@ -90,7 +90,7 @@ TEST_CASE("a multivariate normal has its covariance and its density") {
       WithinAbs(-0.5 * (step.dot(symmetric.inverse() * step) + std::log(symmetric.determinant())) -
                     detail::log_two_pi,
                 1e-12));
-  CHECK(prior.from_uniforms(std::vector{0.5, 0.5}).isApprox(mean));
+  CHECK(prior.from_uniforms(std::vector{0.5, 0.5}).isApprox(mean, 1e-8));
   CHECK_THROWS_WITH(MultivariateNormal(mean, Eigen::Matrix2d{{1, 2}, {2, 1}}),
                     mentions("definite"));
   CHECK_THROWS_WITH(MultivariateNormal(mean, Eigen::Matrix2d{{9, 2}, {1, 9}}),

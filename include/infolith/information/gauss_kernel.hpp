@@ -41,8 +41,8 @@ class GaussPanel {
   /// `outcomes` holds `rows` numbers for each coordinate in turn.
   GaussPanel(const GaussCentres<Real>& centres, const Real* outcomes)
       : centres_(centres), outcomes_(outcomes) {
-    for (Index v = 0; v < gauss_vectors; ++v) {
-      peaks_[v] = simd_fill(std::numeric_limits<Real>::lowest());
+    for (Vector& peak : peaks_) {
+      peak = simd_fill(std::numeric_limits<Real>::lowest());
     }
   }
 

@@ -10,8 +10,6 @@
 #include <optional>
 #include <utility>
 
-#include <boost/math/quadrature/gauss.hpp>
-
 #include <infolith/core/log_space.hpp>
 #include <infolith/model/additive_likelihood.hpp>
 #include <infolith/model/gaussian_likelihood.hpp>
@@ -48,7 +46,8 @@ struct GridNoise {
   return GridNoise{step, taps / taps.sum(), exact - error, exact + error};
 }
 
-/// The entropy of a distribution cut to its quantiles `tail` and 1 - `tail`.
+/// The entropy of a distribution cut to its quantiles `tail` and 1 - `tail`, by Simpson's rule
+/// over the logarithm of the tail probability, in which the integrand is smooth.
 template <class Distribution>
 [[nodiscard]] double truncated_entropy(const BoostPrior<Distribution>& noise, double tail) {
   const auto both_sides = [&](double log_u) {
@@ -56,8 +55,13 @@ template <class Distribution>
     return -u *
            (noise.log_density(noise.inverse_cdf(u)) + noise.log_density(noise.inverse_cdf(1 - u)));
   };
-  const double integral = boost::math::quadrature::gauss<double, 30>::integrate(
-      both_sides, std::log(tail), std::log(0.5));
+  constexpr int intervals = 128;
+  const double step = std::log(0.5 / tail) / intervals;
+  double integral = 0;
+  for (int k = 0; k <= intervals; ++k) {
+    const double weight = k == 0 || k == intervals ? 1 : 2 + 2 * (k % 2);
+    integral += weight * step / 3 * both_sides(std::log(tail) + k * step);
+  }
   return integral / (1 - 2 * tail) + std::log1p(-2 * tail);
 }
 

@@ -181,7 +181,7 @@ struct LinearMapModel {
   [[nodiscard]] Eigen::MatrixXd linear_map(const Action& action) const {
     static_assert(Owning<decltype(map(action))>,
                   "infolith: the linear map returns an Eigen expression; add .eval()");
-    return as_matrix(map(action));
+    return as_column(map(action)).template cast<double>();
   }
 
   template <class Latent, class Action>
@@ -190,18 +190,12 @@ struct LinearMapModel {
     const auto& column = as_column(x);
     Checks{"linear_model"}.size("the latent", column.size(), matrix.cols());
     Eigen::VectorXd prediction = matrix.lazyProduct(column);
-    if constexpr (Arithmetic<decltype(map(action))>) {
-      return prediction[0];
-    } else if constexpr (std::remove_cvref_t<decltype(map(action))>::RowsAtCompileTime == 1) {
+    using Given = std::remove_cvref_t<decltype(as_column(map(action)))>;
+    if constexpr (Given::RowsAtCompileTime == 1) {
       return prediction[0];
     } else {
       return prediction;
     }
-  }
-
-  template <class Value>
-  [[nodiscard]] static Eigen::MatrixXd as_matrix(const Value& value) {
-    return as_column(value).template cast<double>();
   }
 };
 

@@ -44,8 +44,7 @@ class MultivariateNormal {
   [[nodiscard]] Eigen::VectorXd from_uniforms(std::span<const double> uniforms) const {
     check.size("uniforms", std::ssize(uniforms), mean_.size());
     Eigen::VectorXd standard(mean_.size());
-    std::transform(uniforms.begin(), uniforms.end(), standard.data(),
-                   detail::normal_quantile<double>);
+    std::transform(uniforms.begin(), uniforms.end(), standard.data(), detail::normal_quantile);
     return from_standard(std::move(standard));
   }
 
