@@ -57,8 +57,9 @@ def time_peer(case: Problem, who: str, call: Callable[[], Array], repeats: int) 
     return seconds
 
 
-def fit_abess(x: Array, y: Array, **settings: int) -> Array:
-    return np.asarray(abess.LinearRegression(thread=2, **settings).fit(x, y).coef_)
+def fit_abess(case: Problem) -> Array:
+    estimator = abess.LinearRegression(support_size=case.size, thread=2)
+    return np.asarray(estimator.fit(case.x, case.y).coef_)
 
 
 def fixed_size() -> None:
@@ -77,7 +78,7 @@ def fixed_size() -> None:
             time_peer(case, "orthogonal_mp", partial(omp, precompute=gram), repeats)
             for gram in {False, tall}
         )
-        splicing = partial(fit_abess, case.x, case.y, support_size=case.size)
+        splicing = partial(fit_abess, case)
         abess_seconds = time_peer(case, "abess", splicing, repeats)
         others = [1e3 * times[name]["seconds"] for name in ("swaps", "row_major")]
         rows.append([case.name, 1e3 * ours, omp_seconds / ours, abess_seconds / ours, *others])
@@ -88,14 +89,14 @@ def fixed_size() -> None:
 def automatic() -> None:
     case = problem(500, 10_000, 20)
     ours = harness.measure(TARGET, "automatic")["automatic"]["seconds"]
-    fits = {"ours": harness.load("coefficients")[:, 0]}
-    peers = {
-        "LassoCV": lambda: LassoCV(cv=5, n_jobs=2).fit(case.x, case.y).coef_,
-        "abess, cv=5": lambda: fit_abess(case.x, case.y, cv=5),
+    lasso, splicing = LassoCV(cv=5, n_jobs=2), abess.LinearRegression(cv=5, thread=2)
+    seconds = {
+        "ours": ours,
+        "LassoCV": harness.best_seconds(partial(lasso.fit, case.x, case.y), 1),
+        "abess": harness.best_seconds(partial(splicing.fit, case.x, case.y), 2),
     }
-    seconds = {"ours": ours}
-    for name, call in peers.items():
-        seconds[name] = harness.best_seconds(lambda: fits.update({name: call()}), 1)  # noqa: B023
+    coefficients = (harness.load("coefficients")[:, 0], lasso.coef_, splicing.coef_)
+    fits = dict(zip(seconds, coefficients, strict=True))
     rows = []
     for name, fit in fits.items():
         harness.require(bool(np.all(fit[case.truth != 0] != 0)), f"{name} missed a true effect")

@@ -70,6 +70,16 @@ void prefetch_ahead(const Scalar* entry, Index offset) {
   simd::prefetch(std::bit_cast<const double*>(std::bit_cast<std::uintptr_t>(entry) + bytes));
 }
 
+/// A packet that stays in a register. GCC would load it again for each use, which is a third
+/// slower.
+[[nodiscard]] inline Packet load_once(const double* values) {
+  Packet packet = simd::ploadu<Packet>(values);
+#if defined(__GNUC__) && defined(EIGEN_VECTORIZE_FMA) && defined(EIGEN_VECTORIZE_AVX)
+  __asm__("" : "+x"(packet));
+#endif
+  return packet;
+}
+
 /// A block of X in column-major doubles. `data` points to its first entry.
 struct Tile {
   const double* data = nullptr;
@@ -108,13 +118,18 @@ void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const doubl
   for (const Index absolute_row : rows) {
     const Index row = absolute_row - tile.rows.begin;
     prefetch_ahead(x, (Columns + (row & (Columns - 1))) * tile.stride + row);
+    Packet factors[to_size(Packets)];
+#pragma GCC unroll 3
+    for (Index packet = 0; packet < Packets; ++packet) {
+      factors[packet] = load_once(panel + packet * lanes);
+    }
 #pragma GCC unroll 8
     for (Index column = 0; column < Columns; ++column) {
       const Packet entry = simd::pset1<Packet>(x[column * tile.stride + row]);
 #pragma GCC unroll 3
       for (Index packet = 0; packet < Packets; ++packet) {
         Packet& total = totals[column * Packets + packet];
-        total = simd::pmadd(entry, simd::ploadu<Packet>(panel + packet * lanes), total);
+        total = simd::pmadd(entry, factors[packet], total);
       }
     }
     panel += Packets * lanes;

@@ -52,6 +52,7 @@ struct FoldErrors {
 
   [[nodiscard]] auto tied() const { return std::tie(weight, by_penalty); }
 };
+static_assert(Travels<FoldErrors>, "or every rank would run every fold");
 
 template <class = void>
 [[nodiscard]] FoldErrors run_fold(const Task& task, Index index,
