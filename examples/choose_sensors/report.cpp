@@ -39,7 +39,9 @@ Report summarise(const Problem& problem, const Choice& choice) {
     // Every estimate is taken at the end of its interval that is worst for the claim.
     const double possible = *choice.upper_bound - report.before.upper;
     const double share = (report.after.lower - report.before.upper) / possible;
-    report.certified_share = possible > 0 ? std::clamp(share, 0.0, 1.0) : 0;
+    if (possible > 1e-6) {
+      report.certified_share = std::clamp(share, 0.0, 1.0);
+    }
   }
   return report;
 }

@@ -1,6 +1,7 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <clocale>
 #include <cwchar>
 #include <cwctype>
@@ -63,7 +64,7 @@ std::string folded(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const auto [code, bytes] = take_character(text);
-    const auto wide = static_cast<std::wint_t>(code);
+    const auto wide = std::bit_cast<std::wint_t>(code);
     if (code < 0) {
       result += bytes;
     } else if (code != '_' && code != 0xa0 && std::iswspace(wide) == 0) {
