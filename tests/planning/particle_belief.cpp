@@ -34,6 +34,7 @@ TEST_CASE("a far outcome leaves finite weights and is called a surprise") {
   CHECK(belief.update(sensor(0.01), 1.0, 50.0, rng).surprising);
   CHECK(belief.weights() == pair(0, 1));
   CHECK(std::isfinite(belief.log_evidence()));
+  CHECK_THAT(belief.log_weights()[0], WithinRel(-495000.0, 1e-12));
   belief.update(sensor(0.01), 1.0, -60.0, rng);  // the log weights kept what underflowed
   CHECK(belief.weights() == pair(1, 0));
 

@@ -40,7 +40,7 @@ struct UpdateReport {
 template <class Latent>
 struct BeliefState {
   std::vector<Latent> points{};
-  Eigen::VectorXd log_weights{};
+  Eigen::VectorXd log_weights{};  ///< Up to a constant.
   double log_evidence = 0;
   Index observations = 0;  ///< How many updates led here.
 };

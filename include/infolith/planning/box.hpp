@@ -16,7 +16,7 @@ struct BoxOptions {
   std::optional<Index> candidates{};
   Index starts = 4;          ///< Local searches, from the best candidates that lie apart.
   double resolution = 1e-3;  ///< A search ends at steps of this share of each side.
-  Index samples = 2048;      ///< Latents and simulated outcomes, the same at every point.
+  Index samples = 2048;      ///< Latents and simulated outcomes, shared by all points.
   Executor executor{};
   ProgressCallback progress{};
 };

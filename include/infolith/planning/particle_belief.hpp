@@ -69,11 +69,10 @@ template <class Latent>
   check.size("the state's log_weights", state.log_weights.size(), std::ssize(state.points));
   check.finite("the state's log_evidence", state.log_evidence);
   check.at_least("the state's observations", state.observations, 0);
-  const double total = log_sum_exp(state.log_weights);
-  check.finite("the log of the sum of the state's weights", total);
-  const double shift = std::abs(total) < 1e-12 ? 0 : total;
+  check.finite("the greatest of the state's log_weights",
+               state.log_weights.template maxCoeff<Eigen::PropagateNaN>());
   return {share_points(std::move(state.points)),
-          ParticleWeights::from_logs(state.log_weights.array() - shift)};
+          ParticleWeights::from_logs(state.log_weights.array())};
 }
 
 /// An update that has been worked out, and that the belief can take over without failing.
@@ -177,14 +176,17 @@ class ParticleBelief {
   }
 
   [[nodiscard]] BeliefState<Latent> state() const {
-    return {points(), log_weights(), log_evidence_, observations_};
+    return {points(), set_.weights.logs, log_evidence_, observations_};
   }
 
   [[nodiscard]] Latent sample(Rng& rng) const { return detail::at(points(), draw_(rng.uniform())); }
   [[nodiscard]] const std::vector<Latent>& points() const { return *set_.points; }
   /// They sum to 1.
   [[nodiscard]] const Eigen::VectorXd& weights() const { return set_.weights.values; }
-  [[nodiscard]] const Eigen::VectorXd& log_weights() const { return set_.weights.logs; }
+  /// The logarithms of `weights()`, which stay finite where those underflow.
+  [[nodiscard]] Eigen::VectorXd log_weights() const {
+    return set_.weights.logs.array() - set_.weights.log_total;
+  }
   [[nodiscard]] Index size() const { return set_.size(); }
   /// 1 / sum of the squared weights.
   [[nodiscard]] double effective_size() const { return set_.weights.effective_size(); }

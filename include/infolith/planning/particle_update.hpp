@@ -19,21 +19,40 @@ namespace infolith::detail {
 
 /// Weights that sum to 1, with their logarithms, which keep what underflows.
 struct ParticleWeights {
-  Eigen::VectorXd logs;
+  Eigen::VectorXd logs;  ///< Too high by `log_total`.
   Eigen::VectorXd values;
+  double log_total = 0;
 
   [[nodiscard]] static ParticleWeights equal(Index count) {
-    return from_logs(Eigen::ArrayXd::Constant(count, -std::log(static_cast<double>(count))));
+    return from_logs(Eigen::ArrayXd::Zero(count));
   }
 
-  /// `values` depends on the bits of `logs` alone, so a resumed belief has the same.
+  /// Its own `logs` give the same bits again, so a resumed belief has them too.
   [[nodiscard]] static ParticleWeights from_logs(const Eigen::ArrayXd& logs) {
-    const Eigen::ArrayXd values = exp_or_zero(logs - logs.maxCoeff());
-    return {logs.matrix(), (values / values.sum()).matrix()};
+    ParticleWeights weights{(logs - logs.maxCoeff()).matrix(), {}};
+    weights.values = exp_or_zero(weights.logs.array()).matrix();
+    const double total = weights.values.sum();
+    weights.values *= 1 / total;
+    weights.log_total = std::log(total);
+    return weights;
   }
 
   [[nodiscard]] double effective_size() const { return 1 / values.squaredNorm(); }
 };
+
+/// The position of the greatest of `values` among those whose `weights` exceed `least`.
+[[nodiscard]] inline Index best_above(const Eigen::ArrayXd& values, const Eigen::VectorXd& weights,
+                                      double least) {
+  Index best = -1;
+  double greatest = -infinity;
+  for (Index k = 0; k < values.size(); ++k) {
+    if ((values[k] > greatest || best < 0) && weights[k] > least) {
+      greatest = values[k];
+      best = k;
+    }
+  }
+  return best;
+}
 
 [[nodiscard]] inline double effective_size_of_logs(const Eigen::ArrayXd& logs) {
   const Eigen::ArrayXd weights = (logs - logs.maxCoeff()).max(-100.0).exp();
@@ -164,10 +183,11 @@ class ParticleUpdate {
     }
     report_.stages = 0;
     for (double temperature = 0; temperature < 1;) {
-      if ((set_.weights.logs.array() + newest_).maxCoeff() == -infinity) {
+      const double greatest = newest_[best_above(newest_, set_.weights.logs, -infinity)];
+      if (greatest == -infinity) {
         return false;
       }
-      temperature = reweight(temperature);
+      temperature = reweight(temperature, greatest);
       if (movable_ && (temperature < 1 || set_.weights.effective_size() < resampling_size())) {
         resample_and_move(temperature);
       }
@@ -192,24 +212,26 @@ class ParticleUpdate {
     newest_ = map_particles(options_.executor, set_.size(), work, options_.progress, "reweighting");
   }
 
-  /// Takes the next stage and returns its temperature.
-  double reweight(double temperature) {
-    const Eigen::ArrayXd logs = set_.weights.logs.array();
-    // Huge log likelihoods would swallow the weights' digits.
-    const double greatest = (logs > -infinity).select(newest_, -infinity).maxCoeff();
+  /// Takes the next stage and returns its temperature. `greatest` is taken out of the log
+  /// likelihoods, since huge ones would swallow the weights' digits.
+  double reweight(double temperature, double greatest) {
     const Eigen::ArrayXd relative = (newest_ - greatest).min(0.0);
     const double remaining = 1 - temperature;
     double step = remaining;
+    Eigen::ArrayXd logs;
+    const auto stepped = [&] {
+      logs = set_.weights.logs.array() + step * relative;
+      return ParticleWeights::from_logs(logs);
+    };
+    ParticleWeights next = stepped();
     if (++report_.stages < most_stages && movable_ && options_.tempering &&
-        effective_size_of_logs(logs + step * relative) < 0.5 * resampling_size()) {
-      step = tempering_step(logs, relative, remaining);
+        next.effective_size() < 0.5 * resampling_size()) {
+      step = tempering_step(set_.weights.logs.array(), relative, remaining);
+      next = stepped();
     }
-    Eigen::ArrayXd next = logs + step * relative;
-    const double peak = next.maxCoeff();
-    next -= peak;
-    const double total = log_sum_exp(next);
-    report_.log_predictive += step * greatest + peak + total;
-    set_.weights = ParticleWeights::from_logs(next - total);
+    report_.log_predictive +=
+        step * greatest + logs.maxCoeff() + (next.log_total - set_.weights.log_total);
+    set_.weights = std::move(next);
     return step == remaining ? 1 : temperature + step;
   }
 
@@ -289,8 +311,7 @@ class ParticleUpdate {
       report_.acceptance = tally_.acceptance / static_cast<double>(tally_.sweeps);
       report_.surprising = cloud_.densities.col(0).mean() < least_earlier_ - 5;
     }
-    Index best = 0;
-    (set_.weights.values.array() > 0).select(newest_, -infinity).maxCoeff(&best);
+    const Index best = best_above(newest_, set_.weights.values, 1e-12);
     const auto contradicts = [&](Index) {
       Rng rng = rng_;
       return parts_.newest.contradicts(at(*set_.points, best), rng);
