@@ -16,6 +16,7 @@ from support import harness
 from support.harness import Array
 
 SPARSE_PEERS = ("lasso", "ARD", "OMP", "abess")
+ARD_COLUMNS = 200
 
 
 @dataclass
@@ -55,6 +56,15 @@ def data_sets() -> Iterator[DataSet]:
     )
 
 
+def screened_ard(x: Array, y: Array) -> Model:
+    """ARD takes minutes on thousands of columns, so it gets those most correlated with y."""
+    kept = np.argsort(-np.abs((y - y.mean()) @ x / x.std(axis=0)))[:ARD_COLUMNS]
+    model = peer(linear.ARDRegression(), x[:, kept], y)
+    coefficients = np.zeros(x.shape[1])
+    coefficients[kept] = model.coefficients
+    return Model(coefficients, model.intercept)
+
+
 def fit_all(data: DataSet, rows: NDArray[np.int64]) -> dict[str, Model]:
     x, y = data.x[rows], data.y[rows]
     runs = None if data.runs is None else data.runs[rows]
@@ -67,9 +77,9 @@ def fit_all(data: DataSet, rows: NDArray[np.int64]) -> dict[str, Model]:
     return {
         "ours": ours(x, y, coordinates=data.coordinates, runs=runs).models[0],
         "with swaps": ours(x, y, "swaps", coordinates=data.coordinates, runs=runs).models[0],
-        "lasso": peer(linear.LassoCV(cv=inner), x, y),
+        "lasso": peer(linear.LassoCV(cv=inner, alphas=50, tol=1e-3), x, y),
         "ridge": peer(linear.RidgeCV(np.logspace(-3, 5, 33)), x, y),
-        "ARD": peer(linear.ARDRegression(), x, y),
+        "ARD": screened_ard(x, y),
         "OMP": peer(linear.OrthogonalMatchingPursuitCV(cv=inner, max_iter=steps), x, y),
         "abess": peer(abess.LinearRegression(cv=5), x, y, cv_fold_id=fold_of_row),
     }

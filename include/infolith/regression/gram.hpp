@@ -16,7 +16,50 @@ struct Direction {
 struct Forecast {
   Index needed = 0;                           ///< About how many more will be.
   std::function<Indices(Index)> likeliest{};  ///< About so many, in order.
+  std::span<const double> residuals{};  ///< By column, for a single search with a single response.
+  std::span<const double> pivots{};     ///< Likewise.
 };
+
+/// Plays a greedy search ahead on a few columns alone, whose standardised rows are `vectors`. It
+/// starts with the first `chosen` of them, and goes on while `take` returns true for its pick.
+template <class = void>
+void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& vectors, Index chosen,
+              const std::function<bool(Index)>& take) {
+  Vector residuals(vectors.cols());
+  Vector pivots(vectors.cols());
+  for (Index index = 0; index < vectors.cols(); ++index) {
+    residuals(index) = at(forecast.residuals, at(columns, index));
+    pivots(index) = at(forecast.pivots, at(columns, index));
+  }
+  std::vector<Vector> factor;
+  for (Index step = 0; step < vectors.cols(); ++step) {
+    Index pick = step;
+    double most = -1;
+    for (Index index = 0; step >= chosen && index < vectors.cols(); ++index) {
+      const double gain = residuals(index) * residuals(index) / pivots(index);
+      if (pivots(index) > 0 && gain > most) {
+        most = gain;
+        pick = index;
+      }
+    }
+    if (!(pivots(pick) > 0) || !take(pick)) {
+      return;
+    }
+    Vector column(vectors.cols());
+    for (Index index = 0; index < column.size(); ++index) {
+      column(index) = vectors.col(index).dot(vectors.col(pick));
+    }
+    for (const Vector& earlier : factor) {
+      column -= earlier(pick) * earlier;
+    }
+    const double root = std::sqrt(pivots(pick));
+    column /= root;
+    residuals -= (residuals(pick) / root) * column;
+    pivots -= column.cwiseAbs2();
+    pivots(pick) = 0;
+    factor.push_back(std::move(column));
+  }
+}
 
 /// What is known of G = Zᵀ W Z and of the standardised responses Y from the start.
 struct GramMargins {
@@ -204,40 +247,28 @@ class LazyGram final : public Gram {
     const Index missing = std::ssize(columns);
     const Index width = std::min(Chunks{missing + lanes, panel_width}.count() * panel_width,
                                  Chunks{missing + forecast.needed, lanes}.count() * lanes);
-    const bool wide = diagonal.size() >= 256 * width;
-    const Indices likely =
-        forecast.needed > 0 ? forecast.likeliest((wide ? 8 : 2) * width) : Indices{};
+    const bool rehearses = !forecast.pivots.empty() && diagonal.size() >= 256 * width;
+    Indices likely;
+    if (forecast.needed > 0) {
+      likely = forecast.likeliest((rehearses ? 6 : 2) * width);
+    }
     drop_stale(IndexSpan(likely).first(std::min(likely.size(), to_size(2 * width))));
-    for (const Index column : likely) {
-      if (std::ssize(columns) < (wide ? 6 : 1) * width && !cache_.contains(column) &&
-          std::find(columns.begin(), columns.end(), column) == columns.end()) {
+    const auto take = [&](Index column) {
+      if (std::ssize(columns) < width && cache_.try_emplace(column).second) {
         columns.push_back(column);
       }
+      return std::ssize(columns) < width;
+    };
+    if (rehearses) {
+      Indices pool = columns;
+      pool.insert(pool.end(), likely.begin(), likely.end());
+      rehearse(forecast, pool, sample_.gather(pool), missing,
+               [&](Index pick) { return take(at(pool, pick)); });
     }
-    Matrix vectors = sample_.gather(columns);
-    if (vectors.cols() > width) {
-      put_distinct_first(columns, vectors, missing, width);
-      vectors.conservativeResize(vectors.rows(), width);
-    }
-    std::vector<Vector> products = pass(std::move(vectors));
+    std::for_each(likely.begin(), likely.end(), take);
+    std::vector<Vector> products = pass(sample_.gather(columns));
     for (Index index = 0; index < std::ssize(products); ++index) {
-      cache_[at(columns, index)].values = std::move(at(products, index));
-    }
-  }
-
-  /// A column that is much like an earlier one will lose its gain to it, so it moves back.
-  void put_distinct_first(Indices& columns, Matrix& vectors, Index kept, Index width) const {
-    for (Index next = kept; next < vectors.cols() && kept < width; ++next) {
-      bool distinct = true;
-      for (Index other = 0; other < kept && distinct; ++other) {
-        const double product = vectors.col(next).dot(vectors.col(other));
-        distinct =
-            4 * product * product < diagonal(at(columns, next)) * diagonal(at(columns, other));
-      }
-      if (distinct) {
-        vectors.col(kept).swap(vectors.col(next));
-        std::swap(at(columns, kept++), at(columns, next));
-      }
+      cache_.at(at(columns, index)).values = std::move(at(products, index));
     }
   }
 

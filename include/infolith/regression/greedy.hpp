@@ -200,7 +200,13 @@ template <class = void>
     const auto likeliest = [&](Index count) {
       return likely_columns(problem, growing, precisions, count);
     };
-    catch_up(problem, growing, {2 * (size - step - 1) * std::ssize(growing), likeliest});
+    Forecast forecast{(size - step) * std::ssize(growing) * 3 / 2 - 1, likeliest};
+    if (const Remainders& left = growing.front()->left;
+        growing.size() == 1 && left.residuals.cols() == 1) {
+      forecast.residuals = {left.residuals.data(), to_size(left.residuals.size())};
+      forecast.pivots = span_of(left.pivots);
+    }
+    catch_up(problem, growing, forecast);
     for (Path<>* path : growing) {
       for (const Contender& best : next_unit(problem, *path, precisions)) {
         path->add(problem, best.unit);
