@@ -70,6 +70,17 @@ TEST_CASE("small samples get intervals that cover") {
   CHECK(missed.sum() <= allowed_misses(1000, 0.05));
 }
 
+TEST_CASE("the estimated interval covers the mean of skewed values") {
+  Rng rng{7};
+  const double sign = GENERATE(1.0, -1.0);
+  const auto missed = collect(2000, [&](Index) {
+    const auto values = collect(200, [&](Index) { return sign * std::exp(1.5 * rng.normal()); });
+    const RobustMean mean = robust_mean(values, {.confidence = 0.99});
+    return mean.lower > sign * std::exp(1.125) || mean.upper < sign * std::exp(1.125);
+  });
+  CHECK(missed.sum() <= allowed_misses(2000, 0.01));
+}
+
 TEST_CASE("one value has no interval, and equal values have no spread") {
   CHECK(robust_mean(std::vector{3.0}).upper == detail::infinity);
   const RobustMean equal = robust_mean(std::vector(50, 0.1));

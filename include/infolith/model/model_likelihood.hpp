@@ -77,11 +77,13 @@ class ModelLikelihood {
   [[nodiscard]] auto predict(const Latent& x, const Action& action) const {
     if constexpr (std::invocable<const Model&, const Latent&, const Action&>) {
       return checked(as_prediction(Family::name, model_(x, action)), x, action);
+    } else if constexpr (BatchedModel<Model, Latent, Action>) {
+      return predict_batch(std::span<const Latent>(&x, 1), action).front();
     } else {
       static_assert(BatchedModel<Model, Latent, Action>,
                     "infolith: the model needs a const operator()(latent, action), or a const "
                     "member predict_batch(std::span<const Latent>, action)");
-      return predict_batch(std::span<const Latent>(&x, 1), action).front();
+      return 0.0;  // so that no further errors follow
     }
   }
 

@@ -51,6 +51,14 @@ namespace detail {
   return (known || n >= 3 ? chebyshev : std::max(chebyshev, student)) / std::sqrt(n);
 }
 
+/// How far values too rare to have shown up could move the mean, towards the sample's longer tail.
+/// They may have probability l / n, and are taken to lie as far out as that tail outreaches the
+/// other.
+[[nodiscard]] inline double unseen_tail(const Sample& sample, double mean, double confidence) {
+  const double lopsidedness = (sample.x().maxCoeff() / 2 + sample.x().minCoeff() / 2 - mean) * 2;
+  return lopsidedness * std::min(1.0, catoni_level(confidence) / sample.effective_size());
+}
+
 [[nodiscard]] inline RobustMean robust_mean_of(const Sample& sample,
                                                const RobustMeanOptions& options) {
   const Checks check{"robust_mean"};
@@ -73,8 +81,9 @@ namespace detail {
   const double width = unit_width == infinity ? infinity : unit_width * std::max(plain, scale);
   // Outside the theorem the root may be biased by skew, so the interval also spans the sample mean.
   const double other = result.guaranteed && enough ? result.value : result.sample_mean;
-  result.lower = std::min(result.value, other) - width;
-  result.upper = std::max(result.value, other) + width;
+  const double unseen = known ? 0 : unseen_tail(sample, result.sample_mean, options.confidence);
+  result.lower = std::min(result.value, other) - width + std::min(unseen, 0.0);
+  result.upper = std::max(result.value, other) + width + std::max(unseen, 0.0);
   return result;
 }
 
