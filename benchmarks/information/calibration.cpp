@@ -1,6 +1,8 @@
 // How often mutual_information's interval and tolerance miss the truth, over many seeds.
 // Arguments: the number of seeds, a factor on the tolerances, and a part of the names to run.
+// Or the one argument "nested".
 
+#include <algorithm>
 #include <cstdio>
 #include <set>
 #include <string>
@@ -45,9 +47,28 @@ void calibrate(const il::test::Problem& problem, il::Index seeds, double looseni
   std::fflush(stdout);
 }
 
+/// The same for nested_information's bracket at N = M = 1000.
+void calibrate_nested(const il::test::Problem& problem) {
+  const auto covered = il::Executor{}.map(200, [&](il::Index seed) {
+    il::Rng rng = il::Rng::stream(1, seed);
+    return problem.covered_by(problem.nested(rng, {.outer = 1000, .inner = 1000}));
+  });
+  std::printf("| %s | %td |\n", problem.name.c_str(),
+              std::count(covered.begin(), covered.end(), false));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc > 1 && std::string(argv[1]) == "nested") {
+    std::puts("| Model | Misses in 200 |\n|---|---|");
+    for (const il::test::Problem& problem : il::test::reference_problems()) {
+      if (problem.nested) {
+        calibrate_nested(problem);
+      }
+    }
+    return 0;
+  }
   const il::Index seeds = argc > 1 ? std::stol(argv[1]) : 200;
   const double loosening = argc > 2 ? std::stod(argv[2]) : 1;
   const std::string wanted = argc > 3 ? argv[3] : "";
