@@ -162,6 +162,7 @@ template <class = void>
 [[nodiscard]] Indices likely_columns(const Problem<>& problem, const std::vector<Path<>*>& paths,
                                      const std::optional<Vector>& precisions, Index count) {
   std::vector<std::vector<Contender>> lists;
+  lists.reserve(paths.size());
   const Index depth = std::min(count, 2 + count / std::ssize(paths));
   for (const Path<>* path : paths) {
     lists.push_back(
