@@ -77,6 +77,8 @@ Problem read_scenarios(const Settings& settings) {
   }
   if (!settings.target.empty()) {
     problem.target = table.categories(special.front());
+    programs::note("{} has {} classes: {}", in_quotes(settings.target),
+                   problem.target->levels.size(), programs::listed(problem.target->levels));
     if (const Index levels = std::ssize(problem.target->levels);
         levels > 2 && 2 * levels > table.rows()) {
       programs::warn(
@@ -127,6 +129,9 @@ void read_wide(const Table& table, double noise, Problem& problem) {
       if (!table.is_missing(row, column)) {
         problem.readings.push_back(
             {{measured, noise}, table.number(row, column), table.place(row, column)});
+      } else if (!programs::is_missing_text(table.text(row, column))) {
+        programs::warn("{}: {} is taken as no reading", table.place(row, column),
+                       in_quotes(table.text(row, column)));
       }
     }
   }
