@@ -1,0 +1,48 @@
+#include <atomic>
+#include <vector>
+
+#include <boost/math/distributions/uniform.hpp>
+
+#include <infolith/planning.hpp>
+
+#include "mpi/world.hpp"
+#include "support/catch.hpp"
+
+namespace infolith::test {
+
+TEST_CASE("a planning loop has the serial run's bits, and each model call runs on one rank") {
+  std::atomic<int> calls = 0;
+  std::atomic<bool> fails = false;
+  const auto model = [&](double x, double action) {
+    ++calls;
+    return fails && x > 0.9 ? throw std::runtime_error("the simulator failed") : x * action;
+  };
+  const auto sensor = gaussian_likelihood(model, 0.05);
+  const std::vector<double> actions{0.2, 0.9, 1};
+  const auto run = [&](const Executor& executor) {
+    Rng rng{1};
+    ParticleBelief belief{boost::math::uniform{}, rng, {.particles = 64, .executor = executor}};
+    fails = true;
+    CHECK_THROWS_WITH(belief.update(sensor, 1.0, 0.5, rng), mentions("the simulator failed"));
+    fails = false;
+    calls = 0;
+    const ChoiceOptions options{.samples = 64, .executor = executor};
+    const Choice first = best_action(belief, sensor, actions, rng, options);
+    CHECK(belief.update(sensor, 1.0, 0.5, rng).resamplings > 0);
+    Planner planner{belief, sensor, actions, options};
+    const Choice second = planner.choose(belief, rng);
+    planner.update(belief, second.index, 0.55, rng);
+    const Batch batch =
+        best_batch(belief, sensor, actions, rng, {.count = 2, .samples = 32, .executor = executor});
+    std::vector<double> results = belief.points();
+    results.insert(results.end(), {first.probability_best, first.estimates[0].information,
+                                   second.expected_loss, belief.log_evidence(), batch.information});
+    return results;
+  };
+  const std::vector<double> serial = run(Executor::serial());
+  const int serial_calls = calls;
+  CHECK(run(world().executor) == serial);
+  CHECK(World::sum(calls) == serial_calls);
+}
+
+}  // namespace infolith::test
