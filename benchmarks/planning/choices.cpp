@@ -88,7 +88,8 @@ void racing(Index trials) {
       });
     }
     for (const Index budget : {10'000, 20'000, 40'000, 0}) {
-      const il::ChoiceOptions options{.budget = budget > 0 ? std::optional(budget) : std::nullopt};
+      const il::ChoiceOptions options{.max_evaluations =
+                                          budget > 0 ? std::optional(budget) : std::nullopt};
       print_rate(budget > 0 ? "budget" : "default", coordinates, trials,
                  [&](const Problem& problem, il::Rng& rng) {
                    return il::best_action(prior, sensor, problem.probes, rng, options);

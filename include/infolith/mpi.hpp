@@ -240,7 +240,13 @@ struct MpiExecutorOptions {
   const detail::Checks check{"mpi_executor"};
   int initialised = 0;
   MPI_Initialized(&initialised);
-  check.that(initialised != 0, "call MPI_Init first");
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  check.that(initialised != 0 && finalized == 0, "call it between MPI_Init and MPI_Finalize");
+  int level = 0;
+  MPI_Query_thread(&level);
+  check.that(options.threads <= 1 || level >= MPI_THREAD_FUNNELED, "threads is ", options.threads,
+             ", which needs MPI_Init_thread with MPI_THREAD_FUNNELED");
   check.that(communicator != MPI_COMM_NULL, "communicator must not be MPI_COMM_NULL");
   Executor local = Executor::threads(options.threads);
   return detail::ExecutorAccess::over(

@@ -66,8 +66,8 @@ constexpr bool in_order(Enum... enumerators) {
   return ((static_cast<int>(enumerators) == next++) && ...);
 }
 
-static_assert(in_order(il::Scale::robust, il::Scale::sample));
-static_assert(in_order(il::Tuning::confidence, il::Tuning::count));
+static_assert(in_order(il::ScaleEstimate::robust, il::ScaleEstimate::sample));
+static_assert(in_order(il::CatoniTuning::confidence, il::CatoniTuning::count));
 static_assert(in_order(il::Weighting::terms, il::Weighting::values));
 static_assert(in_order(il::Average::catoni, il::Average::sample_mean));
 static_assert(in_order(il::InnerSamples::shared, il::InnerSamples::fresh));
@@ -183,7 +183,7 @@ constexpr double unbounded = std::numeric_limits<double>::infinity();
   are<Index>(matched.iterations);
   are<Indices>(support.support);
   are<double>(support.cost);
-  are<bool>(support.optimal);
+  are<bool>(support.proven_optimal);
   static_assert(std::derived_from<il::SparseProjection<Table>, il::SparseSupport>);
   are<Table>(sparse.distribution);
 }
@@ -254,8 +254,8 @@ TEST_CASE("the options of the robust mean and information keep their order and d
   il::RobustMeanOptions mean;
   mean = {.confidence = is(mean.confidence, 0.95),
           .variance_bound = none(mean.variance_bound),
-          .scale = is(mean.scale, il::Scale::robust),
-          .tuning = is(mean.tuning, il::Tuning::confidence),
+          .scale = is(mean.scale, il::ScaleEstimate::robust),
+          .tuning = is(mean.tuning, il::CatoniTuning::confidence),
           .weighting = is(mean.weighting, il::Weighting::terms)};
   il::MutualInformationOptions mutual;
   mutual = {.tolerance = is(mutual.tolerance, 0.01),
@@ -292,7 +292,7 @@ TEST_CASE("the options of planning keep their order and defaults") {
   choice = {.costs = none(choice.costs),
             .cost_rule = is(choice.cost_rule, il::CostRule::ratio),
             .samples = none(choice.samples),
-            .budget = none(choice.budget),
+            .max_evaluations = none(choice.max_evaluations),
             .race = is(choice.race, true),
             .executor = choice.executor,
             .progress = none(choice.progress)};
@@ -336,7 +336,7 @@ TEST_CASE("the options of selection and projection keep their order and defaults
                .progress = none(selection.progress)};
   il::ObjectiveCheckOptions check;
   check = {.samples = is(check.samples, 1000),
-           .max_size = is(check.max_size, 30),
+           .max_count = is(check.max_count, 30),
            .tolerance = is(check.tolerance, 1e-9),
            .progress = none(check.progress)};
   [[maybe_unused]] const il::FacilityLocationOptions facility{.executor = Executor::serial()};

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <numeric>
 
 #include <boost/math/distributions/bernoulli.hpp>
 #include <boost/math/quadrature/trapezoidal.hpp>
@@ -159,6 +160,30 @@ TEST_CASE("a discrete Boost.Math prior and a listed outcome are summed") {
   const double channel = std::log(2) - detail::entropy_term(0.1) - detail::entropy_term(0.9);
   check_route([](Rng& rng) { return rng.uniform() < 0.5; }, ListedCoin{}, 0.1, channel,
               Route::outcome_sum);
+}
+
+TEST_CASE("a finite prior's exact sum respects the budget, the callback and its own exactness") {
+  const Ensemble<double> coins({0.2, 0.9});
+  const auto coin = bernoulli_likelihood(scaled);
+  Rng rng{6};
+  const auto starved =
+      mutual_information(coins, coin, 1.0, rng, {.max_pairs = 3, .route = Route::outcome_sum});
+  CHECK((!starved.converged && starved.pairs == 0));
+  CHECK_THAT(starved.upper, WithinAbs(std::log(2), 1e-9));
+  CHECK(mutual_information(coins, coin, 1.0, rng, {.tolerance = 1e-14}).pairs == 4);
+  const auto cancel_sum = [](const Progress& progress) { return progress.stage != "outcome_sum"; };
+  CHECK_THROWS_AS(mutual_information(coins, coin, 1.0, rng, {.progress = cancel_sum}), Cancelled);
+}
+
+TEST_CASE("particles refuse a target that tells them all apart") {
+  struct Particles {
+    [[nodiscard]] static bool exact() { return false; }
+  };
+  std::vector<Index> labels(100);
+  CHECK_NOTHROW(detail::check_particle_classes(detail::Checks{"f"}, Particles{}, labels));
+  std::iota(labels.begin(), labels.end(), 0);
+  CHECK_THROWS_WITH(detail::check_particle_classes(detail::Checks{"f"}, Particles{}, labels),
+                    mentions("100 values on 100 particles"));
 }
 
 TEST_CASE("targets work from a conditional sampler and from classes of samples") {

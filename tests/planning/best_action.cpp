@@ -141,7 +141,8 @@ TEST_CASE("a race spends little on weak actions, and keeps to a budget") {
   for (const Index budget : {3200, 5000, 20'000}) {
     for (const bool race : {true, false}) {
       calls = 0;
-      CHECK(il::best_action(bm::normal{}, counted, gains, rng, {.budget = budget, .race = race})
+      CHECK(il::best_action(bm::normal{}, counted, gains, rng,
+                            {.max_evaluations = budget, .race = race})
                 .index > 180);
       CHECK(calls <= budget);
     }
@@ -270,7 +271,7 @@ TEST_CASE("a choice's arguments are checked, and it can be cancelled") {
   CHECK_THROWS_WITH(choose({1}, {.costs = {1, 2}}), mentions("costs"));
   CHECK_THROWS_WITH(choose({1}, {.costs = {0}}), mentions("positive"));
   CHECK_THROWS_WITH(choose({1}, {.samples = 1}), mentions("samples"));
-  CHECK_THROWS_WITH(choose({1, 1}, {.budget = 5}), mentions("budget"));
+  CHECK_THROWS_WITH(choose({1, 1}, {.max_evaluations = 5}), mentions("max_evaluations"));
   CHECK_THROWS_AS(choose({std::nan("")}, {}), std::domain_error);
   CHECK_THROWS_AS(choose({1}, {.progress = [](const il::Progress&) { return false; }}),
                   il::Cancelled);

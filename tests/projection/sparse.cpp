@@ -44,7 +44,7 @@ TEST_CASE("sorting finds the best support of a product density") {
     const Index size = rng.below(8);
     const auto found =
         sparse_projection(ProductDensity(factors), {.support_size = size, .defaults = defaults});
-    REQUIRE(found.optimal);
+    REQUIRE(found.proven_optimal);
     REQUIRE_THAT(-found.cost, WithinAbs(best_score(direct, 7, size), 1e-9));
     REQUIRE_THAT(-found.cost, WithinAbs(direct(found.support), 1e-9));
   }
@@ -63,7 +63,7 @@ TEST_CASE("the incremental search on a Gaussian equals the search on its J") {
       REQUIRE(fast.support == slow.support);
       REQUIRE_THAT(fast.cost, WithinAbs(slow.cost, 1e-9));
       REQUIRE(fast.distribution.sample(rng)[5] == defaults[0]);
-      REQUIRE(!fast.optimal);
+      REQUIRE(!fast.proven_optimal);
     }
   }
 }

@@ -11,16 +11,16 @@ TEST_CASE("half-widths and alphas match values worked by hand") {
   const double confidence = 1 - 2 * std::exp(-4.0);  // l = 4
   CHECK_THAT(catoni_half_width(9, 40, confidence), WithinRel(1.5, 1e-12));
   CHECK_THAT(catoni_alpha(9, 40, confidence), WithinRel(0.4 / 3, 1e-12));
-  CHECK_THAT(catoni_half_width(80, 40, confidence, Tuning::count),
+  CHECK_THAT(catoni_half_width(80, 40, confidence, CatoniTuning::count),
              WithinRel(10 / (1 + std::sqrt(0.75)), 1e-12));
-  CHECK_THAT(catoni_alpha(4, 50, confidence, Tuning::count), WithinRel(0.1, 1e-12));
+  CHECK_THAT(catoni_alpha(4, 50, confidence, CatoniTuning::count), WithinRel(0.1, 1e-12));
   CHECK_THAT(chebyshev_half_width(4, 100, 0.96), WithinRel(1.0, 1e-12));
   CHECK_THROWS_WITH(catoni_half_width(1, 7, 0.95), mentions("count must be at least 8"));
   CHECK_THROWS_WITH(chebyshev_half_width(1, 7, 1), mentions("confidence"));
 }
 
 TEST_CASE("a variance bound gives the theorem's interval, which covers") {
-  const Tuning tuning = GENERATE(Tuning::confidence, Tuning::count);
+  const CatoniTuning tuning = GENERATE(CatoniTuning::confidence, CatoniTuning::count);
   const double variance = (std::exp(1.0) - 1) * std::exp(1.0);
   Rng rng{2};
   double misses = 0;
@@ -45,7 +45,7 @@ TEST_CASE("the robust scale resists an outlier that the sample scale follows, in
   const RobustMean mean = robust_mean(values);
   CHECK(std::abs(mean.value) < 1);
   CHECK_FALSE(mean.guaranteed);
-  CHECK(robust_mean(values, {.scale = Scale::sample}).value > 1000);
+  CHECK(robust_mean(values, {.scale = ScaleEstimate::sample}).value > 1000);
   CHECK_THAT(mean.alpha, WithinRel(catoni_alpha(1, 200, 0.95), 0.25));  // sd known to about 6%
 }
 

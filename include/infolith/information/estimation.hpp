@@ -55,7 +55,8 @@ class Estimation {
 
   /// Whether `route` is still worth trying and the options permit it.
   [[nodiscard]] bool wants(Route route) const {
-    return !best_.converged && (options_.route == Route::automatic || options_.route == route);
+    return !best_.converged && !best_.guaranteed &&
+           (options_.route == Route::automatic || options_.route == route);
   }
 
   [[nodiscard]] bool affords(Cost cost) const {
@@ -90,6 +91,7 @@ class Estimation {
 
   [[nodiscard]] MutualInformation result() const {
     MutualInformation result = best_;
+    result.upper = std::min(result.upper, cap_);
     result.evaluations = static_cast<Index>(spent_.evaluations);
     result.pairs = static_cast<Index>(spent_.pairs);
     return result;

@@ -114,6 +114,20 @@ void estimate_sampled(const Channel& channel, const Prior& prior, Estimation& es
   }
 }
 
+/// Particles stand for a continuous prior. If most have a target of their own, their information
+/// about it is that about the whole latent, and nothing like the prior's.
+template <class Prior>
+void check_particle_classes(const Checks& check, const Prior& prior,
+                            const std::vector<Index>& labels) {
+  if constexpr (requires { prior.exact(); }) {
+    const Index classes = labels.empty() ? 0 : 1 + *std::max_element(labels.begin(), labels.end());
+    check.that(prior.exact() || classes <= std::max<Index>(8, std::ssize(labels) / 4),
+               "the target takes ", classes, " values on ", labels.size(),
+               " particles; round it to the resolution that matters, ",
+               "or use best_action, which does so itself");
+  }
+}
+
 template <class Channel, class Prior>
 void estimate_finite(const Channel& channel, const Prior& prior, Estimation& estimation) {
   const MutualInformationOptions& options = estimation.options();
@@ -121,6 +135,7 @@ void estimate_finite(const Channel& channel, const Prior& prior, Estimation& est
   estimation.spend(prediction_cost<Channel>(static_cast<double>(support.weights.size())));
   estimation.cap(entropy(support.weights.array()) + 1e-11);
   const std::vector<Index> labels = target_labels(channel.function(), prior, support.members);
+  check_particle_classes(Checks{channel.function()}, prior, labels);
   if constexpr (CountableChannel<Channel>) {
     if (estimation.wants(Route::outcome_sum)) {
       finite_outcome_sum(channel, support, labels, estimation);
@@ -160,8 +175,11 @@ template <class Channel, class Prior>
 void estimate(const Channel& channel, const Prior& prior, Estimation& estimation) {
   const auto finite = [&](const auto& points) {
     const Route route = estimation.options().route;
-    if (route == Route::nested || route == Route::multilevel || route == Route::proposal ||
-        !estimation.affords({static_cast<double>(std::ssize(points.points())), 0})) {
+    if (route == Route::nested || route == Route::multilevel || route == Route::proposal) {
+      return false;
+    }
+    if (!estimation.affords({static_cast<double>(std::ssize(points.points())), 0})) {
+      estimation.note_route(route == Route::finite_sum ? route : Route::automatic);
       return false;
     }
     estimate_finite(channel, points, estimation);

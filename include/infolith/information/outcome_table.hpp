@@ -28,6 +28,23 @@ template <class Channel>
 concept CountableChannel =
     CountFamily<typename Channel::Family, typename Channel::Prediction> || ListedChannel<Channel>;
 
+template <ListedChannel Channel>
+[[nodiscard]] Index listed_outcome_count(const Channel& channel) {
+  const auto& outcomes = channel.likelihood().outcomes(channel.action());
+  return std::ranges::distance(outcomes);
+}
+
+/// No more outcomes than this are possible at one prediction.
+template <CountableChannel Channel>
+[[nodiscard]] Index outcome_limit(const Channel& channel,
+                                  const typename Channel::Prediction& prediction) {
+  if constexpr (ListedChannel<Channel>) {
+    return listed_outcome_count(channel);
+  } else {
+    return channel.family().outcome_limit(prediction);
+  }
+}
+
 /// The probabilities of all outcomes at one prediction; false if there are too many.
 template <CountableChannel Channel>
 [[nodiscard]] bool outcome_masses(const Channel& channel,

@@ -30,17 +30,17 @@ class OutcomeAccumulator {
   OutcomeAccumulator(const Channel& channel, const Prior& prior)
       : channel_(channel), prior_(prior), tables_(plug_in_replicates) {}
 
-  /// A custom likelihood runs once for each outcome that it lists.
-  [[nodiscard]] static Cost point_cost(const Channel& channel) {
+  /// A custom likelihood runs once for each outcome that it lists. A family's number of outcomes
+  /// varies, so this is the mean so far.
+  [[nodiscard]] Cost point_cost() const {
+    double outcomes = 1;
     if constexpr (ListedChannel<Channel>) {
-      const auto& outcomes = channel.likelihood().outcomes(channel.action());
-      return prediction_cost<Channel>(1) +
-             density_cost<Channel>(static_cast<double>(std::ranges::distance(outcomes)));
+      outcomes = static_cast<double>(listed_outcome_count(channel_));
+    } else if (const OutcomeTable& table = tables_.front(); table.weight > 0) {
+      outcomes = static_cast<double>(table.terms) / table.weight;
     }
-    return {1, 0};
+    return prediction_cost<Channel>(1) + density_cost<Channel>(outcomes);
   }
-
-  [[nodiscard]] Cost point_cost() const { return point_cost(channel_); }
 
   [[nodiscard]] Part part(const std::vector<typename Channel::Latent>& latents) const {
     const auto predictions = predict_all(channel_, latents);
@@ -59,18 +59,14 @@ class OutcomeAccumulator {
     return table;
   }
 
-  [[nodiscard]] bool add(const std::vector<Part>& parts, Estimation& estimation) {
-    Cost cost;
+  [[nodiscard]] bool add(const std::vector<Part>& parts) {
     for (std::size_t k = 0; k < parts.size(); ++k) {
       if (!parts[k]) {
         return false;
       }
       tables_[k % tables_.size()].add(*parts[k]);
-      cost.pairs += ListedChannel<Channel> ? 0 : static_cast<double>(parts[k]->terms);
     }
-    const bool affordable = estimation.affords(cost);
-    estimation.spend(affordable ? cost : Cost{});
-    return affordable;
+    return true;
   }
 
   [[nodiscard]] std::optional<ReplicateBracket> information(double points,
@@ -132,7 +128,7 @@ class GridAccumulator {
     return grid_points(channel_, predict_all(channel_, latents), origin_);
   }
 
-  [[nodiscard]] bool add(const std::vector<Part>& parts, Estimation& /*estimation*/) {
+  [[nodiscard]] bool add(const std::vector<Part>& parts) {
     Part corners(origin_.size(), 2 * std::ssize(parts));
     for (Index k = 0; k < std::ssize(parts); ++k) {
       for (Index axis = 0; axis < corners.rows(); ++axis) {
@@ -180,9 +176,10 @@ template <class Accumulator, class Prior>
     };
     const auto parts = options.executor.map(chunks.count() * plug_in_replicates, work,
                                             options.progress, to_string(Accumulator::route));
+    const bool added = accumulator.add(parts);
     estimation.spend(static_cast<double>(chunks.total * plug_in_replicates) *
                      accumulator.point_cost());
-    if (!accumulator.add(parts, estimation)) {
+    if (!added) {
       return false;
     }
   }
@@ -261,6 +258,7 @@ void finite_grid(const Channel& channel, const FiniteSupport<Channel>& support,
   if (!grid->cover(points)) {
     return;
   }
+  estimation.note_route(Route::grid);
   grid->add(0, points, support.weights);
   if (const auto terms = grid_information(*grid, 1, estimation)) {
     const double lower = terms->lower[0];
@@ -274,24 +272,38 @@ template <class Channel>
 void finite_outcome_sum(const Channel& channel, const FiniteSupport<Channel>& support,
                         const std::vector<Index>& labels, Estimation& estimation) {
   constexpr double rounding = 1e-11;
-  std::vector<OutcomeTable> table(1);
-  bool complete = true;
-  together(estimation.options().executor, [&] {
-    OutcomeMasses masses;
-    for (Index j = 0; j < support.weights.size() && complete; ++j) {
-      complete =
-          estimation.affords(density_cost<Channel>(static_cast<double>(masses.values.size()))) &&
-          outcome_masses(channel, at(support.predictions, j), masses);
-      if (complete) {
-        estimation.spend(density_cost<Channel>(static_cast<double>(masses.values.size())));
-        table.front().add(masses, support.weights[j], labels.empty() ? 0 : at(labels, j));
-      }
+  double most_terms = 0;
+  for (const auto& prediction : support.predictions) {
+    const Index limit = outcome_limit(channel, prediction);
+    if (limit > most_outcomes) {
+      return;
     }
-  });
-  if (complete) {
-    const double value = table_information(table, 1, !labels.empty()).lower[0];
-    estimation.offer({value, 0, value - rounding, value + rounding, true}, Route::outcome_sum);
+    most_terms += static_cast<double>(limit);
   }
+  estimation.note_route(Route::outcome_sum);
+  if (!estimation.affords(density_cost<Channel>(most_terms))) {
+    return;
+  }
+  const Index points = support.weights.size();
+  const Chunks chunks{points, std::max<Index>(256, points / 64)};
+  const auto sum_chunk = [&](Index chunk) {
+    OutcomeTable part;
+    OutcomeMasses masses;
+    for (Index j = chunks[chunk].begin; j < chunks[chunk].begin + chunks[chunk].size; ++j) {
+      std::ignore = outcome_masses(channel, at(support.predictions, j), masses);
+      part.add(masses, support.weights[j], labels.empty() ? 0 : at(labels, j));
+    }
+    return part;
+  };
+  const MutualInformationOptions& options = estimation.options();
+  std::vector<OutcomeTable> table(1);
+  for (const OutcomeTable& part : options.executor.map(chunks.count(), sum_chunk, options.progress,
+                                                       to_string(Route::outcome_sum))) {
+    table.front().add(part);
+  }
+  estimation.spend(density_cost<Channel>(static_cast<double>(table.front().terms)));
+  const double value = table_information(table, 1, !labels.empty()).lower[0];
+  estimation.offer({value, 0, value - rounding, value + rounding, true}, Route::outcome_sum);
 }
 
 }  // namespace infolith::detail

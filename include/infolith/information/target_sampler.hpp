@@ -30,9 +30,12 @@ class ConditionalSums {
     const auto outcomes = items_at(draws_.outcomes, rows);
     auto predictions = predict_all(channel_, latents);
     // A few outcomes do not repay the vectorised kernel's set-up.
-    const BlockSums sums =
-        rows.size() < 4 ? GenericMixture<Channel>(channel_, std::move(predictions)).sums(outcomes)
-                        : Mixture<Channel>(channel_, std::move(predictions)).sums(outcomes);
+    BlockSums sums;
+    if (GaussianFamily<typename Channel::Family> && rows.size() >= 4) {
+      sums = Mixture<Channel>(channel_, predictions).sums(outcomes);
+    } else {
+      sums = GenericMixture<Channel>(channel_, std::move(predictions)).sums(outcomes);
+    }
     const Eigen::ArrayXd logs = sums.log_totals();
     const auto count = static_cast<double>(latents.size());
     for (Index k = 0; k < logs.size(); ++k) {

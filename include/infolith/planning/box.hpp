@@ -124,7 +124,7 @@ template <class Corner>
                                                 const Corner& corner) {
   static_assert(HasCoordinates<OwnedCopy<Corner>>,
                 "infolith: the corners of a box must be numbers or vectors");
-  const Eigen::ArrayXd values =
+  Eigen::ArrayXd values =
       coordinate_table(check, std::array{owned_copy(corner)}, std::identity{}).row(0).transpose();
   check.all_finite(name, values);
   return values;

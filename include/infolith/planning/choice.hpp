@@ -21,8 +21,8 @@ struct ChoiceOptions {
   /// The most latents, and simulated outcomes, for any one action. By default from 512 to 32768,
   /// or all the points of a finite prior if the outcomes can be listed.
   std::optional<Index> samples{};
-  std::optional<Index> budget{};  ///< The most model evaluations in all.
-  bool race = true;               ///< Stop sampling an action once it is clearly behind.
+  std::optional<Index> max_evaluations{};  ///< The most model evaluations in all.
+  bool race = true;                        ///< Stop sampling an action once it is clearly behind.
   Executor executor{};
   ProgressCallback progress{};
 };
@@ -82,8 +82,8 @@ inline void check_samples(const Checks& check, std::optional<Index> samples, Ind
 
 inline void check_choice_options(const Checks& check, const ChoiceOptions& options, Index actions) {
   check_samples(check, options.samples, most_choice_samples);
-  if (options.budget) {
-    check.at_least("budget", *options.budget, least_choice_samples * actions);
+  if (options.max_evaluations) {
+    check.at_least("max_evaluations", *options.max_evaluations, least_choice_samples * actions);
   }
   if (!options.costs.empty()) {
     check.size("costs", std::ssize(options.costs), actions);

@@ -34,7 +34,9 @@ template <class Array>
   if (weighting == Weighting::values) {
     return paper_catoni_mean(Array(static_cast<double>(values.size()) * weights * values));
   }
-  return robust_mean(values, weights, {.scale = Scale::sample, .tuning = Tuning::count}).value;
+  return robust_mean(values, weights,
+                     {.scale = ScaleEstimate::sample, .tuning = CatoniTuning::count})
+      .value;
 }
 
 /// Scores one action at a time from two independent particle sets.

@@ -31,7 +31,8 @@ class Planner {
         options_(std::move(options)) {
     static_assert(detail::checked_likelihood<L, Latent, Action>());
     detail::check_choice_options(check, options_, size());
-    check.that(!options_.budget, "a planner runs every particle, so it takes no budget");
+    check.that(!options_.max_evaluations,
+               "a planner runs every particle, so it takes no max_evaluations");
   }
 
   /// `belief` is a ParticleBelief or a ModelBelief, with or without a target.

@@ -190,6 +190,7 @@ template <class Draws = UtilityDraws>
   choice.saturated = rounds.back().of(choice.index).doubt > 0.1;
   Draws draws(rng);
   double ties = 0;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile a reversed view
   for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
     for (const Index action : round->actions) {
       if (ActionEstimate& estimate = at(choice.estimates, action); estimate.samples == 0) {
@@ -260,8 +261,9 @@ class Race {
       size = std::min(
           size, static_cast<Index>(std::bit_floor(to_size(std::max<Index>(128, 4096 / actions)))));
     }
-    if (options_.budget && scorer_.cost(actions, size) > 0) {
-      const Index share = *options_.budget / actions / (options_.race && actions > 1 ? 3 : 1);
+    if (options_.max_evaluations && scorer_.cost(actions, size) > 0) {
+      const Index share =
+          *options_.max_evaluations / actions / (options_.race && actions > 1 ? 3 : 1);
       size = std::min(size, std::max(share, least_choice_samples));
     }
     return size;
@@ -272,7 +274,7 @@ class Race {
     const bool tabulated = is_tabulated(round);
     const Index last = last_size(tabulated);
     const Index size = options_.race ? std::min(2 * round.size, last) : last;
-    if (round.size >= last || (!options_.race && options_.budget)) {
+    if (round.size >= last || (!options_.race && options_.max_evaluations)) {
       return {};
     }
     if (!options_.race) {
@@ -286,10 +288,10 @@ class Race {
   /// as in successive halving (Karnin, Koren and Somekh 2013).
   [[nodiscard]] Index capacity(Index actions, Index size, Index last, bool tabulated) const {
     const Index cost = scorer_.cost(actions, size);
-    if (!options_.budget || cost == 0) {
+    if (!options_.max_evaluations || cost == 0) {
       return tabulated ? actions : std::max<Index>(8, 8 * last / size);
     }
-    const Index affordable = (*options_.budget - scorer_.evaluations()) / cost;
+    const Index affordable = (*options_.max_evaluations - scorer_.evaluations()) / cost;
     Index rounds = 1;
     while ((size << (rounds - 1)) < last && affordable / (rounds + 1) >= (Index{2} << rounds)) {
       ++rounds;

@@ -24,7 +24,7 @@ struct SparseProjectionOptions {
 struct SparseSupport {
   std::vector<Index> support{};  ///< Ascending.
   double cost = 0;               ///< -J(support), in nats.
-  bool optimal = false;          ///< Proven: no other support of this size costs less.
+  bool proven_optimal = false;   ///< No other support of this size costs less.
 };
 
 template <class Distribution>

@@ -7,7 +7,8 @@ namespace infolith {
 /// One process's share of the columns of X; see `local_columns`.
 template <class Local>
 struct LocalColumns {
-  const Local& columns;
+  /// A matrix is referred to; a block or map, which may be a temporary, is kept.
+  std::conditional_t<(Local::Flags & Eigen::NestByRefBit) != 0, const Local&, Local> columns;
 };
 
 /// Marks `x` as this rank's share of X, for a call whose executor spans several ranks. Rank 0 holds

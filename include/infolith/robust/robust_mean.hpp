@@ -11,7 +11,7 @@
 namespace infolith {
 
 /// The estimate of the variance that sets alpha.
-enum class Scale {
+enum class ScaleEstimate {
   robust,  ///< The median variance of 10 blocks.
   sample,  ///< The sample variance, which an outlier inflates as much as it does the mean.
 };
@@ -26,8 +26,8 @@ struct RobustMeanOptions {
   double confidence = 0.95;
   /// A known upper bound on the variance. It replaces `scale` and makes the interval a theorem.
   std::optional<double> variance_bound{};
-  Scale scale = Scale::robust;
-  Tuning tuning = Tuning::confidence;
+  ScaleEstimate scale = ScaleEstimate::robust;
+  CatoniTuning tuning = CatoniTuning::confidence;
   Weighting weighting = Weighting::terms;
 };
 
@@ -69,8 +69,10 @@ namespace detail {
   const bool enough = n > catoni_least_count(options.confidence, options.tuning);
 
   const double plain = known ? std::sqrt(*options.variance_bound) : sample.deviation();
-  const double scale = known || options.scale == Scale::sample ? plain : robust_deviation(sample);
-  const double unit = unit_alpha(n, options.confidence, enough ? options.tuning : Tuning::count);
+  const double scale =
+      known || options.scale == ScaleEstimate::sample ? plain : robust_deviation(sample);
+  const double unit =
+      unit_alpha(n, options.confidence, enough ? options.tuning : CatoniTuning::count);
   RobustMean result{.guaranteed = known && sample.weights.empty(), .effective_size = n};
   result.alpha = std::min(unit / scale, std::numeric_limits<double>::max());
   result.value = solve_catoni(sample, result.alpha);

@@ -13,7 +13,7 @@ namespace infolith {
 
 struct ObjectiveCheckOptions {
   Index samples = 1000;     ///< How many subsets to try. If that covers all, all are tried.
-  Index max_size = 30;      ///< The largest subset to sample.
+  Index max_count = 30;     ///< The largest subset to sample.
   double tolerance = 1e-9;  ///< Violations below this share of the values compared are rounding.
   ProgressCallback progress{};
 };
@@ -121,7 +121,7 @@ class ObjectiveChecker {
       const auto is_member = [&](Index item) { return ((sample >> item) & 1) == 1; };
       size = std::partition(items.begin(), items.end(), is_member) - items.begin();
     } else {
-      size = rng.below(1 + std::clamp<Index>(count - 2, 0, options.max_size));
+      size = rng.below(1 + std::clamp<Index>(count - 2, 0, options.max_count));
       end = std::min(count, size + 8);
       for (Index place = 0; place < end; ++place) {
         std::swap(at(items, place), at(items, place + rng.below(count - place)));
@@ -146,7 +146,7 @@ template <class Objective>
   const detail::Checks check{"check_objective"};
   detail::check_item_count(check, item_count);
   check.at_least("samples", options.samples, 1);
-  check.at_least("max_size", options.max_size, 0);
+  check.at_least("max_count", options.max_count, 0);
   check.non_negative("tolerance", options.tolerance);
   return detail::search_for_witnesses(check, *detail::first_state(check, objective, item_count),
                                       item_count, Rng{rng()}, options);
