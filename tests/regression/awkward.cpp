@@ -68,12 +68,12 @@ TEST_CASE("The automatic fit does not depend on the units of y or of a column") 
   for (const double factor : {1e6, 1e-9, 1e200, 1e-200}) {
     const RegressionFit scaled = sparse_regression(data.x, VectorXd(factor * data.y));
     CHECK(scaled.support == fit.support);
-    CHECK(distance(scaled.coefficients / factor, fit.coefficients) < 1e-8);
+    CHECK(relative_distance(scaled.coefficients / factor, fit.coefficients) < 1e-8);
     const RegressionFit stretched = sparse_regression(MatrixXd(factor * data.x), data.y);
-    CHECK(distance(stretched.coefficients * factor, fit.coefficients) < 1e-8);
+    CHECK(relative_distance(stretched.coefficients * factor, fit.coefficients) < 1e-8);
   }
   data.x.col(0).array() += 1e9;
-  CHECK(distance(sparse_regression(data.x, data.y).coefficients, fit.coefficients) < 1e-6);
+  CHECK(relative_distance(sparse_regression(data.x, data.y).coefficients, fit.coefficients) < 1e-6);
 }
 
 TEST_CASE("A constant response gives the empty support") {

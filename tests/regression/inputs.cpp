@@ -80,8 +80,8 @@ TEST_CASE("Several responses share the support with the greatest summed J") {
   y << first.y, second.y;
   const MultiResponseFit fit = multi_response_regression(first.x, y, fixed(3, Search::swaps));
   REQUIRE(fit.support == sorted({0, 5, columns / 2}));
-  CHECK(distance(fit.responses[1].coefficients(fit.support),
-                 oracle_of(second).coefficients(fit.support)) < 1e-10);
+  CHECK(relative_distance(fit.responses[1].coefficients(fit.support),
+                          oracle_of(second).coefficients(fit.support)) < 1e-10);
   CHECK_THAT(fit.responses[0].objective, WithinAbs(oracle_of(first).objective(fit.support), 1e-8));
   CHECK(fit.predict(first.x).col(1) == fit.responses[1].predict(first.x));
 

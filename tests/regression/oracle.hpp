@@ -49,7 +49,7 @@ inline MatrixXd random_precision(std::uint64_t seed, Index size) {
   return root.transpose().lazyProduct(root);
 }
 
-inline double distance(const MatrixXd& left, const MatrixXd& right) {
+inline double relative_distance(const MatrixXd& left, const MatrixXd& right) {
   REQUIRE((left.rows() == right.rows() && left.cols() == right.cols()));
   return (left - right).norm() / std::max(right.norm(), 1e-300);
 }
@@ -174,9 +174,9 @@ inline Oracle oracle_of(const Simulated& data) {
 inline void require_same_model(const RegressionFit& fit, const RegressionFit& expected,
                                double tolerance = 1e-9) {
   REQUIRE(fit.support == expected.support);
-  CHECK(distance(fit.coefficients, expected.coefficients) <= tolerance);
+  CHECK(relative_distance(fit.coefficients, expected.coefficients) <= tolerance);
   CHECK_THAT(fit.intercept, WithinRel(expected.intercept, 100 * tolerance));
-  CHECK(distance(fit.covariance, expected.covariance) <= tolerance);
+  CHECK(relative_distance(fit.covariance, expected.covariance) <= tolerance);
 }
 
 }  // namespace infolith::test

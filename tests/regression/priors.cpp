@@ -42,7 +42,7 @@ TEST_CASE("Graph priors are Laplacians") {
   CHECK(matrix(graph_prior(3, {{1, 0}, {1, 2, 0.25}, {2, 1, 0.75}}, plain)) == expected);
   const double edge = -std::sqrt(0.5);
   expected << 1.01, edge, 0, edge, 1.01, edge, 0, edge, 1.01;
-  CHECK(distance(matrix(chain_prior(3)), expected) < 1e-15);
+  CHECK(relative_distance(matrix(chain_prior(3)), expected) < 1e-15);
   CHECK_FALSE(chain_prior(3).strength());
 
   // The grid's cells are 0 1 .

@@ -20,8 +20,8 @@ TEST_CASE("J, the evidence and the posterior equal a dense computation") {
                                                .standardise = standardise});
   REQUIRE(order_of(fit) == oracle.greedy(6));
   CHECK(fit.support == sorted(order_of(fit)));
-  CHECK(distance(fit.coefficients(fit.support), oracle.coefficients(fit.support)) < 1e-10);
-  CHECK(distance(fit.covariance, oracle.covariance(fit.support)) < 1e-10);
+  CHECK(relative_distance(fit.coefficients(fit.support), oracle.coefficients(fit.support)) < 1e-10);
+  CHECK(relative_distance(fit.covariance, oracle.covariance(fit.support)) < 1e-10);
   CHECK_THAT(fit.objective, WithinAbs(oracle.objective(fit.support), 1e-8));
   CHECK_THAT(fit.log_evidence, WithinAbs(oracle.log_evidence(fit.support), 1e-8));
   CHECK_THAT(intercept ? (data.y - fit.predict(data.x)).mean() : fit.intercept,
@@ -29,7 +29,7 @@ TEST_CASE("J, the evidence and the posterior equal a dense computation") {
   Columns so_far;
   for (const PathStep& step : fit.path) {
     so_far.push_back(step.columns.at(0));
-    CHECK(distance(step.coefficients, oracle.coefficients(so_far)) < 1e-10);
+    CHECK(relative_distance(step.coefficients, oracle.coefficients(so_far)) < 1e-10);
     CHECK_THAT(step.objective, WithinAbs(oracle.objective(so_far), 1e-8));
   }
 }
@@ -40,7 +40,7 @@ TEST_CASE("The size may exceed the number of rows") {
   for (const Search search : {Search::greedy, Search::swaps}) {
     const RegressionFit flat = sparse_regression(data.x, data.y, fixed(60, search, 1e-30));
     CHECK(flat.support.size() == 60);
-    CHECK(distance(flat.predict(data.x), data.y) < 1e-6);
+    CHECK(relative_distance(flat.predict(data.x), data.y) < 1e-6);
   }
 }
 
@@ -93,7 +93,7 @@ TEST_CASE("After swaps no single exchange raises J") {
     const Oracle oracle{data.x, data.y, 1, prior};
     const RegressionFit fit = sparse_regression(data.x, data.y, fixed(size, Search::swaps, prior));
     CHECK_THAT(fit.objective, WithinAbs(oracle.objective(fit.support), 1e-8));
-    CHECK(distance(fit.covariance, oracle.covariance(fit.support)) < 1e-9);
+    CHECK(relative_distance(fit.covariance, oracle.covariance(fit.support)) < 1e-9);
     CHECK_FALSE(fit.proven_optimal);
     for (const Index out : fit.support) {
       Columns rest = fit.support;

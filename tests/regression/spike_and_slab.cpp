@@ -42,8 +42,8 @@ TEST_CASE("Spike and slab estimates its hyperparameters, and projects by sorting
     CHECK(model.coefficients(model.support) == fit.coefficients(model.support));
     CHECK_THAT(model.predict(data.x).mean(), WithinAbs(data.y.mean(), 1e-10));
   }
-  CHECK(distance(spike_and_slab(data.x, VectorXd(1e6 * data.y)).coefficients,
-                 1e6 * fit.coefficients) < 1e-8);
+  CHECK(relative_distance(spike_and_slab(data.x, VectorXd(1e6 * data.y)).coefficients,
+                          1e6 * fit.coefficients) < 1e-8);
   CHECK_FALSE(spike_and_slab(data.x, data.y, {.max_sweeps = 1}).converged);
   CHECK_THROWS_WITH(spike_and_slab(data.x, data.y, {.prior_inclusion = 1.0}),
                     mentions("prior_inclusion"));

@@ -114,8 +114,9 @@ TEST_CASE("Whatever was chosen, the result is the posterior under the values it 
     const RegressionFit fit = sparse_regression(data.x, data.y, options);
     const Oracle oracle{data.x, data.y, fit.noise_variance,
                         fit.prior_strength * MatrixXd::Identity(15, 15)};
-    CHECK(distance(fit.coefficients(fit.support), oracle.coefficients(fit.support)) < 1e-10);
-    CHECK(distance(fit.covariance, oracle.covariance(fit.support)) < 1e-10);
+    CHECK(relative_distance(fit.coefficients(fit.support), oracle.coefficients(fit.support)) <
+          1e-10);
+    CHECK(relative_distance(fit.covariance, oracle.covariance(fit.support)) < 1e-10);
     CHECK_THAT(fit.noise_variance, WithinRel(4.0, 4 * std::sqrt(2.0 / 200)));
   }
 }

@@ -181,7 +181,7 @@ template <class Derived>
 [[nodiscard]] SharedForm precision_form(const Checks& check,
                                         const Eigen::SparseMatrixBase<Derived>& precision) {
   using Matrix = Eigen::SparseMatrix<typename DoubleMatrixFor<Derived>::Scalar>;
-  const Matrix matrix = precision.template cast<double>();
+  const Matrix& matrix = precision.template cast<double>();
   const Eigen::VectorXd roots = Eigen::VectorXd(matrix.diagonal()).cwiseAbs().cwiseSqrt();
   const double rounding = std::sqrt(Eigen::NumTraits<typename Derived::Scalar>::epsilon());
   for (Index j = 0; j < matrix.cols(); ++j) {

@@ -243,7 +243,7 @@ template <class Derived, class Target = std::vector<double>>
   detail::check_moment_problem(check, goal, options);
   check.size("target", goal.size(), constraints.rows());
   check.size("each row of constraints", constraints.cols(), p.dimension());
-  const Matrix rows = constraints.template cast<double>();
+  const Matrix& rows = constraints.template cast<double>();
   check.all_finite("constraints", rows);
 
   detail::GaussianParts parts = detail::GaussianParts::of(p);

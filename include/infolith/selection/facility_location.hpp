@@ -25,6 +25,7 @@ class FacilityLocation {
   /// several times faster, so pass the transpose of a symmetric row-major matrix.
   /// @throws std::invalid_argument if an entry is not finite.
   template <detail::EigenDense Matrix>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the concept rules out a copy
   explicit FacilityLocation(Matrix&& similarity, FacilityLocationOptions options = {})
       : similarity_(detail::strided_matrix(std::forward<Matrix>(similarity))),
         executor_(std::move(options.executor)),

@@ -61,6 +61,7 @@ class LogDeterminant : public detail::PivotObjective<detail::log_pivot> {
  public:
   /// @throws std::invalid_argument unless `kernel` is square and the ridge is at least 0.
   template <detail::EigenDense Matrix>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the concept rules out a copy
   explicit LogDeterminant(Matrix&& kernel, const LogDeterminantOptions& options = {})
       : LogDeterminant(detail::source_of_matrix(
                            checks, "kernel", detail::strided_matrix(std::forward<Matrix>(kernel))),
