@@ -208,9 +208,11 @@ TEST_CASE("a user's proposal closes the bracket, and a wrong one cannot misplace
   const auto sensor = with_proposal(gaussian_likelihood(
                                         +[](double x, double) { return x; }, 0.001),
                                     near);
-  check_route(bell, sensor, 1.0, normal_information(1, 0.001), Route::proposal);
+  check_route(bell, sensor, 1.0, normal_information(1, 0.001), Route::proposal,
+              {.tolerance = 0.05, .route = Route::proposal});
   Rng rng{4};
-  const auto misled = mutual_information(bell, sensor, 1.5, rng, {.max_evaluations = 50'000});
+  const auto misled = mutual_information(bell, sensor, 1.5, rng,
+                                         {.max_evaluations = 50'000, .route = Route::proposal});
   CHECK_FALSE(misled.converged);
   CHECK((misled.lower < 6.9 && 6.91 < misled.upper));
 }
