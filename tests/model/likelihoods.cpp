@@ -85,6 +85,16 @@ TEST_CASE("count families agree with Boost.Math, at the edges too") {
   CHECK(bernoulli_likelihood(times).log_density(2, 0.5, 1.0) == -detail::infinity);
 }
 
+TEST_CASE("outcome probabilities have the same bits wherever they are stored") {
+  std::vector<detail::OutcomeMasses> copies(16);
+  for (int step = 0; step < 50; ++step) {
+    for (detail::OutcomeMasses& masses : copies) {
+      detail::PoissonFamily::masses(1.7 * step, masses);
+      REQUIRE(masses.values == copies.front().values);
+    }
+  }
+}
+
 TEST_CASE("independent measurements add their entropies") {
   const double unit = 0.5 * (1 + detail::log_two_pi);
   const auto sensor = gaussian_likelihood(times, 1.0);

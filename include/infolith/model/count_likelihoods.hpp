@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -31,8 +32,9 @@ struct OutcomeMasses {
     for (Index k = mode; k < last && values.back() > negligible; ++k) {
       values.push_back(values.back() * ratio(static_cast<double>(k)));
     }
-    Eigen::Map<Eigen::ArrayXd> all(values.data(), std::ssize(values));
-    all /= all.sum();
+    // Eigen's sum over a map groups its terms by their address, so its last bit would vary.
+    const double total = std::reduce(values.begin(), values.end());
+    Eigen::ArrayXd::Map(values.data(), std::ssize(values)) /= total;
   }
 };
 

@@ -57,7 +57,7 @@ class WeightedValues {
   [[nodiscard]] Sample sample() {
     auto weights = Eigen::ArrayXd::Map(weights_.data(), std::ssize(weights_));
     weights /= weights.maxCoeff();
-    weights /= weights.sum();
+    weights /= std::reduce(weights_.begin(), weights_.end());  // whatever their address
     return {values_, weights_};
   }
 
