@@ -6,11 +6,11 @@
 #include <benchmark/benchmark.h>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/uniform.hpp>
-#include <sys/resource.h>
 
 #include <infolith/information.hpp>
 
 #include "support/arrays.hpp"
+#include "support/memory.hpp"
 #include "support/models.hpp"
 
 namespace il = infolith;
@@ -31,11 +31,9 @@ void time_estimates(benchmark::State& state, const Estimate& estimate, double tr
     squares += (value - truth) * (value - truth);
   }
   const auto count = static_cast<double>(state.iterations());
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   state.counters["value"] = sum / count;
   state.counters["rmse"] = std::sqrt(squares / count);
-  state.counters["megabytes"] = static_cast<double>(usage.ru_maxrss) / 1024;
+  state.counters["megabytes"] = bench::peak_megabytes();
 }
 
 /// x ~ N(0, I) plus noise of sd 1. Arguments: the dimension, and N = M.

@@ -17,7 +17,8 @@ def run(ranks: int) -> tuple[float, str]:
 
 
 if __name__ == "__main__":
-    subprocess.check_output([harness.ROOT / "examples" / "run", "slow_simulator", "--help"])
+    build = [str(harness.ROOT / "examples" / "run"), "slow_simulator", "--help"]
+    subprocess.check_output(build, env=os.environ | {"INFOLITH_BUILD": str(PROGRAM.parents[1])})
     (one, answer), (two, other) = (min(run(ranks) for _ in range(3)) for ranks in (1, 2))
     harness.require(answer == other, f"{answer} on one rank and {other} on two")
     harness.print_table(["One rank, s", "Two ranks, s", "Ratio"], [[one, two, one / two]])

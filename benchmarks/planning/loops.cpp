@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <fstream>
 #include <functional>
 #include <map>
 #include <string>
@@ -15,6 +14,7 @@
 #include <infolith/planning.hpp>
 
 #include "support/arrays.hpp"
+#include "support/memory.hpp"
 
 namespace {
 
@@ -53,15 +53,6 @@ double least_seconds(const Call& call) {
     total += next;
   }
   return least;
-}
-
-double peak_megabytes() {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  double kilobytes = 0;
-  status >> kilobytes;
-  return kilobytes / 1024;
 }
 
 /// Runs the driver's participants, on its grid if `particles` is 0, and saves what happened.
@@ -172,5 +163,5 @@ int main(int argc, char** argv) {
       {"box", box},
       {"batch", batch}};
   const double seconds = cases.at(words.at(0))(std::stol(words.at(1)));
-  std::printf("%g %g\n", seconds, peak_megabytes());
+  std::printf("%g %g\n", seconds, bench::peak_megabytes());
 }

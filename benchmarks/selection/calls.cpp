@@ -5,12 +5,12 @@
 #include <functional>
 
 #include <benchmark/benchmark.h>
-#include <sys/resource.h>
 
 #include <infolith/projection.hpp>
 #include <infolith/selection.hpp>
 
 #include "support/arrays.hpp"
+#include "support/memory.hpp"
 
 namespace {
 
@@ -104,9 +104,7 @@ void scaling(benchmark::State& state, double (*seconds_at)(Index, il::Rng&)) {
     il::Rng rng{1};
     state.SetIterationTime(seconds_at(state.range(0), rng));
   }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  state.counters["megabytes"] = static_cast<double>(usage.ru_maxrss) / 1024;
+  state.counters["megabytes"] = bench::peak_megabytes();
 }
 
 template <Index usual>
