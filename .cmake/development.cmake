@@ -17,5 +17,5 @@ target_compile_options(infolith_development INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wnon-virtual-dtor
   $<$<BOOL:${INFOLITH_WERROR}>:-Werror>
   $<$<BOOL:${INFOLITH_NATIVE}>:-march=native>
-  # GCC 12 reports these inside Eigen's and its own intrinsics once they are inlined.
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-array-bounds>)
+  # It has to come before Eigen, whatever a file includes first.
+  "SHELL:-include infolith/detail/intrinsics.hpp")

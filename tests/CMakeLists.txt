@@ -19,6 +19,13 @@ foreach(folder core robust model selection projection information planning regre
   infolith_add_tests(${folder})
 endforeach()
 
+# Compiled and never run, so that a machine without AVX-512 still sees that code's warnings.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_library(wide_vectors OBJECT wide_vectors.cpp)
+  target_link_libraries(wide_vectors PRIVATE infolith_development)
+  set_source_files_properties(wide_vectors.cpp PROPERTIES COMPILE_OPTIONS -march=x86-64-v4)
+endif()
+
 # Tests that need more than the library describe themselves.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

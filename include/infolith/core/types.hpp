@@ -11,7 +11,10 @@
 #include <limits>
 #include <type_traits>
 
+// clang-format off
+#include <infolith/detail/intrinsics.hpp>
 #include <Eigen/Core>
+// clang-format on
 
 namespace infolith {
 

@@ -1,0 +1,16 @@
+// The SIMD kernels and Eigen's reductions, compiled for AVX-512 on any x86 processor.
+
+#include <infolith/information/gauss_transform.hpp>
+#include <infolith/regression/kernels.hpp>
+
+namespace detail = infolith::detail;
+
+double gauss_kernel(const detail::GaussTransform<false>& transform,
+                    const detail::PointColumns<double>& outcomes) {
+  return transform(outcomes).log_totals().sum();
+}
+
+void regression_kernel(const detail::regression::Matrix& rows, detail::regression::Matrix& sums) {
+  detail::regression::add_self_product(rows, sums, infolith::Executor::serial());
+  detail::regression::add_column_sums(rows.data(), {0, rows.rows()}, 0, rows, sums.data());
+}
