@@ -1,7 +1,7 @@
 // The SIMD kernels and Eigen's reductions, compiled for AVX-512 on any x86 processor.
 
-#include <infolith/information/gauss_transform.hpp>
-#include <infolith/regression/kernels.hpp>
+#include <infolith/detail/density/gauss_transform.hpp>
+#include <infolith/detail/regression/data/kernels.hpp>
 
 namespace detail = infolith::detail;
 

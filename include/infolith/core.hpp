@@ -7,4 +7,4 @@
 #include <infolith/core/progress.hpp>
 #include <infolith/core/random.hpp>
 #include <infolith/core/types.hpp>
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/values.hpp>

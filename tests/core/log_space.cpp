@@ -1,7 +1,7 @@
 #include <vector>
 
 #include <infolith/core.hpp>
-#include <infolith/core/normal.hpp>
+#include <infolith/detail/numeric/normal.hpp>
 
 #include "support/catch.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/values.hpp>
 
 namespace infolith {
 namespace detail {

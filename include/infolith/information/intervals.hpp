@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include <infolith/core/normal.hpp>
 #include <infolith/core/types.hpp>
+#include <infolith/detail/numeric/normal.hpp>
 
 namespace infolith {
 

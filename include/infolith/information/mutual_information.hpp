@@ -5,12 +5,12 @@
 #include <optional>
 #include <vector>
 
-#include <infolith/information/closed_form.hpp>
-#include <infolith/information/laplace_sampler.hpp>
-#include <infolith/information/multilevel.hpp>
-#include <infolith/information/plug_in_routes.hpp>
-#include <infolith/information/refinement.hpp>
-#include <infolith/information/target_sampler.hpp>
+#include <infolith/detail/routes/closed_form.hpp>
+#include <infolith/detail/routes/laplace_sampler.hpp>
+#include <infolith/detail/routes/multilevel.hpp>
+#include <infolith/detail/routes/plug_in_routes.hpp>
+#include <infolith/detail/routes/refinement.hpp>
+#include <infolith/detail/routes/target_sampler.hpp>
 
 namespace infolith {
 namespace detail {

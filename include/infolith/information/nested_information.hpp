@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include <infolith/detail/routes/nested_terms.hpp>
 #include <infolith/information/intervals.hpp>
-#include <infolith/information/nested_terms.hpp>
 #include <infolith/model/target.hpp>
 
 namespace infolith {

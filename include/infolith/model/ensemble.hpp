@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <infolith/core/random.hpp>
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/values.hpp>
 
 namespace infolith {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/values.hpp>
 #include <infolith/model/likelihood.hpp>
 
 namespace infolith {

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include <infolith/core/normal.hpp>
 #include <infolith/core/random.hpp>
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/normal.hpp>
+#include <infolith/detail/numeric/values.hpp>
 #include <infolith/model/covariance.hpp>
 
 namespace infolith {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <infolith/core/random.hpp>
-#include <infolith/model/boost_distribution.hpp>
+#include <infolith/detail/model/boost_distribution.hpp>
 
 namespace infolith {
 namespace detail {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include <infolith/detail/scoring/score.hpp>
 #include <infolith/planning/choice.hpp>
-#include <infolith/planning/score.hpp>
 #include <infolith/selection/greedy_select.hpp>
 
 namespace infolith {

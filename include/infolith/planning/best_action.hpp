@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <infolith/planning/race.hpp>
+#include <infolith/detail/search/race.hpp>
 
 namespace infolith {
 namespace detail {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include <infolith/detail/scoring/subject.hpp>
 #include <infolith/planning/observation.hpp>
-#include <infolith/planning/subject.hpp>
 
 namespace infolith {
 

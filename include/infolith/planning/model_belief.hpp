@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
+#include <infolith/detail/scoring/subject.hpp>
 #include <infolith/planning/competing_likelihood.hpp>
 #include <infolith/planning/particle_belief.hpp>
-#include <infolith/planning/subject.hpp>
 
 namespace infolith {
 

@@ -6,10 +6,10 @@
 #include <map>
 #include <vector>
 
+#include <infolith/detail/scoring/score.hpp>
 #include <infolith/information/nested_information.hpp>
 #include <infolith/planning/choice.hpp>
 #include <infolith/planning/probability_largest.hpp>
-#include <infolith/planning/score.hpp>
 #include <infolith/robust/robust_mean.hpp>
 
 namespace infolith {

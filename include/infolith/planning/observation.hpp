@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <infolith/model/channel.hpp>
+#include <infolith/detail/problem/channel.hpp>
 #include <infolith/model/count_likelihoods.hpp>
 #include <infolith/model/gaussian_likelihood.hpp>
 

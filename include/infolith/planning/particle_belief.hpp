@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include <infolith/detail/belief/particle_update.hpp>
 #include <infolith/model/target.hpp>
-#include <infolith/planning/particle_update.hpp>
 
 namespace infolith {
 namespace detail {

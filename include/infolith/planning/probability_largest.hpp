@@ -7,8 +7,8 @@
 
 #include <boost/math/quadrature/gauss.hpp>
 
-#include <infolith/core/normal.hpp>
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/normal.hpp>
+#include <infolith/detail/numeric/values.hpp>
 
 namespace infolith {
 namespace detail {

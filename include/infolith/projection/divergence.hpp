@@ -4,7 +4,7 @@
 
 #include <boost/math/special_functions/digamma.hpp>
 
-#include <infolith/model/boost_distribution.hpp>
+#include <infolith/detail/model/boost_distribution.hpp>
 #include <infolith/projection/finite.hpp>
 #include <infolith/projection/gaussian.hpp>
 

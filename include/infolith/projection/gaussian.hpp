@@ -3,8 +3,8 @@
 #include <numeric>
 #include <vector>
 
+#include <infolith/detail/projection/gaussian_forms.hpp>
 #include <infolith/model/multivariate_normal.hpp>
-#include <infolith/projection/gaussian_forms.hpp>
 #include <infolith/projection/result.hpp>
 
 namespace infolith {

@@ -3,7 +3,7 @@
 #include <tuple>
 #include <vector>
 
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/values.hpp>
 
 namespace infolith {
 

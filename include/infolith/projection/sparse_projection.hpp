@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include <infolith/detail/projection/support_objectives.hpp>
 #include <infolith/projection/condition.hpp>
-#include <infolith/projection/support_objectives.hpp>
 #include <infolith/selection/greedy_select.hpp>
 
 namespace infolith {

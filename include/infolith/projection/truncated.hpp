@@ -2,7 +2,7 @@
 
 #include <boost/math/distributions/complement.hpp>
 
-#include <infolith/model/boost_distribution.hpp>
+#include <infolith/detail/model/boost_distribution.hpp>
 #include <infolith/projection/result.hpp>
 
 namespace infolith {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <infolith/regression/data.hpp>
+#include <infolith/detail/regression/data/data.hpp>
 
 namespace infolith {
 namespace detail::regression {

@@ -6,7 +6,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/SparseCore>
 
-#include <infolith/regression/cholesky.hpp>
+#include <infolith/detail/numeric/cholesky.hpp>
 
 namespace infolith {
 namespace detail::regression {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <infolith/core/values.hpp>
+#include <infolith/detail/numeric/values.hpp>
+#include <infolith/detail/regression/solve.hpp>
 #include <infolith/regression/cross_products.hpp>
-#include <infolith/regression/solve.hpp>
 #include <infolith/regression/split_columns.hpp>
 
 namespace infolith {

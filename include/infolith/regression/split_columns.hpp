@@ -1,6 +1,6 @@
 #pragma once
 
-#include <infolith/regression/design.hpp>
+#include <infolith/detail/regression/data/design.hpp>
 
 namespace infolith {
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <numeric>
 
-#include <infolith/robust/influence.hpp>
-#include <infolith/robust/sample.hpp>
+#include <infolith/detail/robust/influence.hpp>
+#include <infolith/detail/robust/sample.hpp>
 
 namespace infolith {
 namespace detail {

@@ -7,7 +7,7 @@
 
 #include <infolith/core/progress.hpp>
 #include <infolith/core/random.hpp>
-#include <infolith/selection/state.hpp>
+#include <infolith/detail/selection/state.hpp>
 
 namespace infolith {
 

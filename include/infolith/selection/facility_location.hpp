@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <infolith/core/executor.hpp>
-#include <infolith/selection/matrix_view.hpp>
+#include <infolith/detail/numeric/matrix_view.hpp>
 
 namespace infolith {
 

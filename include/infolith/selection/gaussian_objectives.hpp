@@ -1,8 +1,8 @@
 #pragma once
 
-#include <infolith/core/values.hpp>
-#include <infolith/selection/partial_cholesky.hpp>
-#include <infolith/selection/state.hpp>
+#include <infolith/detail/numeric/partial_cholesky.hpp>
+#include <infolith/detail/numeric/values.hpp>
+#include <infolith/detail/selection/state.hpp>
 
 namespace infolith {
 namespace detail {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include <infolith/selection/greedy_search.hpp>
-#include <infolith/selection/swaps.hpp>
+#include <infolith/detail/selection/greedy_search.hpp>
+#include <infolith/detail/selection/swaps.hpp>
 
 namespace infolith {
 namespace detail {

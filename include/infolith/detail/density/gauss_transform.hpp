@@ -1,0 +1,272 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <infolith/detail/density/block_sums.hpp>
+#include <infolith/detail/density/gauss_kernel.hpp>
+
+namespace infolith::detail {
+
+/// Points as columns that are contiguous whatever Eigen's default storage order.
+template <class Real>
+using PointColumns = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+
+/// sum_j exp(bias_j - |(y - c_j) * precision_j|^2 / 2) for many outcomes y, in memory that grows as
+/// the number of centres. Without `scaled`, all precisions are 1.
+///
+/// Where the centres spread far along one axis, they and the outcomes are sorted along it, and
+/// tiles that cannot contribute are skipped. Near the origin the exponents are a matrix product in
+/// float; farther out, where that would cancel, they are differences in double.
+template <bool scaled>
+class GaussTransform {
+ public:
+  /// The biases are finite. There is at least one centre for each block.
+  GaussTransform(const PointColumns<double>& centres, const PointColumns<double>& precisions,
+                 const Eigen::ArrayXd& biases, Index blocks) {
+    choose_axis(centres, precisions);
+    const std::vector<Index> order = lay_out(centres, blocks);
+    const Index count = std::ssize(order);
+    positions_.resize(centres.rows(), count);
+    precisions_.resize(scaled ? centres.rows() : 0, count);
+    biases_.resize(count);
+    for (Index j = 0; j < count; ++j) {
+      const Index source = at(order, j);
+      const bool padding = j > 0 && source == at(order, j - 1);
+      positions_.col(j) = unit * centres.col(source);
+      biases_[j] = padding ? -infinity : std::numbers::log2e * biases[source];
+      if constexpr (scaled) {
+        precisions_.col(j) = precisions.col(source);
+      }
+    }
+    for (Tile& tile : tiles_) {
+      bound(tile);
+      greatest_bias_ = std::max(greatest_bias_, tile.greatest_bias);
+    }
+    prepare_product_form();
+  }
+
+  [[nodiscard]] BlockSums operator()(const PointColumns<double>& outcomes) const {
+    std::vector<Index> order(to_size(outcomes.cols()));
+    std::iota(order.begin(), order.end(), Index{0});
+    sort_along_axis(outcomes, order.begin(), order.end());
+
+    BlockSums result{Eigen::ArrayXd(outcomes.cols()), Eigen::ArrayXXd(outcomes.cols(), blocks())};
+    const Chunks panels{outcomes.cols(), Single::rows};
+    for (Index panel = 0; panel < panels.count(); ++panel) {
+      const auto rows = std::span<const Index>(order).subspan(to_size(panels[panel].begin),
+                                                              to_size(panels[panel].size));
+      if constexpr (!scaled) {
+        if (single_suffices(outcomes, rows)) {
+          const GaussCentres<float> centres{outcomes.rows(), doubled_.data(), folded_.data()};
+          sweep<Single>(centres, outcomes, rows, result);
+          continue;
+        }
+      }
+      const GaussCentres<double> centres{outcomes.rows(), positions_.data(), biases_.data(),
+                                         precisions_.data()};
+      for (std::size_t done = 0; done < rows.size(); done += Double::rows) {
+        const std::size_t size = std::min(rows.size() - done, to_size(Double::rows));
+        sweep<Double>(centres, outcomes, rows.subspan(done, size), result);
+      }
+    }
+    return result;
+  }
+
+ private:
+  using Single = GaussPanel<float, GaussForm::product>;
+  using Double = GaussPanel<double, scaled ? GaussForm::scaled : GaussForm::difference>;
+
+  /// In these units the exponent to base 2 is minus the squared distance: sqrt(log2(e) / 2).
+  static constexpr double unit = 0.84932180028801904272;
+  /// Exponents up to this size round by less than 5e-5 nats in float.
+  static constexpr double largest_single_exponent = 2000;
+
+  struct Tile {
+    Chunk span;
+    double low = 0;  // the extent along the axis
+    double high = 0;
+    double least_precision = 1;
+    double greatest_bias = 0;
+  };
+
+  [[nodiscard]] Index blocks() const { return std::ssize(first_tile_) - 1; }
+
+  void choose_axis(const PointColumns<double>& centres, const PointColumns<double>& precisions) {
+    Eigen::VectorXd spread = Eigen::VectorXd::Zero(centres.rows());
+    const Index looked_at = std::min<Index>(centres.cols(), 256);
+    for (Index look = 0; look < looked_at; ++look) {
+      const Index j = look * centres.cols() / looked_at;
+      if constexpr (scaled) {
+        spread += centres.col(j).cwiseProduct(precisions.col(j)).cwiseAbs();
+      } else {
+        spread += centres.col(j).cwiseAbs();
+      }
+    }
+    sorted_ = spread.maxCoeff(&axis_) > 5 * static_cast<double>(looked_at);
+  }
+
+  template <class Iterator>
+  void sort_along_axis(const PointColumns<double>& points, Iterator first, Iterator last) const {
+    if (sorted_) {
+      std::sort(first, last, [&](Index a, Index b) { return points(axis_, a) < points(axis_, b); });
+    }
+  }
+
+  /// Cuts each block into tiles and returns the centres' order. A block repeats its last centre as
+  /// padding up to a multiple of the kernel's unrolling.
+  std::vector<Index> lay_out(const PointColumns<double>& centres, Index block_count) {
+    std::vector<Index> order;
+    for (Index block = 0; block < block_count; ++block) {
+      const Chunk members = block_of(centres.cols(), block_count, block);
+      const Index begin = std::ssize(order);
+      order.resize(to_size(begin + members.size));
+      std::iota(order.begin() + begin, order.end(), members.begin);
+      sort_along_axis(centres, order.begin() + begin, order.end());
+      while (std::ssize(order) % gauss_unroll != 0) {
+        order.push_back(order.back());
+      }
+      first_tile_.push_back(std::ssize(tiles_));
+      const Chunks cut{std::ssize(order) - begin, gauss_longest_tile / (sorted_ ? 2 : 1)};
+      for (Index tile = 0; tile < cut.count(); ++tile) {
+        tiles_.push_back({{begin + cut[tile].begin, cut[tile].size}});
+      }
+    }
+    first_tile_.push_back(std::ssize(tiles_));
+    return order;
+  }
+
+  void bound(Tile& tile) const {
+    const auto [begin, size] = tile.span;
+    tile.low = positions_(axis_, begin);
+    tile.high = positions_(axis_, begin + size - 1);
+    tile.greatest_bias = biases_.segment(begin, size).maxCoeff();
+    if constexpr (scaled) {
+      tile.least_precision = precisions_.row(axis_).segment(begin, size).minCoeff();
+    }
+  }
+
+  /// -|y - c|^2 = y . 2c - |c|^2 - |y|^2.
+  void prepare_product_form() {
+    const Eigen::ArrayXd squares = positions_.colwise().squaredNorm().transpose();
+    radius_ = std::sqrt(squares.maxCoeff());
+    if (!scaled && radius_ * radius_ < largest_single_exponent) {
+      doubled_ = (2 * positions_).cast<float>();
+      folded_ = (biases_ - squares).cast<float>();
+    }
+  }
+
+  [[nodiscard]] bool single_suffices(const PointColumns<double>& outcomes,
+                                     std::span<const Index> rows) const {
+    const double reach = (largest_single_exponent / (radius_ + 1) - radius_) / (2 * unit);
+    return reach > 0 && std::all_of(rows.begin(), rows.end(), [&](Index row) {
+             return outcomes.col(row).squaredNorm() < reach * reach;
+           });
+  }
+
+  /// Runs one panel of outcomes past all blocks, and writes its rows of the result.
+  template <class Panel, class Real>
+  void sweep(const GaussCentres<Real>& centres, const PointColumns<double>& outcomes,
+             std::span<const Index> rows, BlockSums& result) const {
+    PointColumns<Real> packed(Panel::rows, outcomes.rows());
+    Eigen::Array<double, Panel::rows, 1> offsets;
+    for (Index lane = 0; lane < Panel::rows; ++lane) {
+      const auto y = unit * outcomes.col(at(rows, std::min(lane, std::ssize(rows) - 1)));
+      packed.row(lane) = y.transpose().template cast<Real>();
+      offsets[lane] = std::is_same_v<Panel, Single> ? -y.squaredNorm() : 0.0;
+    }
+    PointColumns<Real> sums(Panel::rows, blocks());
+    PointColumns<Real> peaks(Panel::rows, blocks());
+    if (sorted_ || centres.dimension > 2 ||
+        !sum_below_ceilings(Panel(centres, packed.data()), offsets, sums, peaks)) {
+      Panel panel(centres, packed.data());
+      for (Index block = 0; block < blocks(); ++block) {
+        add_block(panel, block, packed(0, axis_), packed(Panel::rows - 1, axis_), offsets,
+                  &peaks(0, block));
+        panel.take_sums(&sums(0, block));
+      }
+      for (Index block = 0; block < blocks(); ++block) {
+        panel.rebase(&sums(0, block), &peaks(0, block));
+      }
+    }
+    for (Index lane = 0; lane < std::ssize(rows); ++lane) {
+      const double peak = peaks(lane, blocks() - 1) + offsets[lane];
+      result.shift[at(rows, lane)] = peak > -1e300 ? std::numbers::ln2 * peak : -infinity;
+      result.sums.row(at(rows, lane)) = sums.row(lane).template cast<double>();
+    }
+  }
+
+  /// In few dimensions some centre is usually near each outcome, so the greatest bias serves as
+  /// its peak. False if a row's sum then comes too close to the floor of the exponential.
+  template <class Panel, class Offsets, class Real>
+  [[nodiscard]] bool sum_below_ceilings(Panel panel, const Offsets& offsets,
+                                        PointColumns<Real>& sums, PointColumns<Real>& peaks) const {
+    for (Index lane = 0; lane < Panel::rows; ++lane) {
+      peaks(lane, blocks() - 1) = static_cast<Real>(greatest_bias_ - offsets[lane]);
+    }
+    panel.set_ceilings(&peaks(0, blocks() - 1));
+    for (Index block = 0; block < blocks(); ++block) {
+      for (Index tile = at(first_tile_, block); tile < at(first_tile_, block + 1); ++tile) {
+        panel.add_below_ceilings(at(tiles_, tile).span);
+      }
+      panel.take_sums(&sums(0, block));
+    }
+    const auto least = static_cast<Real>(positions_.cols()) * Real{0x1p-32};
+    for (Index lane = 0; lane < Panel::rows; ++lane) {
+      if (sums.row(lane).sum() < least) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Adds a block's tiles, starting next to the outcomes in [low, high] so that their peaks rise
+  /// early. Together the skipped tiles hold less than 2^-30 of any row's sum.
+  template <class Panel, class Offsets, class Real>
+  void add_block(Panel& panel, Index block, double low, double high, const Offsets& offsets,
+                 Real* peaks) const {
+    const auto first = tiles_.begin() + at(first_tile_, block);
+    const auto last = tiles_.begin() + at(first_tile_, block + 1);
+    const double margin = 30 + std::log2(static_cast<double>(positions_.cols()));
+    double negligible = -infinity;
+    const auto raise_threshold = [&] {
+      panel.store_peaks(peaks);
+      const auto lanes = Eigen::Array<Real, Panel::rows, 1>::Map(peaks);
+      negligible = (lanes.template cast<double>() + offsets).minCoeff() - margin;
+    };
+    const auto visit = [&](const Tile& tile) {
+      const double gap = std::max({0.0, tile.low - high, low - tile.high}) * tile.least_precision;
+      if (!sorted_) {
+        panel.add(tile.span);
+      } else if (tile.greatest_bias - gap * gap >= negligible) {
+        panel.add(tile.span);
+        raise_threshold();
+      }
+    };
+    raise_threshold();
+    const auto start =
+        std::partition_point(first, last, [&](const Tile& t) { return sorted_ && t.high < low; });
+    std::for_each(start, last, visit);
+    std::for_each(std::reverse_iterator(start), std::reverse_iterator(first), visit);
+    panel.store_peaks(peaks);
+  }
+
+  Index axis_ = 0;
+  bool sorted_ = false;
+  std::vector<Tile> tiles_;
+  std::vector<Index> first_tile_;  // of each block, and one past the last
+  PointColumns<double> positions_;
+  PointColumns<double> precisions_;
+  Eigen::ArrayXd biases_;
+  double greatest_bias_ = -infinity;
+  double radius_ = 0;
+  PointColumns<float> doubled_;
+  Eigen::ArrayXf folded_;
+};
+
+}  // namespace infolith::detail

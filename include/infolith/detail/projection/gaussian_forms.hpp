@@ -1,0 +1,199 @@
+#pragma once
+
+// The ways to store a Gaussian's spread. They are templates, so only those in use are compiled.
+
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include <Eigen/Cholesky>
+#include <Eigen/SparseCholesky>
+
+#include <infolith/detail/numeric/partial_cholesky.hpp>
+
+namespace infolith::detail {
+
+class GaussianForm;
+using SharedForm = std::shared_ptr<const GaussianForm>;
+
+/// A Gaussian given some of its coordinates.
+struct ConditionalForm {
+  SharedForm form;
+  Eigen::VectorXd shift;    ///< Of the remaining coordinates' mean.
+  double log_marginal = 0;  ///< The log density of what was given.
+};
+
+/// A Gaussian of mean 0 in at least one dimension.
+class GaussianForm : public std::enable_shared_from_this<GaussianForm> {
+ public:
+  virtual ~GaussianForm() = default;
+  [[nodiscard]] virtual double log_det_precision() const = 0;
+  [[nodiscard]] virtual Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const = 0;
+  [[nodiscard]] virtual Eigen::VectorXd precision_times(const Eigen::VectorXd& x) const = 0;
+  [[nodiscard]] virtual Eigen::VectorXd from_standard(const Eigen::VectorXd& z) const = 0;
+  [[nodiscard]] virtual SymmetricSource precision() const = 0;
+
+  /// `x` holds the values at the `given` positions and 0 at the `kept` ones; neither list is empty.
+  [[nodiscard]] virtual ConditionalForm given(const Checks& check, const std::vector<Index>& kept,
+                                              const std::vector<Index>& given,
+                                              const Eigen::VectorXd& x) const = 0;
+
+  [[nodiscard]] double log_density(const Eigen::VectorXd& x) const {
+    const auto size = static_cast<double>(x.size());
+    return 0.5 * (log_det_precision() - size * log_two_pi - x.dot(precision_times(x)));
+  }
+};
+
+template <class Matrix>
+class CovarianceForm final : public GaussianForm {
+ public:
+  CovarianceForm(const Checks& check, Matrix covariance)
+      : covariance_(std::move(covariance)), factor_(covariance_) {
+    check.that(factor_.info() == Eigen::Success, "the covariance must be positive definite");
+  }
+
+  [[nodiscard]] double log_det_precision() const override {
+    return -2 * factor_.matrixLLT().diagonal().array().log().sum();
+  }
+  [[nodiscard]] Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const override {
+    return covariance_ * x;
+  }
+  [[nodiscard]] Eigen::VectorXd precision_times(const Eigen::VectorXd& x) const override {
+    return factor_.solve(x);
+  }
+  [[nodiscard]] Eigen::VectorXd from_standard(const Eigen::VectorXd& z) const override {
+    return factor_.matrixL() * z;
+  }
+  [[nodiscard]] SymmetricSource precision() const override {
+    Matrix inverse = Matrix::Identity(factor_.rows(), factor_.rows());
+    factor_.solveInPlace(inverse);
+    return source_of_matrix(Checks{"Gaussian"}, "the precision",
+                            strided_matrix(std::move(inverse)));
+  }
+
+  [[nodiscard]] ConditionalForm given(const Checks& check, const std::vector<Index>& kept,
+                                      const std::vector<Index>& given,
+                                      const Eigen::VectorXd& x) const override {
+    const CovarianceForm marginal(check, covariance_(given, given));
+    Matrix across = covariance_(given, kept);
+    const Eigen::VectorXd values = x(given);
+    Eigen::VectorXd shift = across.transpose() * marginal.precision_times(values);
+    marginal.factor_.matrixL().solveInPlace(across);
+    Matrix rest = covariance_(kept, kept);
+    rest.template selfadjointView<Eigen::Lower>().rankUpdate(across.transpose(), -1);
+    return {std::make_shared<CovarianceForm>(check, rest.template selfadjointView<Eigen::Lower>()),
+            std::move(shift), marginal.log_density(values)};
+  }
+
+ private:
+  Matrix covariance_;
+  Eigen::LLT<Matrix> factor_;
+};
+
+/// `Matrix` is dense, or sparse by columns.
+template <class Matrix>
+class PrecisionForm final : public GaussianForm {
+ public:
+  PrecisionForm(const Checks& check, Matrix precision)
+      : precision_(std::move(precision)), factor_(precision_) {
+    check.that(factor_.info() == Eigen::Success, "the precision must be positive definite");
+    const Eigen::VectorXd roots = factor_.matrixL().nestedExpression().diagonal();
+    log_det_ = 2 * roots.array().log().sum();
+  }
+
+  [[nodiscard]] double log_det_precision() const override { return log_det_; }
+  [[nodiscard]] Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const override {
+    return factor_.solve(x);
+  }
+  [[nodiscard]] Eigen::VectorXd precision_times(const Eigen::VectorXd& x) const override {
+    return precision_ * x;
+  }
+
+  [[nodiscard]] Eigen::VectorXd from_standard(const Eigen::VectorXd& z) const override {
+    Eigen::VectorXd x = factor_.matrixU().solve(z);
+    if constexpr (!dense) {
+      x = factor_.permutationPinv() * x;
+    }
+    return x;
+  }
+
+  [[nodiscard]] SymmetricSource precision() const override {
+    const std::shared_ptr<const Matrix> matrix(shared_from_this(), &precision_);
+    return {matrix->rows(), [matrix](Index i, Index j) { return matrix->coeff(i, j); },
+            [matrix](Index j) { return Eigen::VectorXd(matrix->col(j)); }};
+  }
+
+  [[nodiscard]] ConditionalForm given(const Checks& check, const std::vector<Index>& kept,
+                                      const std::vector<Index>& /*given*/,
+                                      const Eigen::VectorXd& x) const override {
+    const auto rest = std::make_shared<PrecisionForm>(check, block(kept));
+    Eigen::VectorXd shift = -rest->covariance_times(precision_times(x)(kept));
+    // p(given) = p(all) / p(kept | given) anywhere, so take the conditional mean.
+    Eigen::VectorXd all = x;
+    all(kept) = shift;
+    const double peak = rest->log_density(Eigen::VectorXd::Zero(shift.size()));
+    return {rest, std::move(shift), log_density(all) - peak};
+  }
+
+ private:
+  static constexpr bool dense = EigenDense<Matrix>;
+
+  [[nodiscard]] Matrix block(const std::vector<Index>& kept) const {
+    if constexpr (dense) {
+      return precision_(kept, kept);
+    } else {
+      std::vector<Index> place(to_size(precision_.rows()), -1);
+      for (Index k = 0; k < std::ssize(kept); ++k) {
+        at(place, at(kept, k)) = k;
+      }
+      Matrix result(std::ssize(kept), std::ssize(kept));
+      for (Index k = 0; k < std::ssize(kept); ++k) {
+        result.startVec(k);
+        for (typename Matrix::InnerIterator entry(precision_, at(kept, k)); entry; ++entry) {
+          if (at(place, entry.row()) >= 0) {
+            result.insertBack(at(place, entry.row()), k) = entry.value();
+          }
+        }
+      }
+      result.finalize();
+      return result;
+    }
+  }
+
+  Matrix precision_;
+  std::conditional_t<dense, Eigen::LLT<Matrix>, Eigen::SimplicialLLT<Matrix>> factor_;
+  double log_det_ = 0;
+};
+
+/// `Eigen::MatrixXd`, but named so that it is not instantiated before `Derived` is known.
+template <class Derived>
+using DoubleMatrixFor = Eigen::MatrixX<std::common_type_t<typename Derived::Scalar, double>>;
+
+template <class Derived>
+[[nodiscard]] SharedForm precision_form(const Checks& check,
+                                        const Eigen::MatrixBase<Derived>& precision) {
+  check.symmetric("the precision", precision.eval());
+  return std::make_shared<PrecisionForm<DoubleMatrixFor<Derived>>>(
+      check, precision.template cast<double>());
+}
+
+template <class Derived>
+[[nodiscard]] SharedForm precision_form(const Checks& check,
+                                        const Eigen::SparseMatrixBase<Derived>& precision) {
+  using Matrix = Eigen::SparseMatrix<typename DoubleMatrixFor<Derived>::Scalar>;
+  const Matrix& matrix = precision.template cast<double>();
+  const Eigen::VectorXd roots = Eigen::VectorXd(matrix.diagonal()).cwiseAbs().cwiseSqrt();
+  const double rounding = std::sqrt(Eigen::NumTraits<typename Derived::Scalar>::epsilon());
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    for (typename Matrix::InnerIterator entry(matrix, j); entry; ++entry) {
+      const Index i = entry.row();
+      check.that(std::isfinite(entry.value()) &&
+                     std::abs(entry.value() - matrix.coeff(j, i)) <= rounding * roots[i] * roots[j],
+                 "the precision must be finite and symmetric, but has ", entry.value(), " at (", i,
+                 ", ", j, ") and ", matrix.coeff(j, i), " at (", j, ", ", i, ")");
+    }
+  }
+  return std::make_shared<PrecisionForm<Matrix>>(check, matrix);
+}
+
+}  // namespace infolith::detail

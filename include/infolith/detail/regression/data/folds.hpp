@@ -1,0 +1,165 @@
+#pragma once
+
+#include <infolith/core/random.hpp>
+#include <infolith/detail/regression/data/moments.hpp>
+#include <infolith/regression/options.hpp>
+
+namespace infolith::detail::regression {
+
+/// A model that grew one column at a time: A = L Lᵀ on `columns`, and L⁻¹ Zᵀ W Y.
+struct NestedModels {
+  IndexSpan columns;
+  const Cholesky<>& factor;
+  const Matrix& whitened;
+};
+
+/// The rows to learn from, and a judge that holds the others.
+struct Fold {
+  std::unique_ptr<Gram> training;
+  double held_out_weight = 0;
+  /// The held-out weighted sum of squared errors, by number of columns from 0 and by response.
+  std::function<Matrix(const NestedModels&)> errors;
+};
+
+/// `residuals` are the held-out responses, centred and weighted as the rows are.
+template <class = void>
+[[nodiscard]] Matrix errors_on_rows(const NestedModels& models, const StandardisedRows& held_out,
+                                    Matrix residuals) {
+  Matrix basis = held_out.gather(models.columns);
+  Matrix errors(basis.cols() + 1, residuals.cols());
+  Mixture earlier;
+  Vector explained(basis.rows());
+  for (Index size = 0; size <= basis.cols(); ++size) {
+    for (Index response = 0; response < residuals.cols(); ++response) {
+      errors(size, response) = residuals.col(response).squaredNorm();
+    }
+    if (size < basis.cols()) {
+      const Vector& row = models.factor.row(size);
+      earlier.weights = span_of(row);
+      mix(earlier, {0, basis.rows()}, explained);
+      basis.col(size) = (basis.col(size) - explained) / row(size);
+      earlier.vectors.push_back(basis.col(size).data());
+      for (Index response = 0; response < residuals.cols(); ++response) {
+        residuals.col(response) -= models.whitened(size, response) * basis.col(size);
+      }
+    }
+  }
+  return errors;
+}
+
+template <class = void>
+[[nodiscard]] Matrix errors_on_moments(const NestedModels& models, const Matrix& products) {
+  const Index size = models.factor.size();
+  const Index responses = models.whitened.cols();
+  Indices indices(models.columns.begin(), models.columns.end());
+  for (Index response = 0; response < responses; ++response) {
+    indices.push_back(products.cols() - responses + response);
+  }
+  // The products of the whitened columns: L⁻¹ is applied from both sides.
+  Matrix whitened = submatrix(products, indices);
+  for (int side = 0; side < 2; ++side) {
+    whitened = Matrix(whitened.transpose());
+    for (Index column = 0; column < whitened.cols(); ++column) {
+      models.factor.solve_lower(whitened.col(column));
+    }
+  }
+  Matrix errors(size + 1, responses);
+  for (Index response = 0; response < responses; ++response) {
+    const auto weights = models.whitened.col(response);
+    double error = whitened(size + response, size + response);
+    for (Index step = 0; step < size; ++step) {
+      errors(step, response) = std::max(error, 0.0);
+      const double overlap = whitened.col(step).head(step).dot(weights.head(step));
+      error += weights(step) * (weights(step) * whitened(step, step) +
+                                2 * (overlap - whitened(step, size + response)));
+    }
+    errors(size, response) = std::max(error, 0.0);
+  }
+  return errors;
+}
+
+/// The fold that holds out `part` of the standardised moments `whole`, and standardises again.
+template <class = void>
+[[nodiscard]] Fold fold_of_moments(const Moments& whole, Moments part, Index columns,
+                                   bool intercept, bool standardise) {
+  Moments training = whole;
+  training.add(part, -1);
+  if (intercept) {
+    const Vector mean = training.sums / training.weight;
+    training.move_origin(mean);
+    part.move_origin(mean);
+  }
+  Vector factors = Vector::Ones(training.sums.size());
+  for (Index column = 0; column < columns; ++column) {
+    const double squares = training.products(column, column);
+    const bool constant = squares <= 1e-11 * whole.products(column, column);
+    factors(column) = constant ? 0 : standardise ? std::sqrt(training.weight / squares) : 1;
+  }
+  training.rescale(factors);
+  part.rescale(factors);
+  return {gram_of(std::move(training), columns), part.weight,
+          [products = std::move(part.products)](const NestedModels& models) {
+            return errors_on_moments(models, products);
+          }};
+}
+
+/// The rows that each fold holds out, ascending. Several partitions may follow each other.
+struct Partitions {
+  std::vector<Indices> held_out;
+  Index folds = 0;  ///< In each partition.
+};
+
+/// Whole groups of rows are dealt to the folds in the order of their labels.
+template <class = void>
+[[nodiscard]] Partitions partition_groups(const Checks& check, IndexSpan rows,
+                                          const RegressionOptions& options) {
+  std::map<Index, Index> place;
+  for (const Index row : rows) {
+    place[at(options.row_groups, row)] = 0;
+  }
+  const Index groups = std::ssize(place);
+  check.at_least("the number of distinct row_groups", groups, options.folds.value_or(2));
+  const Index folds = options.folds.value_or(groups <= 20 ? groups : 10);
+  Index next = 0;
+  for (auto& [label, fold] : place) {
+    fold = next++ % folds;
+  }
+  Partitions partitions{std::vector<Indices>(to_size(folds)), folds};
+  for (const Index row : rows) {
+    at(partitions.held_out, place[at(options.row_groups, row)]).push_back(row);
+  }
+  return partitions;
+}
+
+/// Each run of rows with neighbouring responses is spread over all folds, by a fixed shuffle. A
+/// small table, whose choice is noisy and whose fits are cheap, gets more folds and more
+/// partitions.
+template <class = void>
+[[nodiscard]] Partitions partition_rows(const Checks& check, Indices rows, const Vector& response,
+                                        Index columns, const RegressionOptions& options) {
+  const Index count = std::ssize(rows);
+  check.at_most("folds", options.folds.value_or(0), count);
+  const bool small = count * columns <= 1'000'000 && count <= 2000;
+  const Index folds = options.folds.value_or(std::min<Index>(count, small ? 10 : 5));
+  const Index affordable = 600'000 / (count * std::max(columns, count));
+  const Index repeats = options.folds || folds == count ? 1 : std::clamp<Index>(affordable, 1, 5);
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](Index left, Index right) { return response(left) < response(right); });
+  Partitions partitions{std::vector<Indices>(to_size(folds * repeats)), folds};
+  Rng rng{0};
+  Indices deal = indices_of({0, folds});
+  for (Index repeat = 0; repeat < repeats; ++repeat) {
+    for (Index rank = 0; rank < count; ++rank) {
+      if (rank % folds == 0) {
+        shuffle(deal, rng);
+      }
+      at(partitions.held_out, repeat * folds + at(deal, rank % folds)).push_back(at(rows, rank));
+    }
+  }
+  for (Indices& held_out : partitions.held_out) {
+    std::sort(held_out.begin(), held_out.end());
+  }
+  return partitions;
+}
+
+}  // namespace infolith::detail::regression

@@ -1,0 +1,313 @@
+#pragma once
+
+#include <map>
+
+#include <infolith/detail/regression/data/design.hpp>
+
+namespace infolith::detail::regression {
+
+/// Weights on a few columns.
+struct Direction {
+  IndexSpan columns;
+  Vector weights;
+};
+
+/// The columns that will probably be needed next.
+struct Forecast {
+  Index needed = 0;                           ///< About how many more will be.
+  std::function<Indices(Index)> likeliest{};  ///< About so many, in order.
+  std::span<const double> residuals{};  ///< By column, for a single search with a single response.
+  std::span<const double> pivots{};     ///< Likewise.
+};
+
+/// Plays a greedy search ahead on a few columns alone, whose standardised rows are `vectors`. It
+/// starts with the first `chosen` of them, and goes on while `take` returns true for its pick.
+template <class = void>
+void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& vectors, Index chosen,
+              const std::function<bool(Index)>& take) {
+  Vector residuals(vectors.cols());
+  Vector pivots(vectors.cols());
+  for (Index index = 0; index < vectors.cols(); ++index) {
+    residuals(index) = at(forecast.residuals, at(columns, index));
+    pivots(index) = at(forecast.pivots, at(columns, index));
+  }
+  std::vector<Vector> factor;
+  for (Index step = 0; step < vectors.cols(); ++step) {
+    Index pick = step;
+    double most = -1;
+    for (Index index = 0; step >= chosen && index < vectors.cols(); ++index) {
+      const double gain = residuals(index) * residuals(index) / pivots(index);
+      if (pivots(index) > 0 && gain > most) {
+        most = gain;
+        pick = index;
+      }
+    }
+    if (!(pivots(pick) > 0) || !take(pick)) {
+      return;
+    }
+    Vector column(vectors.cols());
+    for (Index index = 0; index < column.size(); ++index) {
+      column(index) = vectors.col(index).dot(vectors.col(pick));
+    }
+    for (const Vector& earlier : factor) {
+      column -= earlier(pick) * earlier;
+    }
+    const double root = std::sqrt(pivots(pick));
+    column /= root;
+    residuals -= (residuals(pick) / root) * column;
+    pivots -= column.cwiseAbs2();
+    pivots(pick) = 0;
+    factor.push_back(std::move(column));
+  }
+}
+
+/// What is known of G = Zᵀ W Z and of the standardised responses Y from the start.
+struct GramMargins {
+  Vector diagonal;  ///< Of G; 0 for a column that is constant on these rows.
+  Matrix cross;     ///< Zᵀ W Y.
+  Vector total;     ///< The diagonal of Yᵀ W Y.
+  double weight = 0;
+  Index rows = 0;  ///< Of positive weight.
+};
+
+/// The Gram matrix of the standardised columns over some rows, a few columns at a time.
+class Gram : public GramMargins {
+ public:
+  explicit Gram(GramMargins margins) : GramMargins(std::move(margins)) {}
+  Gram(const Gram&) = delete;
+  Gram& operator=(const Gram&) = delete;
+  virtual ~Gram() = default;
+
+  /// The entries of `column` in the rows `others`.
+  [[nodiscard]] virtual Vector entries(IndexSpan others, Index column) = 0;
+
+  /// G restricted to `columns`.
+  [[nodiscard]] virtual Matrix block(IndexSpan columns) const = 0;
+
+  /// G times each direction.
+  [[nodiscard]] virtual std::vector<Vector> times(const std::vector<Direction>& directions,
+                                                  const Forecast& forecast) = 0;
+};
+
+/// Each direction's weighted sum of the stored columns, of `size` entries.
+template <class = void>
+[[nodiscard]] std::vector<Vector> mix_columns(const std::vector<Direction>& directions, Index size,
+                                              const std::function<const double*(Index)>& column_at,
+                                              const Executor& executor) {
+  std::vector<Mixture> mixtures;
+  for (const Direction& direction : directions) {
+    Mixture& mixture = mixtures.emplace_back(Mixture{{}, span_of(direction.weights)});
+    for (const Index column : direction.columns) {
+      mixture.vectors.push_back(column_at(column));
+    }
+  }
+  std::vector<Vector> results = uninitialised_vectors(std::ssize(directions), size);
+  const Chunks stretches{size, 2048};
+  for_each_local(executor, stretches.count(), [&](Index stretch) {
+    for (Index index = 0; index < std::ssize(results); ++index) {
+      mix(at(mixtures, index), stretches[stretch], at(results, index));
+    }
+  });
+  return results;
+}
+
+/// A Gram matrix that is held whole, as the leading block of `products`.
+template <class = void>
+class StoredGram final : public Gram {
+ public:
+  StoredGram(GramMargins margins, Matrix products)
+      : Gram(std::move(margins)), products_(std::move(products)) {}
+
+  [[nodiscard]] Vector entries(IndexSpan others, Index column) override {
+    Vector result(std::ssize(others));
+    for (Index row = 0; row < result.size(); ++row) {
+      result(row) = products_(at(others, row), column);
+    }
+    return result;
+  }
+
+  [[nodiscard]] Matrix block(IndexSpan columns) const override {
+    return submatrix(products_, columns);
+  }
+
+  [[nodiscard]] std::vector<Vector> times(const std::vector<Direction>& directions,
+                                          const Forecast& /*forecast*/) override {
+    const auto column_at = [this](Index column) { return &products_(0, column); };
+    return mix_columns(directions, diagonal.size(), column_at, Executor::serial());
+  }
+
+ private:
+  Matrix products_;
+};
+
+/// Some rows of X, with what turns them into rows of W^½ Z.
+struct StandardisedRows {
+  const Design* design = nullptr;
+  Indices rows;  ///< Ascending.
+  Vector roots;  ///< Of their weights.
+  Vector means;
+  Vector factors;
+
+  template <class = void>
+  [[nodiscard]] Matrix gather(IndexSpan columns) const {
+    Matrix block = design->gather(rows, columns);
+    for (Index index = 0; index < block.cols(); ++index) {
+      const Index column = at(columns, index);
+      block.col(index).array() =
+          (block.col(index).array() - means(column)) * factors(column) * roots.array();
+    }
+    return block;
+  }
+};
+
+/// A Gram matrix whose columns cost a pass over X. A pass is bound by memory, so it also computes
+/// the columns that are likely to be asked for next. Once the columns in use outnumber the rows,
+/// G v is cheaper as Zᵀ (Z v), and none are kept.
+template <class = void>
+class LazyGram final : public Gram {
+ public:
+  /// `far_from_zero` says that a column's mean dwarfs its spread, so that passes must centre X.
+  LazyGram(GramMargins margins, StandardisedRows sample, bool far_from_zero, Executor executor)
+      : Gram(std::move(margins)),
+        sample_(std::move(sample)),
+        far_from_zero_(far_from_zero),
+        executor_(std::move(executor)) {}
+
+  [[nodiscard]] Vector entries(IndexSpan others, Index column) override {
+    Vector result(std::ssize(others));
+    for (Index row = 0; row < result.size(); ++row) {
+      const Index other = at(others, row);
+      const auto found = cache_.find(other);
+      result(row) = found != cache_.end() ? found->second.values(column)
+                                          : standardised(other).dot(standardised(column));
+    }
+    return result;
+  }
+
+  [[nodiscard]] Matrix block(IndexSpan columns) const override {
+    Matrix sums = Matrix::Zero(std::ssize(columns), std::ssize(columns));
+    add_self_product(sample_.gather(columns), sums, executor_);
+    return sums;
+  }
+
+  [[nodiscard]] std::vector<Vector> times(const std::vector<Direction>& directions,
+                                          const Forecast& forecast) override {
+    const Indices missing = caches_ ? mark_in_use(directions) : Indices{};
+    if (caches_ && in_use_ > cache_limit()) {
+      caches_ = false;
+      cache_.clear();
+    }
+    if (!caches_) {
+      return times_through_rows(directions);
+    }
+    if (!missing.empty()) {
+      fetch(missing, forecast);
+    }
+    const auto column_at = [this](Index column) { return cache_.at(column).values.data(); };
+    return mix_columns(directions, diagonal.size(), column_at, executor_);
+  }
+
+  /// Zᵀ W^½ `vectors`, which must be centred if Z is.
+  [[nodiscard]] std::vector<Vector> pass(Matrix vectors) const {
+    for (Index column = 0; column < vectors.cols(); ++column) {
+      vectors.col(column).array() *= sample_.roots.array();
+    }
+    const auto centres = far_from_zero_ ? span_of(sample_.means) : std::span<const double>{};
+    return sample_.design->multiply({sample_.rows, vectors, centres, span_of(sample_.factors)});
+  }
+
+ private:
+  struct Cached {
+    Vector values;
+    bool in_use = false;
+  };
+
+  [[nodiscard]] Index cache_limit() const {
+    const Index columns = diagonal.size();
+    const Index affordable = (Index{1} << 25) / std::max<Index>(columns, 1);
+    return rows > columns ? columns : std::min(rows, std::max(rows / 4, affordable));
+  }
+
+  /// Returns the columns that are not cached yet.
+  [[nodiscard]] Indices mark_in_use(const std::vector<Direction>& directions) {
+    Indices missing;
+    for (const Direction& direction : directions) {
+      for (const Index column : direction.columns) {
+        const auto [entry, fresh] = cache_.try_emplace(column);
+        in_use_ += std::exchange(entry->second.in_use, true) ? 0 : 1;
+        if (fresh) {
+          missing.push_back(column);
+        }
+      }
+    }
+    return missing;
+  }
+
+  void fetch(Indices columns, const Forecast& forecast) {
+    const Index missing = std::ssize(columns);
+    const Index width = std::min(Chunks{missing + lanes, panel_width}.count() * panel_width,
+                                 Chunks{missing + forecast.needed, lanes}.count() * lanes);
+    const bool rehearses = !forecast.pivots.empty() && diagonal.size() >= 256 * width;
+    Indices likely;
+    if (forecast.needed > 0) {
+      likely = forecast.likeliest((rehearses ? 6 : 2) * width);
+    }
+    drop_stale(IndexSpan(likely).first(std::min(likely.size(), to_size(2 * width))));
+    const auto take = [&](Index column) {
+      if (std::ssize(columns) < width && cache_.try_emplace(column).second) {
+        columns.push_back(column);
+      }
+      return std::ssize(columns) < width;
+    };
+    if (rehearses) {
+      Indices pool = columns;
+      pool.insert(pool.end(), likely.begin(), likely.end());
+      rehearse(forecast, pool, sample_.gather(pool), missing,
+               [&](Index pick) { return take(at(pool, pick)); });
+    }
+    std::for_each(likely.begin(), likely.end(), take);
+    std::vector<Vector> products = pass(sample_.gather(columns));
+    for (Index index = 0; index < std::ssize(products); ++index) {
+      cache_.at(at(columns, index)).values = std::move(at(products, index));
+    }
+  }
+
+  /// Once wrong forecasts take much memory, only those that are still `likely` stay.
+  void drop_stale(IndexSpan likely) {
+    const Index unused = std::ssize(cache_) - in_use_;
+    if (unused > std::max(rows / 32, (Index{1} << 22) / diagonal.size())) {
+      std::erase_if(cache_, [&](const auto& entry) {
+        return !entry.second.in_use &&
+               std::find(likely.begin(), likely.end(), entry.first) == likely.end();
+      });
+    }
+  }
+
+  [[nodiscard]] std::vector<Vector> times_through_rows(const std::vector<Direction>& directions) {
+    const auto column_at = [this](Index column) { return standardised(column).data(); };
+    const std::vector<Vector> fitted = mix_columns(directions, rows, column_at, executor_);
+    Matrix vectors(rows, std::ssize(fitted));
+    for (Index index = 0; index < vectors.cols(); ++index) {
+      vectors.col(index) = at(fitted, index);
+    }
+    return pass(std::move(vectors));
+  }
+
+  [[nodiscard]] const Vector& standardised(Index column) {
+    const auto [entry, fresh] = standardised_.try_emplace(column);
+    if (fresh) {
+      entry->second = sample_.gather({&column, 1}).col(0);
+    }
+    return entry->second;
+  }
+
+  StandardisedRows sample_;
+  bool far_from_zero_;
+  Executor executor_;
+  std::map<Index, Cached> cache_;
+  std::map<Index, Vector> standardised_;
+  Index in_use_ = 0;
+  bool caches_ = true;
+};
+
+}  // namespace infolith::detail::regression

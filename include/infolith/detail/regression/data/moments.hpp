@@ -1,0 +1,90 @@
+#pragma once
+
+#include <infolith/detail/regression/data/gram.hpp>
+
+namespace infolith::detail::regression {
+
+/// Weighted sums and cross-products of the rows of [X Y], measured from some origin.
+struct Moments {
+  Index rows = 0;  ///< Of positive weight.
+  double weight = 0;
+  Vector sums;
+  Matrix products;
+
+  /// Adds the rows of `other`, or with a `sign` of -1 takes them away.
+  template <class = void>
+  void add(const Moments& other, Index sign = 1) {
+    const auto factor = static_cast<double>(sign);
+    rows += sign * other.rows;
+    weight += factor * other.weight;
+    sums += factor * other.sums;
+    products += factor * other.products;
+  }
+
+  /// Measures from an origin that lies `step` further on.
+  template <class = void>
+  void move_origin(const Vector& step) {
+    const Vector halfway = sums - (weight / 2) * step;
+    for (Index column = 0; column < products.cols(); ++column) {
+      products.col(column) -= step(column) * halfway + halfway(column) * step;
+    }
+    sums -= weight * step;
+  }
+
+  template <class = void>
+  void rescale(const Vector& factors) {
+    for (Index column = 0; column < products.cols(); ++column) {
+      products.col(column).array() *= factors.array();
+      products.col(column) *= factors(column);
+    }
+    sums.array() *= factors.array();
+  }
+};
+
+/// The moments of `sample` with `responses` beside it, which are measured from their origin and
+/// have a row for each row of X. Only a few hundred rows are copied at a time.
+template <class = void>
+[[nodiscard]] Moments moments_of(const StandardisedRows& sample, const Matrix& responses,
+                                 const Executor& executor) {
+  const Index columns = sample.design->columns();
+  const Index width = columns + responses.cols();
+  Matrix sums = Matrix::Zero(width + 1, width + 1);
+  const Chunks bands{std::ssize(sample.rows), 504};
+  const Chunks strips{columns, 32};
+  const Executor readers = sample.design->collective() ? Executor::serial() : executor;
+  Matrix block;
+  for (Index index = 0; index < bands.count(); ++index) {
+    const Chunk band = bands[index];
+    const IndexSpan rows = IndexSpan(sample.rows).subspan(to_size(band.begin), to_size(band.size));
+    const auto roots = sample.roots.segment(band.begin, band.size).array();
+    block.resize(band.size, width + 1);
+    for_each_local(readers, strips.count(), [&](Index strip) {
+      const Matrix raw = sample.design->gather(rows, indices_of(strips[strip]));
+      for (Index offset = 0; offset < raw.cols(); ++offset) {
+        const Index column = strips[strip].begin + offset;
+        block.col(column).array() =
+            (raw.col(offset).array() - sample.means(column)) * sample.factors(column) * roots;
+      }
+    });
+    block.middleCols(columns, responses.cols()) = rows_of(responses, rows);
+    block.col(width).setOnes();
+    for (Index column = columns; column <= width; ++column) {
+      block.col(column).array() *= roots;
+    }
+    add_self_product(block, sums, executor);
+  }
+  return {std::ssize(sample.rows), sums(width, width), sums.col(width).head(width),
+          sums.topLeftCorner(width, width)};
+}
+
+/// The Gram matrix of centred moments.
+template <class = void>
+[[nodiscard]] std::unique_ptr<Gram> gram_of(Moments moments, Index columns) {
+  const Index responses = moments.products.cols() - columns;
+  const Vector squares = moments.products.diagonal().cwiseMax(0.0);
+  GramMargins margins{squares.head(columns), moments.products.topRightCorner(columns, responses),
+                      squares.tail(responses), moments.weight, moments.rows};
+  return std::make_unique<StoredGram<>>(std::move(margins), std::move(moments.products));
+}
+
+}  // namespace infolith::detail::regression

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <infolith/detail/regression/search/path.hpp>
+
+namespace infolith::detail::regression {
+
+struct Contender {
+  Index unit = 0;
+  double score = 0;
+  double quadratic = 0;  ///< Its share of the score.
+};
+
+/// Scores are twice a change in J, less a constant for each column. The constant is the one that
+/// makes a group's score its gain in evidence, so that groups of different sizes compare fairly in
+/// any unit of y.
+struct Scoring {
+  Vector precisions;  ///< 1 / noise variance of each standardised response.
+  double log_prior_pivot = 0;
+
+  [[nodiscard]] double responses() const { return static_cast<double>(precisions.size()); }
+
+  [[nodiscard]] double score(const BlockTerms& terms, Index columns) const {
+    return terms.quadratic -
+           responses() * (terms.log_determinant - static_cast<double>(columns) * log_prior_pivot);
+  }
+
+  [[nodiscard]] Contender contender(Index unit, const BlockTerms& terms, Index columns) const {
+    return {unit, score(terms, columns), terms.quadratic};
+  }
+
+  /// Right-hand sides in units of the noise.
+  template <class = void>
+  [[nodiscard]] Matrix scaled(Matrix sides) const {
+    for (Index response = 0; response < sides.cols(); ++response) {
+      sides.col(response) *= std::sqrt(precisions(response));
+    }
+    return sides;
+  }
+};
+
+/// Without `precisions`, the noise is what the path leaves unexplained so far.
+template <class = void>
+[[nodiscard]] Scoring scoring_of(const Problem<>& problem, const Path<>& path,
+                                 const std::optional<Vector>& precisions) {
+  Scoring scoring{precisions.value_or(problem.gram.total),
+                  std::log(path.penalty) + problem.log_typical_shape};
+  for (Index response = 0; !precisions && response < scoring.precisions.size(); ++response) {
+    scoring.precisions(response) =
+        problem.free_rows / path.unexplained(problem.gram, response, path.factor.size());
+  }
+  return scoring;
+}
+
+/// Whether `score` beats `rival` by more than rounding. Ties thus stay with the lower index.
+[[nodiscard]] inline bool beats(double score, double rival) {
+  return score - 1e-12 * (1 + std::abs(score)) > rival;
+}
+
+/// The best so many contenders, the best first.
+class Leaders {
+ public:
+  explicit Leaders(Index count) : count_(count) {}
+
+  [[nodiscard]] const std::vector<Contender>& list() const { return list_; }
+
+  /// The score that a newcomer must beat.
+  [[nodiscard]] double bar() const {
+    return std::ssize(list_) < count_ ? -infinity : list_.back().score;
+  }
+
+  bool offer(Contender contender) {
+    if (!beats(contender.score, bar())) {
+      return false;
+    }
+    const auto beaten = [&](const Contender& other) { return beats(contender.score, other.score); };
+    list_.insert(std::find_if(list_.begin(), list_.end(), beaten), contender);
+    list_.resize(std::min(list_.size(), to_size(count_)));
+    return true;
+  }
+
+ private:
+  Index count_;
+  std::vector<Contender> list_;
+};
+
+/// Offers every single column. As log x <= x - 1, a score is at most linear in 1 / pivot, and that
+/// bound dismisses nearly all columns with no division and no logarithm.
+template <class = void>
+void offer_columns(const Problem<>& problem, const Path<>& path, const Remainders& left,
+                   const Scoring& scoring, Leaders& leaders) {
+  const double responses = scoring.responses();
+  double slack = 0;
+  double bar = -infinity;
+  Vector buffer(std::min<Index>(left.pivots.size(), 128));
+  const Chunks stretches{left.pivots.size(), 128};
+  for (Index index = 0; index < stretches.count(); ++index) {
+    const auto [begin, size] = stretches[index];
+    const auto pivots = left.pivots.segment(begin, size);
+    auto squares = buffer.head(size);
+    squares = scoring.precisions(0) * left.residuals.col(0).segment(begin, size).cwiseAbs2();
+    for (Index response = 1; response < left.residuals.cols(); ++response) {
+      squares += scoring.precisions(response) *
+                 left.residuals.col(response).segment(begin, size).cwiseAbs2();
+    }
+    if (bar > -infinity && (squares - bar * pivots).maxCoeff() + slack <= 0) {
+      continue;
+    }
+    for (Index offset = 0; offset < size; ++offset) {
+      const Index column = begin + offset;
+      const double diagonal = problem.gram.diagonal(column);
+      const double pivot = std::max(pivots(offset), 2 * least_pivot * diagonal);
+      const Index unit = at(problem.space.unit_of, column);
+      if (squares(offset) + slack > bar * pivot && diagonal > 0 && unit >= 0 &&
+          !path.taken[to_size(unit)] && problem.space.columns(unit).size() == 1 &&
+          leaders.offer(scoring.contender(unit, {squares(offset) / pivot, std::log(pivot)}, 1))) {
+        slack = responses * pivot;
+        bar = leaders.bar() + responses * (1 + std::log(pivot) - scoring.log_prior_pivot);
+      }
+    }
+  }
+}
+
+/// The `count` best units outside the path, given what is `left`.
+template <class = void>
+[[nodiscard]] std::vector<Contender> best_units(const Problem<>& problem, const Path<>& path,
+                                                const Remainders& left, const Scoring& scoring,
+                                                Index count) {
+  Leaders leaders{count};
+  offer_columns(problem, path, left, scoring, leaders);
+  for (Index group = 0; group < std::ssize(left.blocks); ++group) {
+    const Index unit = at(problem.space.groups, group);
+    if (!path.taken[to_size(unit)]) {
+      const IndexSpan members = problem.space.columns(unit);
+      const BlockTerms terms =
+          block_terms(at(left.blocks, group), scoring.scaled(rows_of(left.residuals, members)));
+      leaders.offer(scoring.contender(unit, terms, std::ssize(members)));
+    }
+  }
+  return leaders.list();
+}
+
+/// The unit to add next, if any is left. An unknown noise is what remains after it has entered, so
+/// a winner that explains much is judged again under that smaller noise.
+template <class = void>
+[[nodiscard]] std::vector<Contender> next_unit(const Problem<>& problem, const Path<>& path,
+                                               const std::optional<Vector>& precisions) {
+  Scoring scoring = scoring_of(problem, path, precisions);
+  std::vector<Contender> best = best_units(problem, path, path.left, scoring, 1);
+  if (precisions || best.empty()) {
+    return best;
+  }
+  const double explained = best.front().quadratic / (scoring.responses() * problem.free_rows);
+  if (explained < 0.25) {
+    return best;
+  }
+  scoring.precisions /= std::max(1 - explained, 1e-9);
+  return best_units(problem, path, path.left, scoring, 1);
+}
+
+/// The columns of each path's leading units, taking turns between the paths.
+template <class = void>
+[[nodiscard]] Indices likely_columns(const Problem<>& problem, const std::vector<Path<>*>& paths,
+                                     const std::optional<Vector>& precisions, Index count) {
+  std::vector<std::vector<Contender>> lists;
+  lists.reserve(paths.size());
+  const Index depth = std::min(count, 2 + count / std::ssize(paths));
+  for (const Path<>* path : paths) {
+    lists.push_back(
+        best_units(problem, *path, path->left, scoring_of(problem, *path, precisions), depth));
+  }
+  Indices columns;
+  for (Index rank = 0; rank < depth; ++rank) {
+    for (const std::vector<Contender>& list : lists) {
+      if (rank < std::ssize(list)) {
+        const IndexSpan members = problem.space.columns(at(list, rank).unit);
+        columns.insert(columns.end(), members.begin(), members.end());
+      }
+    }
+  }
+  return columns;
+}
+
+/// Grows a path for each penalty to `size` units, the forced ones first, or until none is left. The
+/// paths advance in step, so that they share the passes over X.
+template <class = void>
+[[nodiscard]] std::vector<Path<>> greedy_paths(const Problem<>& problem,
+                                               const std::vector<double>& penalties, Index size,
+                                               const std::optional<Vector>& precisions,
+                                               const Tick& tick) {
+  std::vector<Path<>> paths;
+  paths.reserve(penalties.size());
+  std::vector<Path<>*> growing;
+  for (const double penalty : penalties) {
+    Path<>& path = paths.emplace_back(problem, penalty);
+    for (const Index unit : problem.space.forced) {
+      path.add(problem, unit);
+    }
+    growing.push_back(&path);
+  }
+  for (Index step = std::ssize(problem.space.forced); step < size && !growing.empty(); ++step) {
+    const auto likeliest = [&](Index count) {
+      return likely_columns(problem, growing, precisions, count);
+    };
+    Forecast forecast{(size - step) * std::ssize(growing) * 3 / 2 - 1, likeliest};
+    if (const Remainders& left = growing.front()->left;
+        growing.size() == 1 && left.residuals.cols() == 1) {
+      forecast.residuals = {left.residuals.data(), to_size(left.residuals.size())};
+      forecast.pivots = span_of(left.pivots);
+    }
+    catch_up(problem, growing, forecast);
+    for (Path<>* path : growing) {
+      for (const Contender& best : next_unit(problem, *path, precisions)) {
+        path->add(problem, best.unit);
+      }
+    }
+    std::erase_if(growing, [&](const Path<>* path) { return path->size() <= step; });
+    tick(step + 1);
+  }
+  return paths;
+}
+
+}  // namespace infolith::detail::regression

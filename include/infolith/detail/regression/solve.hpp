@@ -1,0 +1,171 @@
+#pragma once
+
+#include <infolith/detail/regression/posterior/posterior.hpp>
+#include <infolith/detail/regression/search/exact.hpp>
+#include <infolith/detail/regression/search/swaps.hpp>
+
+namespace infolith::detail::regression {
+
+/// An automatic size stops here unless `max_support_size` says otherwise.
+inline constexpr Index default_size_limit = 512;
+
+template <class = void>
+[[nodiscard]] SizeRange size_limits(const Task& task) {
+  const Index forced = std::ssize(task.space.forced);
+  if (task.data.responses.spread.maxCoeff() == 0) {
+    return {forced, forced};
+  }
+  if (const std::optional<Index>& size = task.options.support_size) {
+    return {std::min(*size, task.space.size()), std::min(*size, task.space.size())};
+  }
+  return {forced, std::min(task.options.max_support_size.value_or(forced + default_size_limit),
+                           task.space.size())};
+}
+
+/// 1 / noise variance of each standardised response, for a variance in y².
+template <class = void>
+[[nodiscard]] Vector precisions_for(const Task& task, double noise_variance) {
+  Vector precisions(task.data.responses.spread.size());
+  for (Index response = 0; response < precisions.size(); ++response) {
+    const double unit = response_unit(task.data, response);
+    precisions(response) = unit / noise_variance * unit;
+    task.check.that(precisions(response) > 1e-200 && precisions(response) < 1e200,
+                    "noise_variance, ", noise_variance, ", must be within a factor of 1e200 of ",
+                    "the variance of y");
+  }
+  return precisions;
+}
+
+/// The greedy fit, with all that was left out chosen.
+template <class = void>
+struct Draft {
+  Tuned tuned;
+  Path<> path;
+  Noise noise;
+};
+
+/// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
+template <class = void>
+[[nodiscard]] Draft<> make_draft(const Task& task, std::optional<double> noise_variance) {
+  std::optional<Vector> precisions;
+  if (noise_variance) {
+    precisions = precisions_for(task, *noise_variance);
+  }
+  const std::optional<double> strength = task.options.prior_precision.strength();
+  const std::vector<double> penalties =
+      noise_variance && strength
+          ? std::vector{std::clamp(*noise_variance * *strength, 1e-300, 1e200)}
+          : penalty_grid(task);
+  const SizeRange limits = size_limits(task);
+  Tuned tuned{limits.most, penalties.front(), {}, {}, false};
+  if (penalties.size() > 1 || limits.least < limits.most) {
+    tuned = tune(task, penalties, limits, precisions);
+  }
+  Path<> path = std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, precisions,
+                                       task.ticker("greedy search", tuned.size))
+                              .front());
+  Noise noise = precisions ? Noise{precisions->cwiseInverse()}
+                           : estimate_noise(task, path, path.factor.inverse(), tuned.errors);
+  return {std::move(tuned), std::move(path), std::move(noise)};
+}
+
+/// The searches depend on noise variance x strength. So where only the strength is given, the noise
+/// comes from a fit that tunes that product.
+template <class = void>
+[[nodiscard]] Draft<> draft_of(const Task& task) {
+  Draft<> draft = make_draft(task, task.options.noise_variance);
+  if (task.options.noise_variance || !task.options.prior_precision.strength()) {
+    return draft;
+  }
+  const Noise noise = draft.noise;
+  double variance = 0;
+  for (Index response = 0; response < noise.variances.size(); ++response) {
+    variance += noise.variances(response) * std::pow(response_unit(task.data, response), 2) /
+                static_cast<double>(noise.variances.size());
+  }
+  draft = make_draft(task, variance);
+  draft.noise.degrees_of_freedom = noise.degrees_of_freedom;
+  return draft;
+}
+
+/// Replaces the path by the best that branch and bound finds.
+template <class = void>
+void search_exactly(const Task& task, const Vector& precisions, Path<>& path, RegressionFit& fit) {
+  const Index columns = std::ssize(task.space.members);
+  check_exact_size(task.check, columns, path.size());
+  ExactResult result{path.units};
+  if (path.size() > std::ssize(task.space.forced)) {
+    const Index budget = task.options.node_budget.value_or(default_node_budget(columns));
+    result = BranchAndBound<>(task.problem, path, precisions, budget,
+                              task.ticker("exact search", budget))
+                 .result();
+  }
+  if (!std::is_permutation(result.units.begin(), result.units.end(), path.units.begin())) {
+    path = Path<>(task.problem, path.penalty);
+    for (const Index unit : result.units) {
+      path.add(task.problem, unit);
+    }
+  }
+  fit.gap = result.gap;
+  fit.proven_optimal = result.gap == 0;
+  fit.nodes = result.nodes;
+}
+
+/// Runs the searches that follow the greedy one, and returns what all responses' fits share.
+template <class = void>
+[[nodiscard]] RegressionFit refine(const Task& task, Draft<>& draft) {
+  const RegressionOptions& options = task.options;
+  const Search search =
+      options.search.value_or(options.support_size ? Search::swaps : Search::greedy);
+  const Vector precisions = draft.noise.variances.cwiseInverse();
+  RegressionFit fit;
+  if (search != Search::greedy) {
+    improve_by_swaps(task.problem, precisions, draft.path, task.ticker("swaps", draft.path.size()));
+  }
+  if (search == Search::exact) {
+    search_exactly(task, precisions, draft.path, fit);
+  }
+  fit.degrees_of_freedom = draft.noise.degrees_of_freedom;
+  fit.tuning.assign(draft.tuned.curves.begin(), draft.tuned.curves.end());
+  fit.size_was_cut = draft.path.size() < options.support_size.value_or(0);
+  fit.size_at_limit = draft.tuned.at_limit;
+  fit.constant_columns = task.space.constant_columns;
+  fit.duplicate_columns = task.space.duplicate_columns;
+  return fit;
+}
+
+template <class = void>
+[[nodiscard]] MultiResponseFit solve(const Checks& check, const Data& data,
+                                     const RegressionOptions& options) {
+  const Space space = make_space(check, data, options);
+  if (options.search == Search::exact) {
+    check_exact_size(check, std::ssize(space.members),
+                     std::min(options.support_size.value_or(0), space.size()));
+  }
+  const Problem<> problem{*data.gram, space, options.prior_precision.shape(), options.intercept};
+  const Task task{check, data, space, options, problem};
+  Draft<> draft = draft_of(task);
+  const RegressionFit shared = refine(task, draft);
+  const Matrix inverse = draft.path.factor.inverse();
+  MultiResponseFit result;
+  for (Index response = 0; response < data.responses.mean.size(); ++response) {
+    RegressionFit& fit = result.responses.emplace_back(shared);
+    describe_posterior(task, draft.path, inverse, response, draft.noise.variances(response), fit);
+    if (draft.tuned.errors) {
+      fit.validation_error =
+          (*draft.tuned.errors)(response)*std::pow(data.responses.spread(response), 2);
+    }
+  }
+  result.support = result.responses.front().support;
+  return result;
+}
+
+template <class = void>
+[[nodiscard]] MultiResponseFit solve(const Checks& check, const Design& design, Matrix responses,
+                                     const RegressionOptions& options) {
+  check_options(check, options, design.columns());
+  const Sample sample = make_sample(check, design, std::move(responses), options);
+  return solve(check, data_of(sample, options), options);
+}
+
+}  // namespace infolith::detail::regression

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include <infolith/detail/routes/bracket_sampler.hpp>
+
+namespace infolith::detail {
+
+/// Drives one sampler towards the tolerance, a batch at a time: the gap between its lower and upper
+/// means sets the inner size, and their variance the outer. A new inner size starts a new tally.
+class Refinement {
+ public:
+  /// Sample sizes that should reach some accuracy, and the cost of getting there from here.
+  struct Plan {
+    double outer = 0;
+    Index inner = 0;
+    Cost cost;
+  };
+
+  Refinement(const BracketSampler& sampler, Estimation& estimation)
+      : sampler_(sampler), estimation_(estimation), tally_(sampler, sampler.first_inner) {
+    estimation.note_route(sampler.route);
+  }
+
+  /// Draws one batch; false if the budget allows none that would help.
+  bool advance() {
+    const std::optional<Step> step = next_step();
+    if (!step) {
+      return false;
+    }
+    if (step->inner != tally_.inner()) {
+      tally_ = Tally(sampler_, step->inner);
+    }
+    tally_.draw(step->outer, estimation_);
+    low_ = tally_.mean(&GroupMeans::lower);
+    high_ = tally_.mean(&GroupMeans::upper);
+    estimate_ = estimation_.bracket(low_, high_, tally_.degrees(), tally_.outer());
+    estimation_.offer(estimate_, sampler_.route, sampler_.sobol);
+    return true;
+  }
+
+  [[nodiscard]] bool saturated() const { return !(gap() <= 2 * plain_gap); }
+
+  /// The cheaper of keeping the inner size and of raising it until the gap takes its best share.
+  [[nodiscard]] Plan plan(double goal) const {
+    const auto inner = static_cast<double>(tally_.inner());
+    const double gap_now = saturated() ? std::exp(std::min(gap(), 8.0)) : gap();
+    const double raised = std::min(static_cast<double>(sampler_.most_inner),
+                                   inner * std::max(2.0, gap_now / (0.6 * goal)));
+    const Plan keep = plan_at(inner, goal - gap_now / 2);
+    const Plan raise = plan_at(raised, goal - gap_now * inner / raised / 2);
+    return raised > inner && effort(raise.cost) <= effort(keep.cost) ? raise : keep;
+  }
+
+  /// Lower is more promising. The cap keeps a gloomy first look from starving a route.
+  [[nodiscard]] double priority() const {
+    const std::optional<Step> step = next_step();
+    if (!step) {
+      return infinity;
+    }
+    const Cost next = tally_.thrift() * Tally(sampler_, step->inner).most_cost(step->outer);
+    return std::min(effort(plan(estimation_.tolerance()).cost), 100 * effort(next));
+  }
+
+  [[nodiscard]] double effort(Cost cost) const { return effort_of(sampler_, cost); }
+
+ private:
+  struct Step {
+    double outer = 0;
+    Index inner = 0;
+  };
+
+  [[nodiscard]] double gap() const { return std::max(high_.value - low_.value, 0.0); }
+
+  /// The outer size at which the margin for sampling error falls within `slack`.
+  [[nodiscard]] Plan plan_at(double inner, double slack) const {
+    constexpr double hopeless = 1e15;
+    const Tally tally(sampler_, static_cast<Index>(inner));
+    const double error = saturated() ? low_.error : std::max(low_.error, high_.error);
+    const double z = estimation_.z();
+    const double spread =
+        student_quantile(z, 2 * Tally::least_groups) * error * std::sqrt(tally_.outer());
+    double outer = slack > 0 ? pilot_outer : hopeless;
+    while (outer < hopeless &&
+           !(score_margin(spread / std::sqrt(outer), unseen_gain(z, outer)) <= 0.95 * slack)) {
+      outer *= 1.1;
+    }
+    const double have = tally.inner() == tally_.inner() ? tally_.outer() : 0;
+    return {outer, tally.inner(), tally_.thrift() * tally.most_cost(std::max(outer - have, 1.0))};
+  }
+
+  [[nodiscard]] bool affords(const Step& step) const {
+    return estimation_.affords(Tally(sampler_, step.inner).most_cost(step.outer));
+  }
+
+  /// `step`, with fewer outer and then fewer inner samples until the budget allows it.
+  [[nodiscard]] std::optional<Step> within_budget(Step step, double least_outer,
+                                                  Index least_inner) const {
+    while (!affords(step) && step.outer / 2 >= least_outer) {
+      step.outer /= 2;
+    }
+    while (!affords(step) && step.inner / 2 >= least_inner) {
+      step.inner /= 2;
+    }
+    return affords(step) ? std::optional(step) : std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Step> next_step() const {
+    const Index inner = tally_.inner();
+    if (tally_.outer() == 0) {
+      return within_budget({pilot_outer, inner}, 2 * Tally::least_groups, 2);
+    }
+    const Index next_inner = std::min(8 * inner, sampler_.most_inner);
+    if (saturated()) {
+      return next_inner > inner
+                 ? within_budget({pilot_outer, next_inner}, pilot_outer / 2, 2 * inner)
+                 : std::nullopt;
+    }
+    // Where the budget cannot buy the tolerance, aim for the best that it can.
+    double goal = estimation_.tolerance();
+    Plan best = plan(goal);
+    while (!estimation_.affords(best.cost)) {
+      goal *= 1.15;
+      if (goal > 0.85 * reach_of(estimate_)) {
+        return std::nullopt;
+      }
+      best = plan(goal);
+    }
+    if (best.inner > inner) {
+      const double look =
+          std::clamp(best.outer / (best.inner > next_inner ? 64 : 8), pilot_outer, largest_batch);
+      return within_budget({look, std::min(best.inner, next_inner)}, pilot_outer / 2, inner + 1);
+    }
+    const double have = tally_.outer();
+    const double more = std::min(std::clamp(best.outer - have, have / 8, 8 * have), largest_batch);
+    return within_budget({more, inner}, std::max<double>(have / 64, Tally::least_groups), inner);
+  }
+
+  const BracketSampler& sampler_;
+  Estimation& estimation_;
+  Tally tally_;
+  Mean low_;
+  Mean high_;
+  Information estimate_;
+};
+
+/// Refines one sampler until it converges or the budget ends.
+inline void refine(const BracketSampler& sampler, Estimation& estimation) {
+  Refinement refinement(sampler, estimation);
+  while (!estimation.converged() && refinement.advance()) {
+  }
+}
+
+}  // namespace infolith::detail
