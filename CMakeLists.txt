@@ -18,7 +18,7 @@ infolith_find_dependencies(missing)
 if(missing)
   message(FATAL_ERROR "${missing}")
 endif()
-infolith_add_optional_targets()
+infolith_add_optional_targets(${PROJECT_SOURCE_DIR}/include)
 
 if(INFOLITH_INSTALL)
   include(.cmake/install.cmake)

@@ -19,8 +19,18 @@ function(infolith_find_dependencies complaint)
   set(${complaint} "${text}" PARENT_SCOPE)
 endfunction()
 
-# Adds infolith::openmp and infolith::mpi, each only if the user's machine has what it needs.
-function(infolith_add_optional_targets)
+# Adds infolith::compiled, and infolith::openmp and infolith::mpi if the machine has what they need.
+# `headers` is the folder that holds infolith/.
+function(infolith_add_optional_targets headers)
+  # The engine's sources join the user's own target, so they get exactly its flags.
+  if(NOT TARGET infolith::compiled)
+    file(GLOB engine ${headers}/infolith/detail/src/*.cpp)
+    add_library(infolith::compiled INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(infolith::compiled INTERFACE infolith::infolith)
+    target_compile_definitions(infolith::compiled INTERFACE INFOLITH_SEPARATE_COMPILATION)
+    target_sources(infolith::compiled INTERFACE ${engine})
+  endif()
+
   find_package(OpenMP QUIET COMPONENTS CXX)
   if(OpenMP_CXX_FOUND AND NOT TARGET infolith::openmp)
     add_library(infolith::openmp INTERFACE IMPORTED GLOBAL)

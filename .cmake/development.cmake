@@ -19,3 +19,9 @@ target_compile_options(infolith_development INTERFACE
   $<$<BOOL:${INFOLITH_NATIVE}>:-march=native>
   # It has to come before Eigen, whatever a file includes first.
   "SHELL:-include infolith/detail/intrinsics.hpp")
+
+# The engine, compiled once for all the project's binaries. One that links infolith_development
+# alone is header-only.
+add_library(infolith_engine STATIC)
+target_link_libraries(infolith_engine PRIVATE infolith::compiled PUBLIC infolith_development)
+target_compile_definitions(infolith_engine PUBLIC INFOLITH_SEPARATE_COMPILATION)

@@ -1,5 +1,6 @@
-# find_package(infolith [COMPONENTS openmp mpi]) gives infolith::infolith, and infolith::openmp and
-# infolith::mpi where the machine has OpenMP and MPI. A component makes its target a requirement.
+# find_package(infolith [COMPONENTS openmp mpi]) gives infolith::infolith and infolith::compiled,
+# and infolith::openmp and infolith::mpi where the machine has OpenMP and MPI. A component makes its
+# target a requirement.
 
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 infolith_find_dependencies(infolith_NOT_FOUND_MESSAGE)
@@ -9,7 +10,8 @@ if(infolith_NOT_FOUND_MESSAGE)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/infolith-targets.cmake)
-infolith_add_optional_targets()
+get_target_property(infolith_headers infolith::infolith INTERFACE_INCLUDE_DIRECTORIES)
+infolith_add_optional_targets(${infolith_headers})
 
 foreach(infolith_component IN LISTS infolith_FIND_COMPONENTS)
   if(TARGET infolith::${infolith_component})

@@ -7,5 +7,5 @@ foreach(source ${sources})
   add_executable(${target} ${source})
   target_include_directories(${target} PRIVATE
     . ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${target} PRIVATE infolith_development benchmark::benchmark)
+  target_link_libraries(${target} PRIVATE infolith_engine benchmark::benchmark)
 endforeach()

@@ -10,7 +10,7 @@ add_library(program_support STATIC ${support})
 target_include_directories(program_support PUBLIC .)
 target_include_directories(program_support SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${CSV_INCLUDE_DIR})
 target_link_libraries(program_support
-  PUBLIC infolith_development fmt::fmt
+  PUBLIC infolith_engine fmt::fmt
   PRIVATE nlohmann_json::nlohmann_json ${CSV_LIBRARY})
 set_target_properties(program_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # These two run for microseconds, and optimising them would triple their compile time.

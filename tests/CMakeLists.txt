@@ -9,7 +9,7 @@ function(infolith_add_tests folder)
   add_executable(test_${folder} ${sources})
   set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(test_${folder} PRIVATE infolith_development Catch2::Catch2WithMain)
+  target_link_libraries(test_${folder} PRIVATE infolith_engine Catch2::Catch2WithMain)
   target_compile_definitions(test_${folder} PRIVATE
     INFOLITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
   add_test(NAME ${folder} COMMAND test_${folder})

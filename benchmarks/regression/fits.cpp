@@ -54,7 +54,7 @@ void first_pass(benchmark::State& state) {
 
 void product_pass(benchmark::State& state) {
   const core::DenseDesign<double> design(table(), {});
-  const core::Indices rows = core::indices_of({0, design.rows()});
+  const il::detail::Indices rows = il::detail::indices_of({0, design.rows()});
   const core::Matrix vectors = core::Matrix::Ones(design.rows(), core::panel_width);
   const core::Vector factors = core::Vector::Ones(design.columns());
   for (auto _ : state) {

@@ -121,7 +121,7 @@ std::vector<Index> columns_named(const Table& table, const std::vector<Index>& s
   if (begin == end) {
     fail("{} is not among the predictors", in_quotes(name));
   }
-  return infolith::detail::regression::indices_of({begin - sources.begin(), end - begin});
+  return infolith::detail::indices_of({begin - sources.begin(), end - begin});
 }
 
 std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
@@ -168,7 +168,7 @@ std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Tabl
     fail("{} must have two columns of names, and perhaps one of weights",
          in_quotes(settings.graph));
   }
-  pairs.complete(infolith::detail::regression::indices_of({0, pairs.columns()}));
+  pairs.complete(infolith::detail::indices_of({0, pairs.columns()}));
   std::vector<infolith::GraphEdge> edges;
   for (Index row = 0; row < pairs.rows(); ++row) {
     const std::vector<Index> first = columns_named(table, sources, pairs.text(row, 0));

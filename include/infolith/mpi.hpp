@@ -109,7 +109,7 @@ class MpiCluster final : public Cluster {
   [[nodiscard]] Index size() const override { return size_; }
 
   [[nodiscard]] std::vector<Bytes> share(Index count, const std::function<Bytes(Index)>& work,
-                                         const Tick& tick) const override {
+                                         const Tick& tick, Team team) const override {
     return collect(count, [&](RankReport& report, Index& current) {
       counter_ = 1 - counter_;
       clear_idle_counter();
@@ -121,7 +121,7 @@ class MpiCluster final : public Cluster {
           report.indices.resize(done + to_size(batch));
           std::iota(report.indices.end() - batch, report.indices.end(), current);
           const auto fill = [&](Index k) { report.results[done + to_size(k)] = work(current + k); };
-          run_indices(batch, threads_, fill, [](Index) {});
+          team(batch, threads_, fill, [](Index) {});
           tick(current);
         }
         tick(count);

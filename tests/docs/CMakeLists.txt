@@ -9,7 +9,7 @@ add_custom_command(OUTPUT ${source}
   COMMENT "Extracting the snippets of the docs" VERBATIM)
 
 add_executable(test_docs ${source})
-target_link_libraries(test_docs PRIVATE infolith_development)
+target_link_libraries(test_docs PRIVATE infolith_engine)
 if(TARGET infolith::mpi)
   target_link_libraries(test_docs PRIVATE infolith::mpi)
 endif()

@@ -8,7 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(test_mpi ${sources})
 set_target_properties(test_mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(test_mpi PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(test_mpi PRIVATE infolith_development infolith::mpi Catch2::Catch2WithMain)
+target_link_libraries(test_mpi PRIVATE infolith_engine infolith::mpi Catch2::Catch2WithMain)
 target_compile_options(test_mpi PRIVATE -O0)  # the problems are small, and compiling is the cost
 
 foreach(ranks 1 2 3)

@@ -51,7 +51,7 @@ TEST_CASE("Whole-number weights equal repeated rows") {
     repeated.insert(repeated.end(), detail::to_size(row % 4), row);
   }
   data.x(0, 0) = data.y(4) = 1e12;
-  const MatrixXd x = data.x(repeated, detail::regression::indices_of({0, columns}));
+  const MatrixXd x = data.x(repeated, detail::indices_of({0, columns}));
   RegressionOptions options = fixed(4, Search::swaps);
   const RegressionFit expected = sparse_regression(x, VectorXd(data.y(repeated)), options);
   options.weights = weights;

@@ -91,7 +91,7 @@ class Oracle {
 
   /// The log density of y with the coefficients integrated out, from its n x n covariance.
   [[nodiscard]] double log_evidence(const Columns& support) const {
-    const MatrixXd used = z_(detail::regression::indices_of({0, z_.rows()}), support);
+    const MatrixXd used = z_(detail::indices_of({0, z_.rows()}), support);
     const MatrixXd spread = used.lazyProduct(inverse(prior_(support, support)));
     const MatrixXd covariance =
         noise_ * MatrixXd::Identity(z_.rows(), z_.rows()) + spread.lazyProduct(used.transpose());
@@ -134,7 +134,7 @@ class Oracle {
     double most = -detail::infinity;
     for (unsigned mask = 0; mask < 1U << r_.size(); ++mask) {
       if (std::popcount(mask) == size && (mask & held) == held) {
-        Columns support = detail::regression::indices_of({0, r_.size()});
+        Columns support = detail::indices_of({0, r_.size()});
         std::erase_if(support, [&](Index column) { return (mask >> column & 1U) == 0; });
         most = std::max(most, objective(support));
       }

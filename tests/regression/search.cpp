@@ -53,7 +53,7 @@ TEST_CASE("Forecast columns do not change the greedy path of a wide, correlated 
     z.col(column) *= std::sqrt(40.0) / z.col(column).norm();
   }
   MatrixXd precision = MatrixXd::Identity(40, 40);
-  Columns open = detail::regression::indices_of({0, z.cols()});
+  Columns open = detail::indices_of({0, z.cols()});
   for (const Index chosen : order_of(fit)) {
     const VectorXd pull = precision * (data.y.array() - data.y.mean()).matrix();
     const auto gain = [&](Index column) {

@@ -6,8 +6,8 @@ TEST_CASE("Cross-validated errors equal those of refitting each fold") {
   const Index columns = GENERATE(10, 200);
   const bool intercept = GENERATE(true, false);
   const Simulated data = simulate(1, 36, columns, 3, 0.5);
-  const Columns all = detail::regression::indices_of({0, columns});
-  Columns labels = detail::regression::indices_of({0, 36});
+  const Columns all = detail::indices_of({0, columns});
+  Columns labels = detail::indices_of({0, 36});
   for (Index& label : labels) {
     label %= 3;
   }
@@ -25,7 +25,7 @@ TEST_CASE("Cross-validated errors equal those of refitting each fold") {
     options.support_size = 4;
     Eigen::Array3d errors;
     for (Index fold = 0; fold < 3; ++fold) {
-      Columns training = detail::regression::indices_of({0, 36});
+      Columns training = detail::indices_of({0, 36});
       std::erase_if(training, [&](Index row) { return row % 3 == fold; });
       const RegressionFit refit =
           sparse_regression(MatrixXd(data.x(training, all)), VectorXd(data.y(training)), options);

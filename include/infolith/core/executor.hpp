@@ -21,6 +21,56 @@ namespace detail {
 /// Told how many items are done. Runs on the calling thread and may throw.
 using Tick = std::function<void(Index)>;
 
+using IndexWork = std::function<void(Index)>;
+
+/// Runs `work` for each of `count` indices on up to `threads` threads, or 0 for as many as there
+/// are. Of several exceptions, the one that a serial loop would have met is thrown.
+using Team = void (*)(Index count, Index threads, const IndexWork& work, const Tick& tick);
+
+inline void run_serially(Index count, Index /*threads*/, const IndexWork& work, const Tick& tick) {
+  for (Index index = 0; index < count; ++index) {
+    work(index);
+    tick(index + 1);
+  }
+}
+
+#ifdef _OPENMP
+inline void run_on_openmp(Index count, Index threads, const IndexWork& work, const Tick& tick) {
+  const int team = static_cast<int>(threads > 0 ? threads : omp_get_max_threads());
+  if (team == 1 || count <= 1 || omp_in_parallel() != 0) {
+    return run_serially(count, threads, work, tick);
+  }
+  std::atomic<Index> next = 0;
+  std::atomic<Index> done = 0;
+  std::atomic<Index> first_failed = count;
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(team)
+  for (Index index = next++; index < first_failed; index = next++) {
+    try {
+      work(index);
+      const Index now_done = ++done;
+      if (omp_get_thread_num() == 0 && now_done < count) {
+        tick(now_done);
+      }
+    } catch (...) {
+#pragma omp critical(infolith_failure)
+      if (index < first_failed) {
+        first_failed = index;
+        failure = std::current_exception();
+      }
+    }
+  }
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+  tick(count);
+}
+
+static constexpr Team this_files_team = run_on_openmp;
+#else
+static constexpr Team this_files_team = run_serially;
+#endif
+
 /// Processes that all make the same calls in the same order. Every member function but `rank` and
 /// `size` is collective, and an exception in one process ends it in all.
 class Cluster {
@@ -36,51 +86,11 @@ class Cluster {
   /// Runs each item in one process and gives every process all results, in index order.
   [[nodiscard]] virtual std::vector<Bytes> share(Index count,
                                                  const std::function<Bytes(Index)>& work,
-                                                 const Tick& tick) const = 0;
+                                                 const Tick& tick, Team team) const = 0;
 
   /// Runs `work` in every process and gives every process all results, in rank order.
   [[nodiscard]] virtual std::vector<Bytes> gather(const std::function<Bytes()>& work) const = 0;
 };
-
-/// Runs `work` for each index on `threads` OpenMP threads (0 for OpenMP's own choice). Of several
-/// exceptions, the one that a serial loop would have met is thrown.
-inline void run_indices(Index count, [[maybe_unused]] Index threads,
-                        const std::function<void(Index)>& work, const Tick& tick) {
-#ifdef _OPENMP
-  const int team = static_cast<int>(threads > 0 ? threads : omp_get_max_threads());
-  if (team > 1 && count > 1 && omp_in_parallel() == 0) {
-    std::atomic<Index> next = 0;
-    std::atomic<Index> done = 0;
-    std::atomic<Index> first_failed = count;
-    std::exception_ptr failure;
-#pragma omp parallel num_threads(team)
-    for (Index index = next++; index < first_failed; index = next++) {
-      try {
-        work(index);
-        const Index now_done = ++done;
-        if (omp_get_thread_num() == 0 && now_done < count) {
-          tick(now_done);
-        }
-      } catch (...) {
-#pragma omp critical(infolith_failure)
-        if (index < first_failed) {
-          first_failed = index;
-          failure = std::current_exception();
-        }
-      }
-    }
-    if (failure) {
-      std::rethrow_exception(failure);
-    }
-    tick(count);
-    return;
-  }
-#endif
-  for (Index index = 0; index < count; ++index) {
-    work(index);
-    tick(index + 1);
-  }
-}
 
 struct ExecutorAccess;
 
@@ -90,13 +100,13 @@ struct ExecutorAccess;
 /// depends on the executor.
 class Executor {
  public:
-  /// All OpenMP threads if the program is compiled with OpenMP, otherwise the calling thread.
+  /// All OpenMP threads for a call from a file compiled with OpenMP, otherwise the calling thread.
   Executor() = default;
 
   /// The calling thread alone, for models that are not thread-safe.
   [[nodiscard]] static Executor serial() { return threads(1); }
 
-  /// `count` OpenMP threads, or the calling thread in a program compiled without OpenMP.
+  /// `count` OpenMP threads, or the calling thread in a file compiled without OpenMP.
   /// @throws std::invalid_argument unless 1 <= count <= 4096.
   [[nodiscard]] static Executor threads(Index count) {
     const detail::Checks check{"Executor::threads"};
@@ -111,18 +121,20 @@ class Executor {
   /// Under MPI each item runs on one rank if its result can travel, and otherwise on every rank.
   /// @throws Cancelled if `progress` returns false.
   template <std::invocable<Index> Work>
-  [[nodiscard]] auto map(Index count, const Work& work, const ProgressCallback& progress = {},
-                         std::string_view stage = {}) const {
+  [[nodiscard]] INFOLITH_FRONT auto map(Index count, const Work& work,
+                                        const ProgressCallback& progress = {},
+                                        std::string_view stage = {}) const {
     using Result = std::invoke_result_t<const Work&, Index>;
     detail::Checks{"Executor::map"}.at_least("count", count, 0);
     const detail::Tick tick = [&](Index done) { detail::notify(progress, {stage, done, count}); };
+    const detail::Team team = team_ != nullptr ? team_ : detail::this_files_team;
     std::vector<Result> results;
     results.reserve(detail::to_size(count));
 
     if constexpr (detail::Travels<Result>) {
       if (cluster_) {
         const auto packed = [&](Index index) { return detail::to_bytes(work(index)); };
-        for (const detail::Bytes& bytes : cluster_->share(count, packed, tick)) {
+        for (const detail::Bytes& bytes : cluster_->share(count, packed, tick, team)) {
           results.push_back(detail::from_bytes<Result>(bytes));
         }
         return results;
@@ -130,7 +142,7 @@ class Executor {
     }
     std::vector<std::optional<Result>> slots(detail::to_size(count));
     const auto fill = [&](Index index) { detail::at(slots, index).emplace(work(index)); };
-    together([&] { detail::run_indices(count, threads_, fill, tick); });
+    together([&] { team(count, threads_, fill, tick); });
     for (std::optional<Result>& slot : slots) {
       results.push_back(std::move(*slot));
     }
@@ -152,6 +164,7 @@ class Executor {
   }
 
   Index threads_ = 0;
+  detail::Team team_ = nullptr;  // set in the copy that a public call hands to the engine
   std::shared_ptr<const detail::Cluster> cluster_;
 };
 
@@ -165,17 +178,31 @@ struct ExecutorAccess {
   [[nodiscard]] static const Cluster* cluster(const Executor& executor) {
     return executor.cluster_.get();
   }
-  [[nodiscard]] static Index threads(const Executor& executor) { return executor.threads_; }
+  [[nodiscard]] static Executor on(Team team, Executor executor) {
+    executor.team_ = team;
+    return executor;
+  }
+  static void run_locally(const Executor& executor, Index count, const IndexWork& work) {
+    (executor.team_ != nullptr ? executor.team_ : run_serially)(count, executor.threads_, work,
+                                                                [](Index) {});
+  }
   static void together(const Executor& executor, const std::function<void()>& step) {
     executor.together(step);
   }
 };
 
+/// A copy of `options` whose executor has threads only if the calling file is compiled with OpenMP.
+/// Every public call that takes an executor starts with this, and is itself an INFOLITH_FRONT.
+template <class Options>
+[[nodiscard]] INFOLITH_FRONT Options for_this_file(Options options) {
+  options.executor = ExecutorAccess::on(this_files_team, std::move(options.executor));
+  return options;
+}
+
 /// Runs `work` for each index on this process's threads, for loops that write their results in
 /// place. Under MPI every rank runs every item, and nothing is communicated.
-inline void for_each_local(const Executor& executor, Index count,
-                           const std::function<void(Index)>& work) {
-  run_indices(count, ExecutorAccess::threads(executor), work, [](Index) {});
+inline void for_each_local(const Executor& executor, Index count, const IndexWork& work) {
+  ExecutorAccess::run_locally(executor, count, work);
 }
 
 /// Runs `step` in every process. If it throws in one, it throws in all. Calls to the user's code

@@ -1,20 +1,15 @@
 #pragma once
 
-// A log density of -infinity is legal and a NaN is an error; finite-math modes can tell neither.
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "infolith needs infinities and NaNs: compile without -ffast-math and -ffinite-math-only"
-#endif
-
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <limits>
+#include <numeric>
+#include <span>
 #include <type_traits>
+#include <vector>
 
-// clang-format off
-#include <infolith/detail/intrinsics.hpp>
-#include <Eigen/Core>
-// clang-format on
+#include <infolith/detail/config.hpp>
 
 namespace infolith {
 
@@ -70,6 +65,15 @@ struct Chunks {
     return {begin, std::min(length, total - begin)};
   }
 };
+
+using Indices = std::vector<Index>;
+using IndexSpan = std::span<const Index>;
+
+[[nodiscard]] inline Indices indices_of(Chunk chunk) {
+  Indices indices(to_size(chunk.size));
+  std::iota(indices.begin(), indices.end(), chunk.begin);
+  return indices;
+}
 
 }  // namespace detail
 }  // namespace infolith

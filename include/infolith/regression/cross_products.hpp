@@ -102,10 +102,10 @@ class CrossProducts {
     }
     const core::Sample sample =
         core::make_sample(check, design, y, {.weights = weights, .executor = executor});
-    const core::Indices used = core::weighted_rows(sample.weights);
+    const detail::Indices used = core::weighted_rows(sample.weights);
     Eigen::VectorXd origin = origin_;
     if (rows() == 0) {
-      const core::Matrix first = design.gather({used.data(), 1}, core::indices_of({0, columns_}));
+      const core::Matrix first = design.gather({used.data(), 1}, detail::indices_of({0, columns_}));
       origin << first.row(0).transpose(), y.row(used.front()).transpose();
     }
     y.rowwise() -= origin.tail(responses()).transpose();

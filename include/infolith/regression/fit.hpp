@@ -44,7 +44,7 @@ struct SparseModel {
   [[nodiscard]] Eigen::VectorXd predict(const X& x) const {
     namespace core = detail::regression;
     return core::with_design(x, Executor::serial(), [this](const core::Design& design) {
-      const core::Indices rows =
+      const detail::Indices rows =
           core::checked_rows(detail::Checks{"predict"}, design, coefficients.size());
       Eigen::VectorXd predictions = Eigen::VectorXd::Constant(design.rows(), intercept);
       for (const Index column : support) {

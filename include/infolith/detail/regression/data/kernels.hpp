@@ -19,8 +19,6 @@ namespace infolith::detail::regression {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 using Vector = Eigen::VectorXd;
-using Indices = std::vector<Index>;
-using IndexSpan = std::span<const Index>;
 
 namespace simd = Eigen::internal;
 using Packet = simd::packet_traits<double>::type;
@@ -28,12 +26,6 @@ inline constexpr Index lanes = simd::packet_traits<double>::size;
 
 /// How many vectors one sweep over X multiplies: 4 x 3 accumulators fill the registers.
 inline constexpr Index panel_width = 3 * lanes;
-
-[[nodiscard]] inline Indices indices_of(Chunk chunk) {
-  Indices indices(to_size(chunk.size));
-  std::iota(indices.begin(), indices.end(), chunk.begin);
-  return indices;
-}
 
 [[nodiscard]] inline std::span<const double> span_of(const Vector& values) {
   return {values.data(), to_size(values.size())};

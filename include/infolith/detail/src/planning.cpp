@@ -1,0 +1,1 @@
+// The part of the compiled engine that updates beliefs and chooses actions.

@@ -1,0 +1,1 @@
+// The part of the compiled engine that fits regressions.

@@ -1,0 +1,1 @@
+// The part of the compiled engine for selection, projection and the robust mean.
