@@ -3,6 +3,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <infolith/detail/regression/data/kernels.hpp>
 #include <infolith/regression/sparse_regression.hpp>
 
 #include "regression/study.hpp"
@@ -44,8 +45,10 @@ void row_major(benchmark::State& state) {
   time_fit(state, RowMajor(table()), fixed(il::Search::greedy));
 }
 
+il::Executor threads() { return il::detail::for_this_file(il::RegressionOptions{}).executor; }
+
 void first_pass(benchmark::State& state) {
-  const core::DenseDesign<double> design(table(), {});
+  const core::StridedDesign<double> design(table(), threads());
   const core::Matrix probes = core::Matrix::Ones(design.rows(), core::probe_count);
   for (auto _ : state) {
     benchmark::DoNotOptimize(design.summarise(probes, 0));
@@ -53,7 +56,7 @@ void first_pass(benchmark::State& state) {
 }
 
 void product_pass(benchmark::State& state) {
-  const core::DenseDesign<double> design(table(), {});
+  const core::StridedDesign<double> design(table(), threads());
   const il::detail::Indices rows = il::detail::indices_of({0, design.rows()});
   const core::Matrix vectors = core::Matrix::Ones(design.rows(), core::panel_width);
   const core::Vector factors = core::Vector::Ones(design.columns());

@@ -1,34 +1,18 @@
 #pragma once
 
-#include <infolith/detail/regression/data/design.hpp>
+#include <infolith/detail/regression/data/dense_design.hpp>
+#include <infolith/detail/regression/data/sparse_design.hpp>
 
 namespace infolith {
+
+struct SparseModel;
+struct RegressionFit;
+
 namespace detail::regression {
 
-/// Names the first entry, column by column, that is NaN or infinite.
-inline void check_finite_column(const Checks& check, std::string_view name,
-                                std::span<const double> values, IndexSpan rows, Index column) {
-  for (Index row = 0; row < std::ssize(values); ++row) {
-    check.that(std::isfinite(at(values, row)), name, " must be finite, but is ", at(values, row),
-               " in row ", at(rows, row), ", column ", column);
-  }
-}
-
-/// Checks that new rows are finite and have `width` columns, and returns their indices.
-template <class = void>
-[[nodiscard]] Indices checked_rows(const Checks& check, const Design& design, Index width) {
-  check.that(design.columns() == width, "X must have ", width, " columns, but is ", design.rows(),
-             " x ", design.columns());
-  Indices rows = indices_of({0, design.rows()});
-  const Matrix zeros = design.summarise(Matrix::Zero(design.rows(), probe_count), {});
-  for (Index column = 0; column < width; ++column) {
-    if (zeros(0, column) != 0) {
-      const Vector values = design.gather(rows, {&column, 1}).col(0);
-      check_finite_column(check, "X", span_of(values), rows, column);
-    }
-  }
-  return rows;
-}
+[[nodiscard]] INFOLITH_ENGINE Vector predict(const SparseModel& model, const Design& design);
+[[nodiscard]] INFOLITH_ENGINE Vector predictive_variance(const RegressionFit& fit,
+                                                         const Design& design);
 
 }  // namespace detail::regression
 
@@ -43,15 +27,7 @@ struct SparseModel {
   template <detail::regression::Table X>
   [[nodiscard]] Eigen::VectorXd predict(const X& x) const {
     namespace core = detail::regression;
-    return core::with_design(x, Executor::serial(), [this](const core::Design& design) {
-      const detail::Indices rows =
-          core::checked_rows(detail::Checks{"predict"}, design, coefficients.size());
-      Eigen::VectorXd predictions = Eigen::VectorXd::Constant(design.rows(), intercept);
-      for (const Index column : support) {
-        predictions += coefficients(column) * design.gather(rows, {&column, 1}).col(0);
-      }
-      return predictions;
-    });
+    return core::predict(*this, *core::design_of(x, Executor::serial()));
   }
 };
 
@@ -104,18 +80,7 @@ struct RegressionFit : SparseModel {
   template <detail::regression::Table X>
   [[nodiscard]] Eigen::VectorXd predictive_variance(const X& x) const {
     namespace core = detail::regression;
-    const core::Matrix used =
-        core::with_design(x, Executor::serial(), [this](const core::Design& design) {
-          const detail::Checks check{"predictive_variance"};
-          return design.gather(core::checked_rows(check, design, coefficients.size()), support);
-        });
-    Eigen::VectorXd variances(used.rows());
-    for (Index row = 0; row < used.rows(); ++row) {
-      const Eigen::VectorXd offset = used.row(row).transpose() - support_means;
-      variances(row) =
-          noise_variance + centre_variance + std::max(offset.dot(covariance * offset), 0.0);
-    }
-    return variances;
+    return core::predictive_variance(*this, *core::design_of(x, Executor::serial()));
   }
 };
 
@@ -137,3 +102,7 @@ struct MultiResponseFit {
 };
 
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/regression/posterior/predictions.ipp>
+#endif

@@ -41,36 +41,4 @@ struct RegressionOptions {
   ProgressCallback progress{};
 };
 
-namespace detail::regression {
-
-[[nodiscard]] inline bool cross_validates(const RegressionOptions& options) {
-  const bool all_given =
-      options.support_size && options.noise_variance && options.prior_precision.strength();
-  return !all_given && (options.size_rule == SizeRule::least_error ||
-                        options.size_rule == SizeRule::one_standard_error);
-}
-
-inline void check_options(const Checks& check, const RegressionOptions& options, Index columns) {
-  check.at_least("support_size", options.support_size.value_or(0), 0);
-  check.at_least("max_support_size", options.max_support_size.value_or(0), 0);
-  check.positive("noise_variance", options.noise_variance.value_or(1));
-  check.finite("threshold", options.threshold);
-  check.at_least("folds", options.folds.value_or(2), 2);
-  check.at_least("node_budget", options.node_budget.value_or(0), 0);
-  if (const SparseMatrix* shape = options.prior_precision.shape()) {
-    check.that(shape->cols() == columns, "prior_precision must be ", columns, " x ", columns,
-               ", but is ", shape->rows(), " x ", shape->cols());
-  }
-  if (!options.groups.empty()) {
-    check.size("groups", std::ssize(options.groups), columns);
-  }
-  for (const Index column : options.forced) {
-    check.index("a forced column", column, columns);
-  }
-  for (const Index column : options.forbidden) {
-    check.index("a forbidden column", column, columns);
-  }
-}
-
-}  // namespace detail::regression
 }  // namespace infolith

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
 #include <Eigen/Cholesky>
-#include <Eigen/SparseCore>
 
-#include <infolith/detail/numeric/cholesky.hpp>
+#include <infolith/detail/regression/data/design.hpp>
 
 namespace infolith {
 namespace detail::regression {
-
-using SparseMatrix = Eigen::SparseMatrix<double, Eigen::ColMajor>;
 
 /// A square matrix, or a vector as a diagonal, without its zeros.
 template <class Derived>
@@ -48,54 +42,9 @@ template <class Derived>
   return matrix.derived().template cast<double>();
 }
 
-/// The factor of `shape` restricted to `columns`, which must be positive semidefinite.
-template <class = void>
-[[nodiscard]] Cholesky<> factorise_prior(const Checks& check, const SparseMatrix& shape,
-                                         IndexSpan columns) {
-  Cholesky<> factor;
-  for (const Index column : columns) {
-    Vector entries(factor.size() + 1);
-    for (Index row = 0; row < entries.size(); ++row) {
-      entries(row) = shape.coeff(at(columns, row), column);
-    }
-    entries(factor.size()) *= 1 + 1e-12;
-    check.that(factor.append(entries) > -1e-5 * shape.coeff(column, column),
-               "prior_precision must be positive semidefinite, but has a negative pivot at column ",
-               column);
-  }
-  return factor;
-}
-
-template <class = void>
-void check_precision(const Checks& check, const SparseMatrix& shape, double rounding) {
-  check.that(shape.rows() == shape.cols() && shape.rows() > 0,
-             "prior_precision must be square and not empty, but is ", shape.rows(), " x ",
-             shape.cols());
-  Vector roots(shape.cols());
-  for (Index column = 0; column < shape.cols(); ++column) {
-    const double value = shape.coeff(column, column);
-    check.that(value > 0 && value < infinity, "prior_precision must have a positive, finite ",
-               "diagonal, but is ", value, " in row ", column, ", column ", column);
-    roots(column) = std::sqrt(value);
-  }
-  for (Index column = 0; column < shape.cols(); ++column) {
-    for (SparseMatrix::InnerIterator entry(shape, column); entry; ++entry) {
-      const double mirror = shape.coeff(column, entry.row());
-      const double scale = roots(entry.row()) * roots(column);
-      const auto require = [&](bool holds, std::string_view property) {
-        check.that(holds, "prior_precision must be ", property, ", but is ", entry.value(),
-                   " in row ", entry.row(), ", column ", column);
-      };
-      require(std::isfinite(entry.value()), "finite");
-      require(!(std::abs(entry.value() - mirror) > rounding * scale), "symmetric");
-      require(std::abs(entry.value()) <= (1 + rounding) * scale, "positive semidefinite");
-    }
-  }
-  // Factorising a larger matrix could cost more than the fit, which checks its own support.
-  if (shape.cols() <= 512 && shape.nonZeros() > shape.cols()) {
-    std::ignore = factorise_prior(check, shape, indices_of({0, shape.cols()}));
-  }
-}
+/// Checks `shape` up to a relative error of `rounding`.
+INFOLITH_ENGINE void check_precision(const Checks& check, const SparseMatrix& shape,
+                                     double rounding);
 
 }  // namespace detail::regression
 
@@ -166,3 +115,7 @@ class PriorPrecision {
 };
 
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/regression/prior/precision.ipp>
+#endif

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <infolith/detail/numeric/values.hpp>
-#include <infolith/detail/regression/solve.hpp>
 #include <infolith/regression/cross_products.hpp>
 #include <infolith/regression/split_columns.hpp>
 
@@ -22,13 +21,12 @@ template <Summaries Sums>
   }
 }
 
-template <class = void>
-[[nodiscard]] MultiResponseFit solve(const Checks& check, std::span<const CrossProducts> parts,
-                                     const RegressionOptions& options) {
-  const Data data = data_of(check, parts, options);
-  check_options(check, options, parts.front().columns());
-  return solve(check, data, options);
-}
+[[nodiscard]] INFOLITH_ENGINE MultiResponseFit solve(const Checks& check, const Design& design,
+                                                     Matrix responses,
+                                                     const RegressionOptions& options);
+[[nodiscard]] INFOLITH_ENGINE MultiResponseFit solve(const Checks& check,
+                                                     std::span<const CrossProducts> parts,
+                                                     const RegressionOptions& options);
 
 }  // namespace detail::regression
 
@@ -39,48 +37,51 @@ template <class = void>
 /// @throws std::invalid_argument for a wrong shape or option, or a value that is not finite.
 /// @throws Cancelled if `options.progress` returns false.
 template <detail::regression::Predictors X, detail::Values Y>
-[[nodiscard]] RegressionFit sparse_regression(const X& x, const Y& y,
-                                              const RegressionOptions& options = {}) {
+[[nodiscard]] INFOLITH_FRONT RegressionFit
+sparse_regression(const X& x, const Y& y, const RegressionOptions& options = {}) {
   namespace core = detail::regression;
   const detail::Checks check{"sparse_regression"};
-  return core::with_design(x, options.executor, [&](const core::Design& design) {
-    return std::move(
-        core::solve(check, design, detail::as_vector(check, "y", y), options).responses[0]);
-  });
+  const RegressionOptions own = detail::for_this_file(options);
+  const core::OwnedDesign design = core::design_of(x, own.executor);
+  return std::move(core::solve(check, *design, detail::as_vector(check, "y", y), own).responses[0]);
 }
 
 /// The same from the cross-products alone. Several CrossProducts are the folds of cross-validation;
 /// with one, what is left out is chosen by the evidence.
 /// @throws std::invalid_argument for a wrong option, no rows, or several responses.
 template <detail::regression::Summaries Sums>
-[[nodiscard]] RegressionFit sparse_regression(const Sums& sums,
-                                              const RegressionOptions& options = {}) {
+[[nodiscard]] INFOLITH_FRONT RegressionFit
+sparse_regression(const Sums& sums, const RegressionOptions& options = {}) {
   const detail::Checks check{"sparse_regression"};
   const std::span<const CrossProducts> parts = detail::regression::parts_of(sums);
   check.that(parts.empty() || parts.front().responses() == 1,
              "several responses need multi_response_regression");
-  return std::move(detail::regression::solve(check, parts, options).responses[0]);
+  return std::move(
+      detail::regression::solve(check, parts, detail::for_this_file(options)).responses[0]);
 }
 
 /// `sparse_regression` of each column of `y`, all on one support. Unless it or the prior's strength
 /// is given, each response has its own noise variance, so their units do not matter.
 template <detail::regression::Predictors X, class Derived>
-[[nodiscard]] MultiResponseFit multi_response_regression(const X& x,
-                                                         const Eigen::DenseBase<Derived>& y,
-                                                         const RegressionOptions& options = {}) {
+[[nodiscard]] INFOLITH_FRONT MultiResponseFit multi_response_regression(
+    const X& x, const Eigen::DenseBase<Derived>& y, const RegressionOptions& options = {}) {
   namespace core = detail::regression;
-  return core::with_design(x, options.executor, [&](const core::Design& design) {
-    return core::solve(detail::Checks{"multi_response_regression"}, design,
-                       core::response_matrix(y), options);
-  });
+  const RegressionOptions own = detail::for_this_file(options);
+  return core::solve(detail::Checks{"multi_response_regression"}, *core::design_of(x, own.executor),
+                     core::response_matrix(y), own);
 }
 
 /// The same from the cross-products alone.
 template <detail::regression::Summaries Sums>
-[[nodiscard]] MultiResponseFit multi_response_regression(const Sums& sums,
-                                                         const RegressionOptions& options = {}) {
+[[nodiscard]] INFOLITH_FRONT MultiResponseFit
+multi_response_regression(const Sums& sums, const RegressionOptions& options = {}) {
   return detail::regression::solve(detail::Checks{"multi_response_regression"},
-                                   detail::regression::parts_of(sums), options);
+                                   detail::regression::parts_of(sums),
+                                   detail::for_this_file(options));
 }
 
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/regression/sparse_regression.ipp>
+#endif

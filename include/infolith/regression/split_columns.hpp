@@ -1,6 +1,7 @@
 #pragma once
 
-#include <infolith/detail/regression/data/design.hpp>
+#include <infolith/detail/regression/data/dense_design.hpp>
+#include <infolith/detail/regression/data/sparse_design.hpp>
 
 namespace infolith {
 
@@ -21,103 +22,14 @@ template <detail::regression::Table Local>
 
 namespace detail::regression {
 
-/// Each rank works on its own columns, and all get the results. Those are a few vectors, never X.
-template <class = void>
-class SplitDesign final : public Design {
- public:
-  SplitDesign(const Design& local, const Cluster& cluster) : local_(local), cluster_(cluster) {
-    const auto shapes = from_all([&] { return Indices{local.rows(), local.columns()}; });
-    for (Index rank = 0; rank < std::ssize(shapes); ++rank) {
-      const Indices& shape = at(shapes, rank);
-      Checks{"local_columns"}.that(shape[0] == shapes[0][0], "every rank must have the same rows, ",
-                                   "but rank 0 has ", shapes[0][0], " and rank ", rank, " has ",
-                                   shape[0]);
-      shares_.push_back({columns_, shape[1]});
-      columns_ += shape[1];
-    }
-  }
+/// The whole X, of which this process holds the `local` columns.
+[[nodiscard]] INFOLITH_ENGINE OwnedDesign joined(OwnedDesign local, const Cluster& cluster);
 
-  [[nodiscard]] Index rows() const override { return local_.rows(); }
-  [[nodiscard]] Index columns() const override { return columns_; }
-  [[nodiscard]] bool is_dense() const override { return local_.is_dense(); }
-  [[nodiscard]] bool collective() const override { return true; }
-
-  [[nodiscard]] Matrix gather(IndexSpan rows, IndexSpan columns) const override {
-    const std::vector<Matrix> parts = from_all([&] {
-      Indices own;
-      for (const Index column : columns) {
-        if (owner_of(column) == cluster_.rank()) {
-          own.push_back(column - own_share().begin);
-        }
-      }
-      return local_.gather(rows, own);
-    });
-    Matrix block(std::ssize(rows), std::ssize(columns));
-    Indices taken(parts.size(), 0);
-    for (Index column = 0; column < block.cols(); ++column) {
-      const Index owner = owner_of(at(columns, column));
-      block.col(column) = at(parts, owner).col(at(taken, owner)++);
-    }
-    return block;
-  }
-
-  [[nodiscard]] Matrix summarise(const Matrix& probes, std::optional<Index> anchor) const override {
-    const std::vector<Matrix> parts = from_all([&] { return local_.summarise(probes, anchor); });
-    Matrix sums(sum_count + 1, columns_);
-    for (Index rank = 0; rank < std::ssize(parts); ++rank) {
-      sums.middleCols(at(shares_, rank).begin, at(shares_, rank).size) = at(parts, rank);
-    }
-    return sums;
-  }
-
-  [[nodiscard]] std::vector<Vector> multiply(const Product& product) const override {
-    const auto own = [&](std::span<const double> values) {
-      return values.empty() ? values
-                            : values.subspan(to_size(own_share().begin), to_size(own_share().size));
-    };
-    const auto parts = from_all([&] {
-      return local_.multiply(
-          {product.rows, product.vectors, own(product.centres), own(product.factors)});
-    });
-    std::vector<Vector> results = uninitialised_vectors(product.vectors.cols(), columns_);
-    for (Index rank = 0; rank < std::ssize(parts); ++rank) {
-      for (Index vector = 0; vector < std::ssize(results); ++vector) {
-        at(results, vector).segment(at(shares_, rank).begin, at(shares_, rank).size) =
-            at(at(parts, rank), vector);
-      }
-    }
-    return results;
-  }
-
- private:
-  template <class Work>
-  [[nodiscard]] std::vector<std::invoke_result_t<Work>> from_all(const Work& work) const {
-    std::vector<std::invoke_result_t<Work>> results;
-    for (const Bytes& bytes : cluster_.gather([&] { return to_bytes(work()); })) {
-      results.push_back(from_bytes<std::invoke_result_t<Work>>(bytes));
-    }
-    return results;
-  }
-
-  [[nodiscard]] Chunk own_share() const { return at(shares_, cluster_.rank()); }
-
-  [[nodiscard]] Index owner_of(Index column) const {
-    const auto before = [&](Chunk share) { return share.begin + share.size <= column; };
-    return std::partition_point(shares_.begin(), shares_.end(), before) - shares_.begin();
-  }
-
-  const Design& local_;
-  const Cluster& cluster_;
-  std::vector<Chunk> shares_;
-  Index columns_ = 0;
-};
-
-template <class Local, class Use>
-auto with_design(const LocalColumns<Local>& x, const Executor& executor, const Use& use) {
-  return with_design(x.columns, executor, [&](const Design& local) {
-    const Cluster* cluster = ExecutorAccess::cluster(executor);
-    return cluster != nullptr ? use(SplitDesign<>(local, *cluster)) : use(local);
-  });
+template <class Local>
+[[nodiscard]] OwnedDesign design_of(const LocalColumns<Local>& x, const Executor& executor) {
+  OwnedDesign local = design_of(x.columns, executor);
+  const Cluster* cluster = ExecutorAccess::cluster(executor);
+  return cluster != nullptr ? joined(std::move(local), *cluster) : std::move(local);
 }
 
 template <class T>
@@ -132,3 +44,7 @@ concept Predictors = Table<T> || is_local_columns<T>;
 
 }  // namespace detail::regression
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/regression/data/split_design.ipp>
+#endif

@@ -2,18 +2,28 @@
 
 #include <cmath>
 
-#include <infolith/detail/regression/data/kernels.hpp>
+#include <infolith/core/types.hpp>
 
-namespace infolith::detail::regression {
+namespace infolith::detail {
 
 /// No pivot is allowed below this share of its diagonal entry, where rounding would decide its
 /// sign.
 inline constexpr double least_pivot = 1e-13;
 
 /// The factor L of a matrix A = L Lᵀ that gains and loses one row and column at a time.
-template <class = void>
 class Cholesky {
  public:
+  using Vector = Eigen::VectorXd;
+  using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+
+  Cholesky() = default;
+
+  explicit Cholesky(const Matrix& matrix) {
+    for (Index column = 0; column < matrix.cols(); ++column) {
+      append(matrix.col(column).head(column + 1));
+    }
+  }
+
   [[nodiscard]] Index size() const { return std::ssize(rows_); }
   [[nodiscard]] const Vector& row(Index index) const { return at(rows_, index); }
   [[nodiscard]] double log_pivot(Index index) const { return 2 * std::log(row(index)(index)); }
@@ -88,33 +98,4 @@ class Cholesky {
   std::vector<Vector> rows_;
 };
 
-template <class = void>
-[[nodiscard]] Cholesky<> factorise(const Eigen::Ref<const Matrix>& matrix) {
-  Cholesky<> factor;
-  for (Index column = 0; column < matrix.cols(); ++column) {
-    factor.append(matrix.col(column).head(column + 1));
-  }
-  return factor;
-}
-
-/// The two parts of J for a block A and right-hand sides B: tr(Bᵀ A⁻¹ B) and log det A.
-struct BlockTerms {
-  double quadratic = 0;
-  double log_determinant = 0;
-};
-
-template <class = void>
-[[nodiscard]] BlockTerms block_terms(const Eigen::Ref<const Matrix>& block, Matrix sides) {
-  const Cholesky<> factor = factorise(block);
-  BlockTerms terms;
-  for (Index side = 0; side < sides.cols(); ++side) {
-    factor.solve_lower(sides.col(side));
-    terms.quadratic += sides.col(side).squaredNorm();
-  }
-  for (Index index = 0; index < factor.size(); ++index) {
-    terms.log_determinant += factor.log_pivot(index);
-  }
-  return terms;
-}
-
-}  // namespace infolith::detail::regression
+}  // namespace infolith::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-// The few vector operations of the Gauss kernel, in the vector extension of GCC and Clang. Eigen's
-// exp handles every input to full precision, and costs twice what the kernel needs.
+// The library's vector operations, in the vector extension of GCC and Clang. Eigen's exp handles
+// every input to full precision, and costs twice what the Gauss kernel needs.
 
 #include <array>
 #include <bit>
@@ -10,6 +10,12 @@
 #include <limits>
 
 #include <infolith/core/types.hpp>
+
+#if defined(__AVX512F__) || defined(__FMA__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
 
 namespace infolith::detail {
 
@@ -68,6 +74,51 @@ template <class Real>
 template <class Vector>
 [[nodiscard, gnu::always_inline]] inline Vector simd_max(Vector a, Vector b) {
   return a > b ? a : b;
+}
+
+/// a b + c, in one instruction where there is one, whatever the optimiser would choose to fuse.
+[[nodiscard, gnu::always_inline]] inline SimdVector<double> simd_multiply_add(
+    SimdVector<double> a, SimdVector<double> b, SimdVector<double> c) {
+#if defined(__AVX512F__)
+  return _mm512_fmadd_pd(a, b, c);
+#elif defined(__FMA__)
+  return _mm256_fmadd_pd(a, b, c);
+#elif defined(__aarch64__)
+  return vfmaq_f64(c, a, b);
+#else
+  return a * b + c;
+#endif
+}
+
+/// The sum of the lanes of a vector of doubles, half by half.
+template <class Vector>
+[[nodiscard, gnu::always_inline]] inline double simd_sum(Vector v) {
+  if constexpr (sizeof v == 64) {
+    return simd_sum(__builtin_shufflevector(v, v, 0, 1, 2, 3) +
+                    __builtin_shufflevector(v, v, 4, 5, 6, 7));
+  } else if constexpr (sizeof v == 32) {
+    return (v[0] + v[2]) + (v[1] + v[3]);
+  } else {
+    return v[0] + v[1];
+  }
+}
+
+/// A vector that stays in a register. GCC would load it again for each use, which is a third
+/// slower.
+[[nodiscard, gnu::always_inline]] inline SimdVector<double> simd_load_once(const double* source) {
+  SimdVector<double> vector = simd_load(source);
+#ifdef __FMA__
+  __asm__("" : "+x"(vector));
+#endif
+  return vector;
+}
+
+/// Starts to load what lies `offset` entries on. That may be outside the array, so no pointer to it
+/// is formed by arithmetic.
+template <class Scalar>
+[[gnu::always_inline]] inline void prefetch_ahead(const Scalar* entry, Index offset) {
+  const auto bytes = static_cast<std::uintptr_t>(offset) * sizeof(Scalar);
+  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(entry) + bytes));
 }
 
 /// 2^x for x <= 0. It is exactly 1 at 0, and stops falling at 2^-60, so that neither it nor a

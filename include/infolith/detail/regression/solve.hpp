@@ -9,8 +9,7 @@ namespace infolith::detail::regression {
 /// An automatic size stops here unless `max_support_size` says otherwise.
 inline constexpr Index default_size_limit = 512;
 
-template <class = void>
-[[nodiscard]] SizeRange size_limits(const Task& task) {
+[[nodiscard]] inline SizeRange size_limits(const Task& task) {
   const Index forced = std::ssize(task.space.forced);
   if (task.data.responses.spread.maxCoeff() == 0) {
     return {forced, forced};
@@ -23,8 +22,7 @@ template <class = void>
 }
 
 /// 1 / noise variance of each standardised response, for a variance in y².
-template <class = void>
-[[nodiscard]] Vector precisions_for(const Task& task, double noise_variance) {
+[[nodiscard]] inline Vector precisions_for(const Task& task, double noise_variance) {
   Vector precisions(task.data.responses.spread.size());
   for (Index response = 0; response < precisions.size(); ++response) {
     const double unit = response_unit(task.data, response);
@@ -37,16 +35,14 @@ template <class = void>
 }
 
 /// The greedy fit, with all that was left out chosen.
-template <class = void>
 struct Draft {
   Tuned tuned;
-  Path<> path;
+  SupportPath path;
   Noise noise;
 };
 
 /// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
-template <class = void>
-[[nodiscard]] Draft<> make_draft(const Task& task, std::optional<double> noise_variance) {
+[[nodiscard]] inline Draft make_draft(const Task& task, std::optional<double> noise_variance) {
   std::optional<Vector> precisions;
   if (noise_variance) {
     precisions = precisions_for(task, *noise_variance);
@@ -61,9 +57,9 @@ template <class = void>
   if (penalties.size() > 1 || limits.least < limits.most) {
     tuned = tune(task, penalties, limits, precisions);
   }
-  Path<> path = std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, precisions,
-                                       task.ticker("greedy search", tuned.size))
-                              .front());
+  SupportPath path = std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, precisions,
+                                            task.ticker("greedy search", tuned.size))
+                                   .front());
   Noise noise = precisions ? Noise{precisions->cwiseInverse()}
                            : estimate_noise(task, path, path.factor.inverse(), tuned.errors);
   return {std::move(tuned), std::move(path), std::move(noise)};
@@ -71,9 +67,8 @@ template <class = void>
 
 /// The searches depend on noise variance x strength. So where only the strength is given, the noise
 /// comes from a fit that tunes that product.
-template <class = void>
-[[nodiscard]] Draft<> draft_of(const Task& task) {
-  Draft<> draft = make_draft(task, task.options.noise_variance);
+[[nodiscard]] inline Draft draft_of(const Task& task) {
+  Draft draft = make_draft(task, task.options.noise_variance);
   if (task.options.noise_variance || !task.options.prior_precision.strength()) {
     return draft;
   }
@@ -89,19 +84,19 @@ template <class = void>
 }
 
 /// Replaces the path by the best that branch and bound finds.
-template <class = void>
-void search_exactly(const Task& task, const Vector& precisions, Path<>& path, RegressionFit& fit) {
+inline void search_exactly(const Task& task, const Vector& precisions, SupportPath& path,
+                           RegressionFit& fit) {
   const Index columns = std::ssize(task.space.members);
   check_exact_size(task.check, columns, path.size());
   ExactResult result{path.units};
   if (path.size() > std::ssize(task.space.forced)) {
     const Index budget = task.options.node_budget.value_or(default_node_budget(columns));
-    result = BranchAndBound<>(task.problem, path, precisions, budget,
-                              task.ticker("exact search", budget))
-                 .result();
+    result =
+        BranchAndBound(task.problem, path, precisions, budget, task.ticker("exact search", budget))
+            .result();
   }
   if (!std::is_permutation(result.units.begin(), result.units.end(), path.units.begin())) {
-    path = Path<>(task.problem, path.penalty);
+    path = SupportPath(task.problem, path.penalty);
     for (const Index unit : result.units) {
       path.add(task.problem, unit);
     }
@@ -112,8 +107,7 @@ void search_exactly(const Task& task, const Vector& precisions, Path<>& path, Re
 }
 
 /// Runs the searches that follow the greedy one, and returns what all responses' fits share.
-template <class = void>
-[[nodiscard]] RegressionFit refine(const Task& task, Draft<>& draft) {
+[[nodiscard]] inline RegressionFit refine(const Task& task, Draft& draft) {
   const RegressionOptions& options = task.options;
   const Search search =
       options.search.value_or(options.support_size ? Search::swaps : Search::greedy);
@@ -134,17 +128,16 @@ template <class = void>
   return fit;
 }
 
-template <class = void>
-[[nodiscard]] MultiResponseFit solve(const Checks& check, const Data& data,
-                                     const RegressionOptions& options) {
+[[nodiscard]] inline MultiResponseFit solve(const Checks& check, const Data& data,
+                                            const RegressionOptions& options) {
   const Space space = make_space(check, data, options);
   if (options.search == Search::exact) {
     check_exact_size(check, std::ssize(space.members),
                      std::min(options.support_size.value_or(0), space.size()));
   }
-  const Problem<> problem{*data.gram, space, options.prior_precision.shape(), options.intercept};
+  const Problem problem{*data.gram, space, options.prior_precision.shape(), options.intercept};
   const Task task{check, data, space, options, problem};
-  Draft<> draft = draft_of(task);
+  Draft draft = draft_of(task);
   const RegressionFit shared = refine(task, draft);
   const Matrix inverse = draft.path.factor.inverse();
   MultiResponseFit result;
@@ -158,14 +151,6 @@ template <class = void>
   }
   result.support = result.responses.front().support;
   return result;
-}
-
-template <class = void>
-[[nodiscard]] MultiResponseFit solve(const Checks& check, const Design& design, Matrix responses,
-                                     const RegressionOptions& options) {
-  check_options(check, options, design.columns());
-  const Sample sample = make_sample(check, design, std::move(responses), options);
-  return solve(check, data_of(sample, options), options);
 }
 
 }  // namespace infolith::detail::regression

@@ -30,8 +30,7 @@ struct Sample {
   Executor executor;
 };
 
-template <class = void>
-[[nodiscard]] Indices weighted_rows(const Vector& weights) {
+[[nodiscard]] inline Indices weighted_rows(const Vector& weights) {
   Indices rows;
   for (Index row = 0; row < weights.size(); ++row) {
     if (weights(row) > 0) {
@@ -41,8 +40,8 @@ template <class = void>
   return rows;
 }
 
-template <class = void>
-[[nodiscard]] Vector checked_weights(const Checks& check, const Vector& weights, Index rows) {
+[[nodiscard]] inline Vector checked_weights(const Checks& check, const Vector& weights,
+                                            Index rows) {
   if (weights.size() == 0) {
     return Vector::Ones(rows);
   }
@@ -54,16 +53,16 @@ template <class = void>
 }
 
 /// Checks the rows, and makes the first pass over them.
-template <class = void>
-[[nodiscard]] Sample make_sample(const Checks& check, const Design& design, Matrix responses,
-                                 const RegressionOptions& options) {
+[[nodiscard]] inline Sample make_sample(const Checks& check, const Design& design, Matrix responses,
+                                        const RegressionOptions& options) {
   check.at_least("the number of rows", design.rows(), 1);
   check.that(responses.rows() == design.rows(), "y must have as many rows as X, ", design.rows(),
              ", but has ", responses.rows());
   check.at_least("the number of responses", responses.cols(), 1);
   Vector weights = checked_weights(check, options.weights, design.rows());
-  Spreads spreads = column_statistics(check, "y", DenseDesign<double>(responses, options.executor),
-                                      weights, Vector::Zero(design.rows()), options.intercept);
+  Spreads spreads =
+      column_statistics(check, "y", StridedDesign<double>(responses, options.executor), weights,
+                        Vector::Zero(design.rows()), options.intercept);
   const Vector scales = spreads.factors(true);
   for (Index response = 0; response < responses.cols(); ++response) {
     responses.col(response).array() =
@@ -88,9 +87,8 @@ template <class = void>
           options.executor};
 }
 
-template <class = void>
-[[nodiscard]] StandardisedRows standardised_rows(const Sample& sample, Indices rows,
-                                                 const Spreads& spreads) {
+[[nodiscard]] inline StandardisedRows standardised_rows(const Sample& sample, Indices rows,
+                                                        const Spreads& spreads) {
   Vector roots(std::ssize(rows));
   for (Index row = 0; row < roots.size(); ++row) {
     roots(row) = std::sqrt(sample.weights(at(rows, row)));
@@ -100,9 +98,8 @@ template <class = void>
 }
 
 /// The responses in `rows`, measured from `centre` and weighted as those rows are.
-template <class = void>
-[[nodiscard]] Matrix weighted_responses(const Sample& sample, const StandardisedRows& rows,
-                                        const Vector& centre) {
+[[nodiscard]] inline Matrix weighted_responses(const Sample& sample, const StandardisedRows& rows,
+                                               const Vector& centre) {
   Matrix responses = rows_of(sample.responses, rows.rows);
   for (Index response = 0; response < responses.cols(); ++response) {
     responses.col(response).array() =
@@ -111,8 +108,7 @@ template <class = void>
   return responses;
 }
 
-template <class = void>
-[[nodiscard]] Vector response_centre(const Sample& sample, const Vector& weights) {
+[[nodiscard]] inline Vector response_centre(const Sample& sample, const Vector& weights) {
   Vector centre = Vector::Zero(sample.responses.cols());
   for (Index response = 0; sample.intercept && response < centre.size(); ++response) {
     centre(response) = sample.responses.col(response).dot(weights) / weights.sum();
@@ -121,9 +117,8 @@ template <class = void>
 }
 
 /// The Gram matrix under `weights`, for which `statistics` were found.
-template <class = void>
-[[nodiscard]] std::unique_ptr<Gram> lazy_gram(const Sample& sample, const Vector& weights,
-                                              const ColumnStatistics& statistics) {
+[[nodiscard]] inline std::unique_ptr<Gram> lazy_gram(const Sample& sample, const Vector& weights,
+                                                     const ColumnStatistics& statistics) {
   StandardisedRows rows = standardised_rows(sample, weighted_rows(weights), statistics);
   const Matrix responses = weighted_responses(sample, rows, response_centre(sample, weights));
   const Index count = sample.design->columns();
@@ -137,8 +132,8 @@ template <class = void>
     far_from_zero |=
         spread > 0 && std::abs(statistics.mean(column)) > 64 * statistics.spread(column);
   }
-  auto gram = std::make_unique<LazyGram<>>(std::move(margins), std::move(rows), far_from_zero,
-                                           sample.executor);
+  auto gram = std::make_unique<LazyGram>(std::move(margins), std::move(rows), far_from_zero,
+                                         sample.executor);
   for (Index response = 0; response < responses.cols(); ++response) {
     gram->total(response) = responses.col(response).squaredNorm();
   }
@@ -151,8 +146,7 @@ template <class = void>
   return gram;
 }
 
-template <class = void>
-[[nodiscard]] Fold fold_of_rows(const Sample& sample, const Indices& held_out) {
+[[nodiscard]] inline Fold fold_of_rows(const Sample& sample, const Indices& held_out) {
   Vector weights = sample.weights;
   for (const Index row : held_out) {
     weights(row) = 0;
@@ -177,8 +171,8 @@ template <class = void>
   return design.is_dense() && small && columns <= 2 * needed && columns <= 4 * design.rows();
 }
 
-template <class = void>
-[[nodiscard]] Partitions partitions_of(const Sample& sample, const RegressionOptions& options) {
+[[nodiscard]] inline Partitions partitions_of(const Sample& sample,
+                                              const RegressionOptions& options) {
   Indices rows = weighted_rows(sample.weights);
   if (!options.row_groups.empty()) {
     sample.check.size("row_groups", std::ssize(options.row_groups), sample.weights.size());
@@ -193,8 +187,7 @@ template <class = void>
 }
 
 /// The result refers to `sample`.
-template <class = void>
-[[nodiscard]] Data data_of(const Sample& sample, const RegressionOptions& options) {
+[[nodiscard]] inline Data data_of(const Sample& sample, const RegressionOptions& options) {
   const Index count = sample.design->columns();
   Partitions partitions = partitions_of(sample, options);
   Data data;

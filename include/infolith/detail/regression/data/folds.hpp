@@ -1,15 +1,23 @@
 #pragma once
 
 #include <infolith/core/random.hpp>
+#include <infolith/detail/numeric/cholesky.hpp>
 #include <infolith/detail/regression/data/moments.hpp>
 #include <infolith/regression/options.hpp>
 
 namespace infolith::detail::regression {
 
+[[nodiscard]] inline bool cross_validates(const RegressionOptions& options) {
+  const bool all_given =
+      options.support_size && options.noise_variance && options.prior_precision.strength();
+  return !all_given && (options.size_rule == SizeRule::least_error ||
+                        options.size_rule == SizeRule::one_standard_error);
+}
+
 /// A model that grew one column at a time: A = L Lᵀ on `columns`, and L⁻¹ Zᵀ W Y.
 struct NestedModels {
   IndexSpan columns;
-  const Cholesky<>& factor;
+  const Cholesky& factor;
   const Matrix& whitened;
 };
 
@@ -22,12 +30,11 @@ struct Fold {
 };
 
 /// `residuals` are the held-out responses, centred and weighted as the rows are.
-template <class = void>
-[[nodiscard]] Matrix errors_on_rows(const NestedModels& models, const StandardisedRows& held_out,
-                                    Matrix residuals) {
+[[nodiscard]] inline Matrix errors_on_rows(const NestedModels& models,
+                                           const StandardisedRows& held_out, Matrix residuals) {
   Matrix basis = held_out.gather(models.columns);
   Matrix errors(basis.cols() + 1, residuals.cols());
-  Mixture earlier;
+  WeightedSum earlier;
   Vector explained(basis.rows());
   for (Index size = 0; size <= basis.cols(); ++size) {
     for (Index response = 0; response < residuals.cols(); ++response) {
@@ -36,7 +43,7 @@ template <class = void>
     if (size < basis.cols()) {
       const Vector& row = models.factor.row(size);
       earlier.weights = span_of(row);
-      mix(earlier, {0, basis.rows()}, explained);
+      earlier.write({0, basis.rows()}, explained);
       basis.col(size) = (basis.col(size) - explained) / row(size);
       earlier.vectors.push_back(basis.col(size).data());
       for (Index response = 0; response < residuals.cols(); ++response) {
@@ -47,8 +54,7 @@ template <class = void>
   return errors;
 }
 
-template <class = void>
-[[nodiscard]] Matrix errors_on_moments(const NestedModels& models, const Matrix& products) {
+[[nodiscard]] inline Matrix errors_on_moments(const NestedModels& models, const Matrix& products) {
   const Index size = models.factor.size();
   const Index responses = models.whitened.cols();
   Indices indices(models.columns.begin(), models.columns.end());
@@ -79,15 +85,14 @@ template <class = void>
 }
 
 /// The fold that holds out `part` of the standardised moments `whole`, and standardises again.
-template <class = void>
-[[nodiscard]] Fold fold_of_moments(const Moments& whole, Moments part, Index columns,
-                                   bool intercept, bool standardise) {
+[[nodiscard]] inline Fold fold_of_moments(const Moments& whole, Moments part, Index columns,
+                                          bool intercept, bool standardise) {
   Moments training = whole;
-  training.add(part, -1);
+  add_rows(training, part, -1);
   if (intercept) {
     const Vector mean = training.sums / training.weight;
-    training.move_origin(mean);
-    part.move_origin(mean);
+    move_origin(training, mean);
+    move_origin(part, mean);
   }
   Vector factors = Vector::Ones(training.sums.size());
   for (Index column = 0; column < columns; ++column) {
@@ -95,8 +100,8 @@ template <class = void>
     const bool constant = squares <= 1e-11 * whole.products(column, column);
     factors(column) = constant ? 0 : standardise ? std::sqrt(training.weight / squares) : 1;
   }
-  training.rescale(factors);
-  part.rescale(factors);
+  rescale(training, factors);
+  rescale(part, factors);
   return {gram_of(std::move(training), columns), part.weight,
           [products = std::move(part.products)](const NestedModels& models) {
             return errors_on_moments(models, products);
@@ -110,9 +115,8 @@ struct Partitions {
 };
 
 /// Whole groups of rows are dealt to the folds in the order of their labels.
-template <class = void>
-[[nodiscard]] Partitions partition_groups(const Checks& check, IndexSpan rows,
-                                          const RegressionOptions& options) {
+[[nodiscard]] inline Partitions partition_groups(const Checks& check, IndexSpan rows,
+                                                 const RegressionOptions& options) {
   std::map<Index, Index> place;
   for (const Index row : rows) {
     place[at(options.row_groups, row)] = 0;
@@ -134,9 +138,9 @@ template <class = void>
 /// Each run of rows with neighbouring responses is spread over all folds, by a fixed shuffle. A
 /// small table, whose choice is noisy and whose fits are cheap, gets more folds and more
 /// partitions.
-template <class = void>
-[[nodiscard]] Partitions partition_rows(const Checks& check, Indices rows, const Vector& response,
-                                        Index columns, const RegressionOptions& options) {
+[[nodiscard]] inline Partitions partition_rows(const Checks& check, Indices rows,
+                                               const Vector& response, Index columns,
+                                               const RegressionOptions& options) {
   const Index count = std::ssize(rows);
   check.at_most("folds", options.folds.value_or(0), count);
   const bool small = count * columns <= 1'000'000 && count <= 2000;

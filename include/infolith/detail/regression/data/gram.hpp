@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include <infolith/detail/regression/data/design.hpp>
+#include <infolith/detail/regression/data/kernels.hpp>
 
 namespace infolith::detail::regression {
 
@@ -22,9 +22,8 @@ struct Forecast {
 
 /// Plays a greedy search ahead on a few columns alone, whose standardised rows are `vectors`. It
 /// starts with the first `chosen` of them, and goes on while `take` returns true for its pick.
-template <class = void>
-void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& vectors, Index chosen,
-              const std::function<bool(Index)>& take) {
+inline void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& vectors,
+                     Index chosen, const std::function<bool(Index)>& take) {
   Vector residuals(vectors.cols());
   Vector pivots(vectors.cols());
   for (Index index = 0; index < vectors.cols(); ++index) {
@@ -90,29 +89,27 @@ class Gram : public GramMargins {
 };
 
 /// Each direction's weighted sum of the stored columns, of `size` entries.
-template <class = void>
-[[nodiscard]] std::vector<Vector> mix_columns(const std::vector<Direction>& directions, Index size,
-                                              const std::function<const double*(Index)>& column_at,
-                                              const Executor& executor) {
-  std::vector<Mixture> mixtures;
+[[nodiscard]] inline std::vector<Vector> sum_columns(
+    const std::vector<Direction>& directions, Index size,
+    const std::function<const double*(Index)>& column_at, const Executor& executor) {
+  std::vector<WeightedSum> sums;
   for (const Direction& direction : directions) {
-    Mixture& mixture = mixtures.emplace_back(Mixture{{}, span_of(direction.weights)});
+    WeightedSum& sum = sums.emplace_back(WeightedSum{{}, span_of(direction.weights)});
     for (const Index column : direction.columns) {
-      mixture.vectors.push_back(column_at(column));
+      sum.vectors.push_back(column_at(column));
     }
   }
   std::vector<Vector> results = uninitialised_vectors(std::ssize(directions), size);
   const Chunks stretches{size, 2048};
   for_each_local(executor, stretches.count(), [&](Index stretch) {
     for (Index index = 0; index < std::ssize(results); ++index) {
-      mix(at(mixtures, index), stretches[stretch], at(results, index));
+      at(sums, index).write(stretches[stretch], at(results, index));
     }
   });
   return results;
 }
 
 /// A Gram matrix that is held whole, as the leading block of `products`.
-template <class = void>
 class StoredGram final : public Gram {
  public:
   StoredGram(GramMargins margins, Matrix products)
@@ -133,7 +130,7 @@ class StoredGram final : public Gram {
   [[nodiscard]] std::vector<Vector> times(const std::vector<Direction>& directions,
                                           const Forecast& /*forecast*/) override {
     const auto column_at = [this](Index column) { return &products_(0, column); };
-    return mix_columns(directions, diagonal.size(), column_at, Executor::serial());
+    return sum_columns(directions, diagonal.size(), column_at, Executor::serial());
   }
 
  private:
@@ -148,7 +145,6 @@ struct StandardisedRows {
   Vector means;
   Vector factors;
 
-  template <class = void>
   [[nodiscard]] Matrix gather(IndexSpan columns) const {
     Matrix block = design->gather(rows, columns);
     for (Index index = 0; index < block.cols(); ++index) {
@@ -163,7 +159,6 @@ struct StandardisedRows {
 /// A Gram matrix whose columns cost a pass over X. A pass is bound by memory, so it also computes
 /// the columns that are likely to be asked for next. Once the columns in use outnumber the rows,
 /// G v is cheaper as Zᵀ (Z v), and none are kept.
-template <class = void>
 class LazyGram final : public Gram {
  public:
   /// `far_from_zero` says that a column's mean dwarfs its spread, so that passes must centre X.
@@ -204,7 +199,7 @@ class LazyGram final : public Gram {
       fetch(missing, forecast);
     }
     const auto column_at = [this](Index column) { return cache_.at(column).values.data(); };
-    return mix_columns(directions, diagonal.size(), column_at, executor_);
+    return sum_columns(directions, diagonal.size(), column_at, executor_);
   }
 
   /// Zᵀ W^½ `vectors`, which must be centred if Z is.
@@ -285,7 +280,7 @@ class LazyGram final : public Gram {
 
   [[nodiscard]] std::vector<Vector> times_through_rows(const std::vector<Direction>& directions) {
     const auto column_at = [this](Index column) { return standardised(column).data(); };
-    const std::vector<Vector> fitted = mix_columns(directions, rows, column_at, executor_);
+    const std::vector<Vector> fitted = sum_columns(directions, rows, column_at, executor_);
     Matrix vectors(rows, std::ssize(fitted));
     for (Index index = 0; index < vectors.cols(); ++index) {
       vectors.col(index) = at(fitted, index);

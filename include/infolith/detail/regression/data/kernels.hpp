@@ -2,27 +2,14 @@
 
 // The two loops that read X. Every entry of a result is summed over the rows in order, so its bits
 // do not depend on the threads, or on which other columns are computed beside it.
-//
-// Functions in this folder are `template <class = void>` so that a program that never calls them
-// does not pay for compiling them.
 
-#include <array>
-#include <bit>
-#include <cstdint>
-#include <numeric>
-#include <span>
-#include <vector>
-
-#include <infolith/core/executor.hpp>
+#include <infolith/detail/numeric/simd.hpp>
+#include <infolith/detail/regression/data/design.hpp>
 
 namespace infolith::detail::regression {
 
-using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
-using Vector = Eigen::VectorXd;
-
-namespace simd = Eigen::internal;
-using Packet = simd::packet_traits<double>::type;
-inline constexpr Index lanes = simd::packet_traits<double>::size;
+using Packet = SimdVector<double>;
+inline constexpr Index lanes = simd_lanes<double>;
 
 /// How many vectors one sweep over X multiplies: 4 x 3 accumulators fill the registers.
 inline constexpr Index panel_width = 3 * lanes;
@@ -32,8 +19,7 @@ inline constexpr Index panel_width = 3 * lanes;
 }
 
 /// The rows and columns `indices` of a square matrix.
-template <class = void>
-[[nodiscard]] Matrix submatrix(const Matrix& matrix, IndexSpan indices) {
+[[nodiscard]] inline Matrix submatrix(const Matrix& matrix, IndexSpan indices) {
   Matrix block(std::ssize(indices), std::ssize(indices));
   for (Index column = 0; column < block.cols(); ++column) {
     for (Index row = 0; row < block.rows(); ++row) {
@@ -43,8 +29,7 @@ template <class = void>
   return block;
 }
 
-template <class = void>
-[[nodiscard]] Matrix rows_of(const Matrix& matrix, IndexSpan rows) {
+[[nodiscard]] inline Matrix rows_of(const Matrix& matrix, IndexSpan rows) {
   Matrix block(std::ssize(rows), matrix.cols());
   for (Index column = 0; column < block.cols(); ++column) {
     for (Index row = 0; row < block.rows(); ++row) {
@@ -52,24 +37,6 @@ template <class = void>
     }
   }
   return block;
-}
-
-/// Starts to load what lies `offset` entries on. That may be outside the array, so no pointer to it
-/// is formed by arithmetic.
-template <class Scalar>
-void prefetch_ahead(const Scalar* entry, Index offset) {
-  const auto bytes = static_cast<std::uintptr_t>(offset) * sizeof(Scalar);
-  simd::prefetch(std::bit_cast<const double*>(std::bit_cast<std::uintptr_t>(entry) + bytes));
-}
-
-/// A packet that stays in a register. GCC would load it again for each use, which is a third
-/// slower.
-[[nodiscard]] inline Packet load_once(const double* values) {
-  Packet packet = simd::ploadu<Packet>(values);
-#if defined(__GNUC__) && defined(EIGEN_VECTORIZE_FMA) && defined(EIGEN_VECTORIZE_AVX)
-  __asm__("" : "+x"(packet));
-#endif
-  return packet;
 }
 
 /// A block of X in column-major doubles. `data` points to its first entry.
@@ -86,8 +53,7 @@ struct Panel {
   Matrix values{};  ///< A row for each vector.
 };
 
-template <class = void>
-[[nodiscard]] Panel pack_panel(const Matrix& all, Chunk vectors) {
+[[nodiscard]] inline Panel pack_panel(const Matrix& all, Chunk vectors) {
   Panel panel{vectors, Matrix::Zero(Chunks{vectors.size, lanes}.count() * lanes, all.rows())};
   for (Index row = 0; row < all.rows(); ++row) {
     for (Index vector = 0; vector < vectors.size; ++vector) {
@@ -105,7 +71,7 @@ void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const doubl
   Packet totals[to_size(Columns * Packets)];
 #pragma GCC unroll 12
   for (Index slot = 0; slot < Columns * Packets; ++slot) {
-    totals[slot] = simd::ploadu<Packet>(sums + slot * lanes);
+    totals[slot] = simd_load(sums + slot * lanes);
   }
   for (const Index absolute_row : rows) {
     const Index row = absolute_row - tile.rows.begin;
@@ -113,22 +79,22 @@ void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const doubl
     Packet factors[to_size(Packets)];
 #pragma GCC unroll 3
     for (Index packet = 0; packet < Packets; ++packet) {
-      factors[packet] = load_once(panel + packet * lanes);
+      factors[packet] = simd_load_once(panel + packet * lanes);
     }
 #pragma GCC unroll 8
     for (Index column = 0; column < Columns; ++column) {
-      const Packet entry = simd::pset1<Packet>(x[column * tile.stride + row]);
+      const Packet entry = simd_fill(x[column * tile.stride + row]);
 #pragma GCC unroll 3
       for (Index packet = 0; packet < Packets; ++packet) {
         Packet& total = totals[column * Packets + packet];
-        total = simd::pmadd(entry, factors[packet], total);
+        total = simd_multiply_add(entry, factors[packet], total);
       }
     }
     panel += Packets * lanes;
   }
 #pragma GCC unroll 12
   for (Index slot = 0; slot < Columns * Packets; ++slot) {
-    simd::pstoreu(sums + slot * lanes, totals[slot]);
+    simd_store(sums + slot * lanes, totals[slot]);
   }
 }
 
@@ -145,8 +111,7 @@ void multiply_tile_by(const Tile& tile, IndexSpan rows, const double* panel, dou
 
 /// Adds a tile's products with a panel to `sums`, which has a panel's height for each column. The
 /// panel has an entry for each of the ascending `rows`; those outside the tile are skipped.
-template <class = void>
-void multiply_tile(const Tile& tile, IndexSpan rows, const Panel& panel, double* sums) {
+inline void multiply_tile(const Tile& tile, IndexSpan rows, const Panel& panel, double* sums) {
   const auto begin = std::lower_bound(rows.begin(), rows.end(), tile.rows.begin);
   const IndexSpan inside(begin,
                          std::lower_bound(begin, rows.end(), tile.rows.begin + tile.rows.size));
@@ -162,8 +127,7 @@ void multiply_tile(const Tile& tile, IndexSpan rows, const Panel& panel, double*
 }
 
 /// Adds AᵀA to the symmetric `sums`, without Eigen's threading, whose bits vary.
-template <class = void>
-void add_self_product(const Matrix& a, Matrix& sums, const Executor& executor) {
+inline void add_self_product(const Matrix& a, Matrix& sums, const Executor& executor) {
   const Indices rows = indices_of({0, a.rows()});
   const Chunks panels{a.cols(), panel_width};
   for_each_local(executor, panels.count(), [&](Index item) {
@@ -182,69 +146,55 @@ void add_self_product(const Matrix& a, Matrix& sums, const Executor& executor) {
   });
 }
 
-/// The first pass takes each column's products with the row weights and three more vectors.
-inline constexpr Index probe_count = 4;
-
-/// Of e = x - shift: its product with each probe, then its weighted sum of squares.
-inline constexpr Index sum_count = probe_count + 1;
-
 /// Adds the `sum_count` sums over `rows` to `sums`. `x` points to the first of those rows, and the
 /// first probe is the weights.
-template <class = void>
-void add_column_sums(const double* x, Chunk rows, double shift, const Matrix& probes,
-                     double* sums) {
+inline void add_column_sums(const double* x, Chunk rows, double shift, const Matrix& probes,
+                            double* sums) {
   const double* probe = probes.data() + rows.begin;
   const Index stride = probes.rows();
-  Packet totals[sum_count];
-  std::fill_n(totals, sum_count, simd::pset1<Packet>(0.0));
+  Packet totals[sum_count] = {};
   Index row = 0;
   for (; row + lanes <= rows.size; row += lanes) {
     prefetch_ahead(x, row + 384);
-    const Packet entry = simd::psub(simd::ploadu<Packet>(x + row), simd::pset1<Packet>(shift));
-    const Packet weighted = simd::pmul(entry, simd::ploadu<Packet>(probe + row));
-    totals[0] = simd::padd(totals[0], weighted);
-    totals[probe_count] = simd::pmadd(entry, weighted, totals[probe_count]);
+    const Packet entry = simd_load(x + row) - shift;
+    const Packet weighted = entry * simd_load(probe + row);
+    totals[0] += weighted;
+    totals[probe_count] = simd_multiply_add(entry, weighted, totals[probe_count]);
 #pragma GCC unroll 3
     for (Index slot = 1; slot < probe_count; ++slot) {
-      totals[slot] =
-          simd::pmadd(entry, simd::ploadu<Packet>(probe + slot * stride + row), totals[slot]);
+      totals[slot] = simd_multiply_add(entry, simd_load(probe + slot * stride + row), totals[slot]);
     }
   }
 #pragma GCC unroll 5
   for (Index slot = 0; slot < sum_count; ++slot) {
-    sums[slot] += simd::predux(totals[slot]);
+    sums[slot] += simd_sum(totals[slot]);
   }
   for (; row < rows.size; ++row) {
-    const double entry = x[row] - shift;
-    for (Index slot = 0; slot < probe_count; ++slot) {
-      sums[slot] += entry * probe[slot * stride + row];
-    }
-    sums[probe_count] += entry * (entry * probe[row]);
+    add_entry_sums(x[row] - shift, probe + row, stride, sums);
   }
 }
 
 /// A weighted sum of long vectors.
-struct Mixture {
+struct WeightedSum {
   std::vector<const double*> vectors{};
   std::span<const double> weights{};
-};
 
-/// Writes one stretch of a mixture, reading four vectors at a time.
-template <class = void>
-void mix(const Mixture& mixture, Chunk stretch, Vector& result) {
-  const auto term = [&](Index index) {
-    return at(mixture.weights, index) *
-           Eigen::Map<const Vector>(at(mixture.vectors, index) + stretch.begin, stretch.size);
-  };
-  auto sum = result.segment(stretch.begin, stretch.size);
-  sum.setZero();
-  Index index = 0;
-  for (; index + 4 <= std::ssize(mixture.vectors); index += 4) {
-    sum += (term(index) + term(index + 1)) + (term(index + 2) + term(index + 3));
+  /// Writes one stretch of the sum, reading four vectors at a time.
+  void write(Chunk stretch, Vector& result) const {
+    const auto term = [&](Index index) {
+      return at(weights, index) *
+             Eigen::Map<const Vector>(at(vectors, index) + stretch.begin, stretch.size);
+    };
+    auto sum = result.segment(stretch.begin, stretch.size);
+    sum.setZero();
+    Index index = 0;
+    for (; index + 4 <= std::ssize(vectors); index += 4) {
+      sum += (term(index) + term(index + 1)) + (term(index + 2) + term(index + 3));
+    }
+    for (; index < std::ssize(vectors); ++index) {
+      sum += term(index);
+    }
   }
-  for (; index < std::ssize(mixture.vectors); ++index) {
-    sum += term(index);
-  }
-}
+};
 
 }  // namespace infolith::detail::regression

@@ -4,48 +4,36 @@
 
 namespace infolith::detail::regression {
 
-/// Weighted sums and cross-products of the rows of [X Y], measured from some origin.
-struct Moments {
-  Index rows = 0;  ///< Of positive weight.
-  double weight = 0;
-  Vector sums;
-  Matrix products;
+/// Adds the rows of `other`, or with a `sign` of -1 takes them away.
+inline void add_rows(Moments& moments, const Moments& other, Index sign = 1) {
+  const auto factor = static_cast<double>(sign);
+  moments.rows += sign * other.rows;
+  moments.weight += factor * other.weight;
+  moments.sums += factor * other.sums;
+  moments.products += factor * other.products;
+}
 
-  /// Adds the rows of `other`, or with a `sign` of -1 takes them away.
-  template <class = void>
-  void add(const Moments& other, Index sign = 1) {
-    const auto factor = static_cast<double>(sign);
-    rows += sign * other.rows;
-    weight += factor * other.weight;
-    sums += factor * other.sums;
-    products += factor * other.products;
+/// Measures from an origin that lies `step` further on.
+inline void move_origin(Moments& moments, const Vector& step) {
+  const Vector halfway = moments.sums - (moments.weight / 2) * step;
+  for (Index column = 0; column < step.size(); ++column) {
+    moments.products.col(column) -= step(column) * halfway + halfway(column) * step;
   }
+  moments.sums -= moments.weight * step;
+}
 
-  /// Measures from an origin that lies `step` further on.
-  template <class = void>
-  void move_origin(const Vector& step) {
-    const Vector halfway = sums - (weight / 2) * step;
-    for (Index column = 0; column < products.cols(); ++column) {
-      products.col(column) -= step(column) * halfway + halfway(column) * step;
-    }
-    sums -= weight * step;
+inline void rescale(Moments& moments, const Vector& factors) {
+  for (Index column = 0; column < factors.size(); ++column) {
+    moments.products.col(column).array() *= factors.array();
+    moments.products.col(column) *= factors(column);
   }
-
-  template <class = void>
-  void rescale(const Vector& factors) {
-    for (Index column = 0; column < products.cols(); ++column) {
-      products.col(column).array() *= factors.array();
-      products.col(column) *= factors(column);
-    }
-    sums.array() *= factors.array();
-  }
-};
+  moments.sums.array() *= factors.array();
+}
 
 /// The moments of `sample` with `responses` beside it, which are measured from their origin and
 /// have a row for each row of X. Only a few hundred rows are copied at a time.
-template <class = void>
-[[nodiscard]] Moments moments_of(const StandardisedRows& sample, const Matrix& responses,
-                                 const Executor& executor) {
+[[nodiscard]] inline Moments moments_of(const StandardisedRows& sample, const Matrix& responses,
+                                        const Executor& executor) {
   const Index columns = sample.design->columns();
   const Index width = columns + responses.cols();
   Matrix sums = Matrix::Zero(width + 1, width + 1);
@@ -78,13 +66,12 @@ template <class = void>
 }
 
 /// The Gram matrix of centred moments.
-template <class = void>
-[[nodiscard]] std::unique_ptr<Gram> gram_of(Moments moments, Index columns) {
+[[nodiscard]] inline std::unique_ptr<Gram> gram_of(Moments moments, Index columns) {
   const Index responses = moments.products.cols() - columns;
   const Vector squares = moments.products.diagonal().cwiseMax(0.0);
   GramMargins margins{squares.head(columns), moments.products.topRightCorner(columns, responses),
                       squares.tail(responses), moments.weight, moments.rows};
-  return std::make_unique<StoredGram<>>(std::move(margins), std::move(moments.products));
+  return std::make_unique<StoredGram>(std::move(margins), std::move(moments.products));
 }
 
 }  // namespace infolith::detail::regression

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <infolith/core/random.hpp>
+#include <infolith/detail/regression/data/kernels.hpp>
 #include <infolith/regression/fit.hpp>
 
 namespace infolith::detail::regression {
@@ -32,8 +33,8 @@ struct ColumnStatistics : Spreads {
 };
 
 /// The weights, then the response and two fixed random vectors, each centred and weighted.
-template <class = void>
-[[nodiscard]] Matrix make_probes(const Vector& weights, const Vector& response, bool intercept) {
+[[nodiscard]] inline Matrix make_probes(const Vector& weights, const Vector& response,
+                                        bool intercept) {
   Matrix probes(weights.size(), probe_count);
   probes.col(0) = weights;
   probes.col(1) = response;
@@ -52,12 +53,11 @@ template <class = void>
 
 /// Sums a column again in a unit of its own size, which is returned. For columns that are not
 /// finite, or whose squares leave the range of a double.
-template <class = void>
-double resummarise(const Checks& check, std::string_view name, const Design& design, Index column,
-                   const Matrix& probes, std::optional<Index> anchor, Matrix& sums) {
-  const Indices rows = indices_of({0, design.rows()});
-  Vector values = design.gather(rows, {&column, 1}).col(0);
-  check_finite_column(check, name, span_of(values), rows, column);
+inline double resummarise(const Checks& check, std::string_view name, const Design& design,
+                          Index column, const Matrix& probes, std::optional<Index> anchor,
+                          Matrix& sums) {
+  Matrix values = design.gather(indices_of({0, design.rows()}), {&column, 1});
+  check_finite_column(check, name, values, column);
   const double greatest = std::max(values.cwiseAbs().maxCoeff(), 1e-300);
   const double unit = std::ldexp(1.0, std::ilogb(greatest));
   values /= unit;
@@ -69,10 +69,9 @@ double resummarise(const Checks& check, std::string_view name, const Design& des
 }
 
 /// @throws std::invalid_argument for an entry that is not finite, naming its row and column.
-template <class = void>
-[[nodiscard]] ColumnStatistics column_statistics(const Checks& check, std::string_view name,
-                                                 const Design& design, const Vector& weights,
-                                                 const Vector& response, bool intercept) {
+[[nodiscard]] inline ColumnStatistics column_statistics(const Checks& check, std::string_view name,
+                                                        const Design& design, const Vector& weights,
+                                                        const Vector& response, bool intercept) {
   const Matrix probes = make_probes(weights, response, intercept);
   std::optional<Index> anchor;
   if (intercept) {
@@ -104,9 +103,8 @@ template <class = void>
 
 /// The columns that repeat an earlier one of `order`. `fingerprints` holds each standardised
 /// column's products with two random vectors, of size about 1; copies share them up to a sign.
-template <class = void>
-[[nodiscard]] std::vector<DuplicateColumn> find_duplicates(const Matrix& fingerprints,
-                                                           IndexSpan order) {
+[[nodiscard]] inline std::vector<DuplicateColumn> find_duplicates(const Matrix& fingerprints,
+                                                                  IndexSpan order) {
   constexpr double tolerance = 1e-9;
   const std::size_t cells = std::bit_ceil(2 * order.size());
   const auto cell_of = [&](double value) {

@@ -10,8 +10,8 @@ namespace infolith::detail::regression {
 }
 
 /// The posterior mean of the standardised coefficients after the first `count` columns.
-template <class = void>
-[[nodiscard]] Vector path_coefficients(const Path<>& path, Index response, Index count) {
+[[nodiscard]] inline Vector path_coefficients(const SupportPath& path, Index response,
+                                              Index count) {
   Vector coefficients = path.whitened.col(response).head(count);
   path.factor.solve_upper(coefficients);
   return coefficients;
@@ -24,9 +24,9 @@ struct Noise {
 
 /// The residuals of a chosen support understate the noise. So where there are held-out `errors`,
 /// the estimate is the one under which the predictive variance agrees with them.
-template <class = void>
-[[nodiscard]] Noise estimate_noise(const Task& task, const Path<>& path, const Matrix& inverse,
-                                   const std::optional<Vector>& errors) {
+[[nodiscard]] inline Noise estimate_noise(const Task& task, const SupportPath& path,
+                                          const Matrix& inverse,
+                                          const std::optional<Vector>& errors) {
   const Gram& gram = task.problem.gram;
   const Index size = path.factor.size();
   const Matrix prior =
@@ -49,10 +49,9 @@ template <class = void>
   return noise;
 }
 
-template <class = void>
-[[nodiscard]] std::vector<PathStep> describe_path(const Task& task, const Path<>& path,
-                                                  const Vector& factors, Index response,
-                                                  double variance, double empty_evidence) {
+[[nodiscard]] inline std::vector<PathStep> describe_path(const Task& task, const SupportPath& path,
+                                                         const Vector& factors, Index response,
+                                                         double variance, double empty_evidence) {
   const double unit = response_unit(task.data, response);
   const double log_noise = std::log(variance) + 2 * std::log(unit);
   const Vector occam = occam_terms(task, path);
@@ -80,9 +79,8 @@ template <class = void>
 }
 
 /// Fills in the posterior of one response, in the user's units. `inverse` is A⁻¹ on the path.
-template <class = void>
-void describe_posterior(const Task& task, const Path<>& path, const Matrix& inverse, Index response,
-                        double variance, RegressionFit& fit) {
+inline void describe_posterior(const Task& task, const SupportPath& path, const Matrix& inverse,
+                               Index response, double variance, RegressionFit& fit) {
   const Gram& gram = task.problem.gram;
   const Vector factors = task.data.columns.factors(task.options.standardise);
   const double unit = response_unit(task.data, response);

@@ -5,7 +5,6 @@
 namespace infolith::detail::regression {
 
 /// A symmetric matrix with right-hand sides, over the columns that are still undecided.
-template <class = void>
 struct System {
   Matrix matrix;
   Matrix sides;
@@ -50,13 +49,12 @@ struct System {
 };
 
 /// The supports that hold some units and may hold the `undecided` ones. Call all of these F.
-template <class = void>
 struct Node {
   Indices undecided;
-  System<> forward;   ///< A and Zᵀ W Y given the held units: what adding a unit gains.
-  System<> backward;  ///< The inverse of A on F, and F's coefficients: what dropping a unit loses.
-  double score = 0;   ///< Of the held units.
-  double spare = 0;   ///< How much the quadratic term of F exceeds theirs.
+  System forward;    ///< A and Zᵀ W Y given the held units: what adding a unit gains.
+  System backward;   ///< The inverse of A on F, and F's coefficients: what dropping a unit loses.
+  double score = 0;  ///< Of the held units.
+  double spare = 0;  ///< How much the quadratic term of F exceeds theirs.
 };
 
 struct ExactResult {
@@ -66,10 +64,9 @@ struct ExactResult {
 };
 
 /// Depth-first branch and bound. It branches on the unit that F can least do without.
-template <class = void>
 class BranchAndBound {
  public:
-  BranchAndBound(const Problem<>& problem, const Path<>& start, const Vector& precisions,
+  BranchAndBound(const Problem& problem, const SupportPath& start, const Vector& precisions,
                  Index budget, Tick tick)
       : problem_(problem),
         scoring_(scoring_of(problem, start, precisions)),
@@ -81,7 +78,7 @@ class BranchAndBound {
       terms.log_determinant += start.factor.log_pivot(index);
     }
     best_score_ = scoring_.score(terms, start.factor.size());
-    Node<> node = root(start.penalty);
+    Node node = root(start.penalty);
     for (const Index unit : problem.space.forced) {
       const auto found = std::find(node.undecided.begin(), node.undecided.end(), unit);
       node = holding(node, found - node.undecided.begin());
@@ -97,13 +94,13 @@ class BranchAndBound {
   }
 
  private:
-  [[nodiscard]] Node<> root(double penalty) {
+  [[nodiscard]] Node root(double penalty) {
     const Indices& columns = problem_.space.members;
-    Node<> node;
+    Node node;
     node.undecided = indices_of({0, problem_.space.size()});
     node.forward = {problem_.with_prior(problem_.gram.block(columns), columns, penalty),
                     scoring_.scaled(rows_of(problem_.gram.cross, columns))};
-    const Cholesky<> factor = factorise(node.forward.matrix);
+    const Cholesky factor(node.forward.matrix);
     node.backward = {factor.inverse(), node.forward.sides};
     for (Index side = 0; side < node.backward.sides.cols(); ++side) {
       factor.solve_lower(node.backward.sides.col(side));
@@ -117,20 +114,20 @@ class BranchAndBound {
     return node;
   }
 
-  [[nodiscard]] std::vector<Chunk> places_in(const Node<>& node) const {
+  [[nodiscard]] std::vector<Chunk> places_in(const Node& node) const {
     return problem_.space.places(node.undecided);
   }
 
-  [[nodiscard]] Node<> holding(const Node<>& node, Index position) const {
+  [[nodiscard]] Node holding(const Node& node, Index position) const {
     const Chunk place = places_in(node)[to_size(position)];
     const BlockTerms gain = node.forward.terms(place);
-    Node<> child{node.undecided, node.forward.eliminated(place), node.backward.without(place),
-                 node.score + scoring_.score(gain, place.size), node.spare - gain.quadratic};
+    Node child{node.undecided, node.forward.eliminated(place), node.backward.without(place),
+               node.score + scoring_.score(gain, place.size), node.spare - gain.quadratic};
     child.undecided.erase(child.undecided.begin() + position);
     return child;
   }
 
-  void drop(Node<>& node, Index position) const {
+  void drop(Node& node, Index position) const {
     const Chunk place = places_in(node)[to_size(position)];
     node.spare -= node.backward.terms(place).quadratic;
     node.forward = node.forward.without(place);
@@ -141,7 +138,7 @@ class BranchAndBound {
   /// The position to branch on, and a bound on the score of holding `wanted` more units. No pivot
   /// is less than it is given all of F, and one of the `wanted` + 1 dearest units has to be
   /// dropped.
-  [[nodiscard]] std::pair<Index, double> bound(const Node<>& node, Index wanted) const {
+  [[nodiscard]] std::pair<Index, double> bound(const Node& node, Index wanted) const {
     std::vector<double> losses;
     std::vector<double> bonuses;
     for (const Chunk place : places_in(node)) {
@@ -157,7 +154,7 @@ class BranchAndBound {
     return {dearest, node.score + node.spare - at(losses, wanted) + bonus + rounding_};
   }
 
-  void try_each_last(const Node<>& node) {
+  void try_each_last(const Node& node) {
     const std::vector<Chunk> places = places_in(node);
     for (Index position = 0; position < std::ssize(places); ++position) {
       const Chunk place = at(places, position);
@@ -170,7 +167,7 @@ class BranchAndBound {
     }
   }
 
-  void explore(Node<> node, Index wanted) {
+  void explore(Node node, Index wanted) {
     if (wanted == 1) {
       try_each_last(node);
       return;
@@ -194,7 +191,7 @@ class BranchAndBound {
     }
   }
 
-  const Problem<>& problem_;
+  const Problem& problem_;
   Scoring scoring_;
   Index budget_;
   Tick tick_;

@@ -4,6 +4,25 @@
 
 namespace infolith::detail::regression {
 
+/// The two parts of J for a block A and right-hand sides B: tr(Bᵀ A⁻¹ B) and log det A.
+struct BlockTerms {
+  double quadratic = 0;
+  double log_determinant = 0;
+};
+
+[[nodiscard]] inline BlockTerms block_terms(const Matrix& block, Matrix sides) {
+  const Cholesky factor(block);
+  BlockTerms terms;
+  for (Index side = 0; side < sides.cols(); ++side) {
+    factor.solve_lower(sides.col(side));
+    terms.quadratic += sides.col(side).squaredNorm();
+  }
+  for (Index index = 0; index < factor.size(); ++index) {
+    terms.log_determinant += factor.log_pivot(index);
+  }
+  return terms;
+}
+
 struct Contender {
   Index unit = 0;
   double score = 0;
@@ -29,7 +48,6 @@ struct Scoring {
   }
 
   /// Right-hand sides in units of the noise.
-  template <class = void>
   [[nodiscard]] Matrix scaled(Matrix sides) const {
     for (Index response = 0; response < sides.cols(); ++response) {
       sides.col(response) *= std::sqrt(precisions(response));
@@ -39,9 +57,8 @@ struct Scoring {
 };
 
 /// Without `precisions`, the noise is what the path leaves unexplained so far.
-template <class = void>
-[[nodiscard]] Scoring scoring_of(const Problem<>& problem, const Path<>& path,
-                                 const std::optional<Vector>& precisions) {
+[[nodiscard]] inline Scoring scoring_of(const Problem& problem, const SupportPath& path,
+                                        const std::optional<Vector>& precisions) {
   Scoring scoring{precisions.value_or(problem.gram.total),
                   std::log(path.penalty) + problem.log_typical_shape};
   for (Index response = 0; !precisions && response < scoring.precisions.size(); ++response) {
@@ -85,9 +102,8 @@ class Leaders {
 
 /// Offers every single column. As log x <= x - 1, a score is at most linear in 1 / pivot, and that
 /// bound dismisses nearly all columns with no division and no logarithm.
-template <class = void>
-void offer_columns(const Problem<>& problem, const Path<>& path, const Remainders& left,
-                   const Scoring& scoring, Leaders& leaders) {
+inline void offer_columns(const Problem& problem, const SupportPath& path, const Remainders& left,
+                          const Scoring& scoring, Leaders& leaders) {
   const double responses = scoring.responses();
   double slack = 0;
   double bar = -infinity;
@@ -121,10 +137,10 @@ void offer_columns(const Problem<>& problem, const Path<>& path, const Remainder
 }
 
 /// The `count` best units outside the path, given what is `left`.
-template <class = void>
-[[nodiscard]] std::vector<Contender> best_units(const Problem<>& problem, const Path<>& path,
-                                                const Remainders& left, const Scoring& scoring,
-                                                Index count) {
+[[nodiscard]] inline std::vector<Contender> best_units(const Problem& problem,
+                                                       const SupportPath& path,
+                                                       const Remainders& left,
+                                                       const Scoring& scoring, Index count) {
   Leaders leaders{count};
   offer_columns(problem, path, left, scoring, leaders);
   for (Index group = 0; group < std::ssize(left.blocks); ++group) {
@@ -141,9 +157,9 @@ template <class = void>
 
 /// The unit to add next, if any is left. An unknown noise is what remains after it has entered, so
 /// a winner that explains much is judged again under that smaller noise.
-template <class = void>
-[[nodiscard]] std::vector<Contender> next_unit(const Problem<>& problem, const Path<>& path,
-                                               const std::optional<Vector>& precisions) {
+[[nodiscard]] inline std::vector<Contender> next_unit(const Problem& problem,
+                                                      const SupportPath& path,
+                                                      const std::optional<Vector>& precisions) {
   Scoring scoring = scoring_of(problem, path, precisions);
   std::vector<Contender> best = best_units(problem, path, path.left, scoring, 1);
   if (precisions || best.empty()) {
@@ -158,13 +174,13 @@ template <class = void>
 }
 
 /// The columns of each path's leading units, taking turns between the paths.
-template <class = void>
-[[nodiscard]] Indices likely_columns(const Problem<>& problem, const std::vector<Path<>*>& paths,
-                                     const std::optional<Vector>& precisions, Index count) {
+[[nodiscard]] inline Indices likely_columns(const Problem& problem,
+                                            const std::vector<SupportPath*>& paths,
+                                            const std::optional<Vector>& precisions, Index count) {
   std::vector<std::vector<Contender>> lists;
   lists.reserve(paths.size());
   const Index depth = std::min(count, 2 + count / std::ssize(paths));
-  for (const Path<>* path : paths) {
+  for (const SupportPath* path : paths) {
     lists.push_back(
         best_units(problem, *path, path->left, scoring_of(problem, *path, precisions), depth));
   }
@@ -182,16 +198,16 @@ template <class = void>
 
 /// Grows a path for each penalty to `size` units, the forced ones first, or until none is left. The
 /// paths advance in step, so that they share the passes over X.
-template <class = void>
-[[nodiscard]] std::vector<Path<>> greedy_paths(const Problem<>& problem,
-                                               const std::vector<double>& penalties, Index size,
-                                               const std::optional<Vector>& precisions,
-                                               const Tick& tick) {
-  std::vector<Path<>> paths;
+[[nodiscard]] inline std::vector<SupportPath> greedy_paths(const Problem& problem,
+                                                           const std::vector<double>& penalties,
+                                                           Index size,
+                                                           const std::optional<Vector>& precisions,
+                                                           const Tick& tick) {
+  std::vector<SupportPath> paths;
   paths.reserve(penalties.size());
-  std::vector<Path<>*> growing;
+  std::vector<SupportPath*> growing;
   for (const double penalty : penalties) {
-    Path<>& path = paths.emplace_back(problem, penalty);
+    SupportPath& path = paths.emplace_back(problem, penalty);
     for (const Index unit : problem.space.forced) {
       path.add(problem, unit);
     }
@@ -208,12 +224,12 @@ template <class = void>
       forecast.pivots = span_of(left.pivots);
     }
     catch_up(problem, growing, forecast);
-    for (Path<>* path : growing) {
+    for (SupportPath* path : growing) {
       for (const Contender& best : next_unit(problem, *path, precisions)) {
         path->add(problem, best.unit);
       }
     }
-    std::erase_if(growing, [&](const Path<>* path) { return path->size() <= step; });
+    std::erase_if(growing, [&](const SupportPath* path) { return path->size() <= step; });
     tick(step + 1);
   }
   return paths;

@@ -9,7 +9,6 @@
 namespace infolith::detail::regression {
 
 /// One set of rows to search on.
-template <class = void>
 struct Problem {
   Problem(Gram& rows, const Space& units, const SparseMatrix* prior_shape, bool has_intercept)
       : gram(rows),
@@ -80,7 +79,6 @@ struct Remainders {
 
   /// Accounts for one column of the Cholesky factor and its row of L⁻¹ Zᵀ W Y, or with a `sign` of
   /// -1 takes that back.
-  template <class = void>
   void eliminate(const Space& space, const Vector& column, const Vector& whitened, double sign) {
     for (Index response = 0; response < residuals.cols(); ++response) {
       residuals.col(response) -= (sign * whitened(response)) * column;
@@ -99,9 +97,8 @@ struct Remainders {
 };
 
 /// A support in the order of entry, with the factorisation of A on it.
-template <class = void>
-struct Path {
-  Path(const Problem<>& problem, double prior_penalty)
+struct SupportPath {
+  SupportPath(const Problem& problem, double prior_penalty)
       : penalty(prior_penalty),
         whitened(0, problem.gram.cross.cols()),
         taken(to_size(problem.space.size()), false),
@@ -119,7 +116,7 @@ struct Path {
   [[nodiscard]] NestedModels models() const { return {columns, factor, whitened}; }
 
   /// Extends the factorisation by a unit. `left` falls behind until `catch_up`.
-  void add(const Problem<>& problem, Index unit) {
+  void add(const Problem& problem, Index unit) {
     units.push_back(unit);
     taken[to_size(unit)] = true;
     for (const Index column : problem.space.columns(unit)) {
@@ -142,7 +139,7 @@ struct Path {
   }
 
   /// Takes out the unit at `position`, given the remainders without it.
-  void remove(const Problem<>& problem, Index position, Remainders without) {
+  void remove(const Problem& problem, Index position, Remainders without) {
     const Chunk place = problem.space.places(units)[to_size(position)];
     for (Index count = 0; count < place.size; ++count) {
       factor.remove(place.begin);
@@ -167,7 +164,7 @@ struct Path {
   double penalty;
   Indices units;
   Indices columns;
-  Cholesky<> factor;
+  Cholesky factor;
   Matrix whitened;  ///< L⁻¹ Zᵀ W Y.
   std::vector<bool> taken;
   Remainders left;
@@ -175,14 +172,13 @@ struct Path {
 };
 
 /// Brings the remainders of all `paths` up to date, sharing each pass over X between them.
-template <class = void>
-void catch_up(const Problem<>& problem, const std::vector<Path<>*>& paths,
-              const Forecast& forecast) {
+inline void catch_up(const Problem& problem, const std::vector<SupportPath*>& paths,
+                     const Forecast& forecast) {
   for (;;) {
-    std::vector<Path<>*> owners;
+    std::vector<SupportPath*> owners;
     std::vector<Direction> directions;
     std::vector<double> penalties;
-    for (Path<>* path : paths) {
+    for (SupportPath* path : paths) {
       const Index end = std::min(path->factor.size(), path->accounted + panel_width);
       for (Index step = path->accounted; step < end; ++step) {
         // Column `step` of the factor of all of A is A L⁻ᵀ e.
@@ -199,7 +195,7 @@ void catch_up(const Problem<>& problem, const std::vector<Path<>*>& paths,
     }
     const std::vector<Vector> columns = problem.times(directions, penalties, forecast);
     for (Index index = 0; index < std::ssize(owners); ++index) {
-      Path<>& path = *at(owners, index);
+      SupportPath& path = *at(owners, index);
       path.left.eliminate(problem.space, at(columns, index), path.whitened.row(path.accounted++),
                           1);
     }

@@ -36,8 +36,7 @@ struct Space {
 enum class Role : char { free, forced, left_out };
 
 /// Numbers the units in the order of their first columns.
-template <class = void>
-void number_units(const std::vector<Role>& roles, const Indices& labels, Space& space) {
+inline void number_units(const std::vector<Role>& roles, const Indices& labels, Space& space) {
   std::map<Index, Index> unit_by_label;
   space.unit_of.assign(roles.size(), -1);
   space.starts.assign(1, 0);
@@ -69,8 +68,8 @@ void number_units(const std::vector<Role>& roles, const Indices& labels, Space& 
 
 /// J favours a copy of a chosen column over any weak signal. So a copy that is interchangeable with
 /// its original is left out, unless the size that was asked for needs it.
-template <class = void>
-void leave_out_copies(const RegressionOptions& options, std::vector<Role>& roles, Space& space) {
+inline void leave_out_copies(const RegressionOptions& options, std::vector<Role>& roles,
+                             Space& space) {
   if (options.prior_precision.shape() != nullptr || !options.standardise) {
     return;
   }
@@ -92,9 +91,8 @@ void leave_out_copies(const RegressionOptions& options, std::vector<Role>& roles
   }
 }
 
-template <class = void>
-[[nodiscard]] Space make_space(const Checks& check, const Data& data,
-                               const RegressionOptions& options) {
+[[nodiscard]] inline Space make_space(const Checks& check, const Data& data,
+                                      const RegressionOptions& options) {
   std::vector<Role> roles(to_size(data.columns.spread.size()), Role::free);
   for (const Index column : options.forced) {
     at(roles, column) = Role::forced;

@@ -18,9 +18,8 @@ struct RemovalBatch {
   std::vector<Vector> whitened;
 };
 
-template <class = void>
-void add_removal(const Path<>& path, const Matrix& cross, const Scoring& scoring, Index position,
-                 Chunk place, RemovalBatch& batch) {
+inline void add_removal(const SupportPath& path, const Matrix& cross, const Scoring& scoring,
+                        Index position, Chunk place, RemovalBatch& batch) {
   const Chunk share{std::ssize(batch.directions), place.size};
   BlockTerms terms;
   for (const Index slot : indices_of(place)) {
@@ -43,8 +42,8 @@ void add_removal(const Path<>& path, const Matrix& cross, const Scoring& scoring
 }
 
 /// Makes the best exchange that takes out one of the units at `positions`, if any raises J.
-template <class = void>
-bool swap_one(const Problem<>& problem, const Scoring& scoring, Chunk positions, Path<>& path) {
+inline bool swap_one(const Problem& problem, const Scoring& scoring, Chunk positions,
+                     SupportPath& path) {
   const Matrix cross = rows_of(problem.gram.cross, path.columns);
   const std::vector<Chunk> places = problem.space.places(path.units);
   RemovalBatch batch;
@@ -80,9 +79,8 @@ bool swap_one(const Problem<>& problem, const Scoring& scoring, Chunk positions,
 }
 
 /// Exchanges units until no single exchange raises J.
-template <class = void>
-void improve_by_swaps(const Problem<>& problem, const Vector& precisions, Path<>& path,
-                      const Tick& tick) {
+inline void improve_by_swaps(const Problem& problem, const Vector& precisions, SupportPath& path,
+                             const Tick& tick) {
   const Scoring scoring = scoring_of(problem, path, precisions);
   const Index first = std::ssize(problem.space.forced);
   const Chunks batches{path.size() - first, panel_width};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <infolith/detail/regression/prior/factor.hpp>
 #include <infolith/detail/regression/search/greedy.hpp>
 
 namespace infolith::detail::regression {
@@ -10,7 +11,7 @@ struct Task {
   const Data& data;
   const Space& space;
   const RegressionOptions& options;
-  const Problem<>& problem;  ///< On all rows.
+  const Problem& problem;  ///< On all rows.
 
   [[nodiscard]] Tick ticker(std::string_view stage, Index total) const {
     return [this, stage, total](Index done) {
@@ -36,8 +37,8 @@ inline constexpr double score_rounding = 1e-11;
 
 /// How many columns the first `size` units of a path have, for each size up to `most`. A path that
 /// ended early keeps its last model.
-template <class = void>
-[[nodiscard]] Indices column_counts(const Space& space, const Path<>& path, Index most) {
+[[nodiscard]] inline Indices column_counts(const Space& space, const SupportPath& path,
+                                           Index most) {
   Indices counts{0};
   for (const Chunk place : space.places(path.units)) {
     counts.push_back(place.begin + place.size);
@@ -54,23 +55,21 @@ struct FoldErrors {
 };
 static_assert(Travels<FoldErrors>, "or every rank would run every fold");
 
-template <class = void>
-[[nodiscard]] FoldErrors run_fold(const Task& task, Index index,
-                                  const std::vector<double>& penalties, Index size,
-                                  const std::optional<Vector>& precisions) {
+[[nodiscard]] inline FoldErrors run_fold(const Task& task, Index index,
+                                         const std::vector<double>& penalties, Index size,
+                                         const std::optional<Vector>& precisions) {
   const Fold fold = task.data.fold(index);
-  const Problem<> problem{*fold.training, task.space, task.problem.shape, task.options.intercept};
+  const Problem problem{*fold.training, task.space, task.problem.shape, task.options.intercept};
   FoldErrors result{fold.held_out_weight, {}};
-  for (const Path<>& path : greedy_paths(problem, penalties, size, precisions, [](Index) {})) {
+  for (const SupportPath& path : greedy_paths(problem, penalties, size, precisions, [](Index) {})) {
     result.by_penalty.push_back(
         rows_of(fold.errors(path.models()), column_counts(task.space, path, size)));
   }
   return result;
 }
 
-template <class = void>
-[[nodiscard]] Curve pool_folds(const Task& task, const std::vector<FoldErrors>& folds,
-                               Index index) {
+[[nodiscard]] inline Curve pool_folds(const Task& task, const std::vector<FoldErrors>& folds,
+                                      Index index) {
   Curve curve;
   const Matrix& first = at(folds.front().by_penalty, index);
   curve.errors.setZero(first.rows(), first.cols());
@@ -96,10 +95,10 @@ template <class = void>
   return curve;
 }
 
-template <class = void>
-[[nodiscard]] std::vector<Curve> cross_validate(const Task& task,
-                                                const std::vector<double>& penalties, Index size,
-                                                const std::optional<Vector>& precisions) {
+[[nodiscard]] inline std::vector<Curve> cross_validate(const Task& task,
+                                                       const std::vector<double>& penalties,
+                                                       Index size,
+                                                       const std::optional<Vector>& precisions) {
   const auto run = [&](Index fold) { return run_fold(task, fold, penalties, size, precisions); };
   const std::string_view stage = "cross-validation";
   const Index count = task.data.fold_count;
@@ -120,11 +119,10 @@ template <class = void>
 }
 
 /// log det of the prior over that of the posterior precision, by number of columns from 0.
-template <class = void>
-[[nodiscard]] Vector occam_terms(const Task& task, const Path<>& path) {
+[[nodiscard]] inline Vector occam_terms(const Task& task, const SupportPath& path) {
   const SparseMatrix* shape = task.problem.shape;
-  const Cholesky<> prior =
-      shape != nullptr ? factorise_prior(task.check, *shape, path.columns) : Cholesky<>{};
+  const Cholesky prior =
+      shape != nullptr ? factorise_prior(task.check, *shape, path.columns) : Cholesky{};
   Vector terms = Vector::Zero(path.factor.size() + 1);
   for (Index step = 0; step < path.factor.size(); ++step) {
     terms(step + 1) = terms(step) + std::log(path.penalty) - path.factor.log_pivot(step) +
@@ -134,9 +132,8 @@ template <class = void>
 }
 
 /// -log evidence by size, up to a constant. An unknown noise variance is integrated out.
-template <class = void>
-[[nodiscard]] Vector evidence_scores(const Task& task, const Path<>& path, Index most,
-                                     const std::optional<Vector>& precisions) {
+[[nodiscard]] inline Vector evidence_scores(const Task& task, const SupportPath& path, Index most,
+                                            const std::optional<Vector>& precisions) {
   const Vector occam = occam_terms(task, path);
   const Indices counts = column_counts(task.space, path, most);
   Vector scores = Vector::Zero(most + 1);
@@ -151,15 +148,14 @@ template <class = void>
   return scores;
 }
 
-template <class = void>
-[[nodiscard]] std::vector<Curve> weigh_evidence(const Task& task,
-                                                const std::vector<double>& penalties,
-                                                SizeRange range,
-                                                const std::optional<Vector>& precisions) {
+[[nodiscard]] inline std::vector<Curve> weigh_evidence(const Task& task,
+                                                       const std::vector<double>& penalties,
+                                                       SizeRange range,
+                                                       const std::optional<Vector>& precisions) {
   const Index forced = std::ssize(task.space.forced);
   std::vector<Curve> curves;
-  for (const Path<>& path : greedy_paths(task.problem, penalties, range.most, precisions,
-                                         task.ticker("evidence", range.most))) {
+  for (const SupportPath& path : greedy_paths(task.problem, penalties, range.most, precisions,
+                                              task.ticker("evidence", range.most))) {
     Curve& curve = curves.emplace_back();
     curve.scores = evidence_scores(task, path, range.most, precisions);
     curve.standard_errors.setZero(range.most + 1);
@@ -179,19 +175,17 @@ template <class = void>
 }
 
 /// The first size from `least` whose score is within `margin` of the lowest.
-template <class = void>
-[[nodiscard]] Index first_near_lowest(const Vector& scores, Index least, double margin) {
+[[nodiscard]] inline Index first_near_lowest(const Vector& scores, Index least, double margin) {
   const double lowest = scores.tail(scores.size() - least).minCoeff();
   const auto near = [&](double score) { return score <= lowest + margin; };
   return std::min(std::find_if(scores.begin() + least, scores.end(), near) - scores.begin(),
                   scores.size() - 1);
 }
 
-template <class = void>
-[[nodiscard]] std::vector<Curve> score_penalties(const Task& task,
-                                                 const std::vector<double>& penalties,
-                                                 SizeRange range,
-                                                 const std::optional<Vector>& precisions) {
+[[nodiscard]] inline std::vector<Curve> score_penalties(const Task& task,
+                                                        const std::vector<double>& penalties,
+                                                        SizeRange range,
+                                                        const std::optional<Vector>& precisions) {
   const bool validates = task.data.fold_count > 0;
   std::vector<Curve> curves = validates ? cross_validate(task, penalties, range.most, precisions)
                                         : weigh_evidence(task, penalties, range, precisions);
@@ -205,8 +199,7 @@ template <class = void>
   return curves;
 }
 
-template <class = void>
-[[nodiscard]] Index best_curve(const std::vector<Curve>& curves) {
+[[nodiscard]] inline Index best_curve(const std::vector<Curve>& curves) {
   Index best = 0;
   for (Index index = 1; index < std::ssize(curves); ++index) {
     const Curve& curve = at(curves, index);
@@ -220,9 +213,8 @@ template <class = void>
 }
 
 /// Whether a curve's best size is near its end, and it falls fast enough to pass `lowest` soon.
-template <class = void>
-[[nodiscard]] bool is_promising(const Curve& curve, SizeRange range, double lowest,
-                                bool validates) {
+[[nodiscard]] inline bool is_promising(const Curve& curve, SizeRange range, double lowest,
+                                       bool validates) {
   const Index span = range.most - range.least;
   if (4 * (curve.best - range.least) <= 3 * span) {
     return false;
@@ -242,8 +234,7 @@ struct Tuned {
 
 /// A fifth of a standard error is a tie. It goes to the strongest prior that spreads the fit over
 /// more columns, since that choice depends less on the rows at hand.
-template <class = void>
-[[nodiscard]] Index steadiest_curve(const std::vector<Curve>& curves, Index best) {
+[[nodiscard]] inline Index steadiest_curve(const std::vector<Curve>& curves, Index best) {
   const Curve& leader = at(curves, best);
   const double allowed = leader.scores(leader.best) + leader.standard_errors(leader.best) / 5;
   for (Index index = std::ssize(curves) - 1; index > best; --index) {
@@ -256,9 +247,8 @@ template <class = void>
 }
 
 /// The least size within one standard error of the best, under the penalty that is best there.
-template <class = void>
-void step_back_one_standard_error(const std::vector<Curve>& curves, Index least, Index& chosen,
-                                  Index& size) {
+inline void step_back_one_standard_error(const std::vector<Curve>& curves, Index least,
+                                         Index& chosen, Index& size) {
   const double allowed = at(curves, chosen).scores(size) + at(curves, chosen).standard_errors(size);
   for (Index smaller = size - 1; smaller >= least; --smaller) {
     double lowest = allowed;
@@ -275,9 +265,8 @@ void step_back_one_standard_error(const std::vector<Curve>& curves, Index least,
 
 /// Chooses the size and one of `penalties`. The range of sizes doubles, for the penalties that
 /// could profit, until none could.
-template <class = void>
-[[nodiscard]] Tuned tune(const Task& task, const std::vector<double>& penalties, SizeRange limits,
-                         const std::optional<Vector>& precisions) {
+[[nodiscard]] inline Tuned tune(const Task& task, const std::vector<double>& penalties,
+                                SizeRange limits, const std::optional<Vector>& precisions) {
   Tuned tuned;
   tuned.curves.resize(penalties.size());
   const Index first_span = std::clamp<Index>(task.problem.gram.rows / 2, 4, 32);
@@ -318,8 +307,7 @@ template <class = void>
 }
 
 /// From none to speak of up to far more than the data's own precision for a typical column.
-template <class = void>
-[[nodiscard]] std::vector<double> penalty_grid(const Task& task) {
+[[nodiscard]] inline std::vector<double> penalty_grid(const Task& task) {
   double logs = 0;
   for (const Index column : task.space.members) {
     logs += std::log(task.problem.gram.diagonal(column));
