@@ -51,16 +51,4 @@ TEST_CASE("Spike and slab estimates its hyperparameters, and projects by sorting
   CHECK(spike_and_slab(noise.x, noise.y).inclusion_probabilities.sum() < 3);
 }
 
-TEST_CASE("A spike-and-slab factor samples as its density says") {
-  const detail::regression::SlabFactor factor{std::log(3.0), 2, 0.5};
-  CHECK_THAT(factor.log_density(2),
-             WithinAbs(std::log(0.75 / std::sqrt(std::numbers::pi / 2)), 1e-12));
-  Rng rng{4};
-  double sum = 0;
-  for (int draw = 0; draw < 10'000; ++draw) {
-    sum += factor.sample(rng);
-  }
-  CHECK_THAT(sum / 10'000, WithinAbs(1.5, 4 * std::sqrt(0.9375 / 10'000)));
-}
-
 }  // namespace infolith::test

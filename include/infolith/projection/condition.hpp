@@ -28,14 +28,9 @@ namespace detail {
                                                       const std::vector<Index>& support,
                                                       const Eigen::VectorXd& defaults) {
   const std::vector<bool> inside = coordinate_mask(check, defaults.size(), support);
-  FixedCoordinates fixed;
-  for (Index j = 0; j < defaults.size(); ++j) {
-    if (!at(inside, j)) {
-      fixed.coordinates.push_back(j);
-    }
-  }
-  fixed.values = defaults(fixed.coordinates);
-  return fixed;
+  Indices outside = indices_of({0, defaults.size()});
+  std::erase_if(outside, [&](Index j) { return at(inside, j); });
+  return {outside, entries_at(defaults, outside)};
 }
 
 }  // namespace detail

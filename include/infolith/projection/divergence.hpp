@@ -2,14 +2,14 @@
 
 // KL(q || p) in nats, where it has a closed form. It is +infinity where q has mass and p has none.
 
-#include <boost/math/special_functions/digamma.hpp>
-
 #include <infolith/detail/model/boost_distribution.hpp>
 #include <infolith/projection/finite.hpp>
 #include <infolith/projection/gaussian.hpp>
 
 namespace infolith {
 namespace detail {
+
+[[nodiscard]] INFOLITH_ENGINE double digamma(double x);
 
 [[nodiscard]] inline double relative_entropy_term(double q, double p) {
   return q > 0 ? q * (std::log(q) - std::log(p)) : 0;
@@ -24,14 +24,14 @@ namespace detail {
 template <class D>
 [[nodiscard]] double gamma_divergence(const D& q, const D& p) {
   const double ratio = q.scale() / p.scale();
-  return (q.shape() - p.shape()) * bm::digamma(q.shape()) - log_gamma(q.shape()) +
+  return (q.shape() - p.shape()) * digamma(q.shape()) - log_gamma(q.shape()) +
          log_gamma(p.shape()) - p.shape() * std::log(ratio) + q.shape() * (ratio - 1);
 }
 
 template <class D>
 [[nodiscard]] double beta_divergence(const D& q, const D& p) {
   const auto term = [](auto of_q, auto of_p) {
-    return log_gamma(of_p) - log_gamma(of_q) + (of_q - of_p) * bm::digamma(of_q);
+    return log_gamma(of_p) - log_gamma(of_q) + (of_q - of_p) * digamma(of_q);
   };
   return term(q.alpha(), p.alpha()) + term(q.beta(), p.beta()) -
          term(q.alpha() + q.beta(), p.alpha() + p.beta());
@@ -75,21 +75,7 @@ template <FiniteDistribution Q, FiniteDistribution P>
 }
 
 /// For two Gaussians. It is +infinity unless they hold the same coordinates at the same values.
-[[nodiscard]] inline double kl_divergence(const Gaussian& q, const Gaussian& p) {
-  detail::Checks{"kl_divergence"}.size("the mean of q", q.dimension(), p.dimension());
-  const detail::GaussianParts& from = detail::GaussianParts::of(q);
-  const detail::GaussianParts& to = detail::GaussianParts::of(p);
-  if (from.free != to.free) {
-    return detail::infinity;
-  }
-  double sum = q.log_density(q.mean()) - p.log_density(q.mean());
-  const Index size = from.form == to.form ? 0 : std::ssize(from.free);
-  for (Index j = 0; j < size; ++j) {  // half of tr(precision of p x covariance of q - I)
-    const Eigen::VectorXd column = from.form->covariance_times(Eigen::VectorXd::Unit(size, j));
-    sum += 0.5 * (to.form->precision_times(column)[j] - 1);
-  }
-  return std::max(sum, 0.0);
-}
+[[nodiscard]] INFOLITH_ENGINE double kl_divergence(const Gaussian& q, const Gaussian& p);
 
 /// For two Boost.Math distributions of one family: normal, lognormal, exponential, gamma, beta,
 /// uniform, Bernoulli or Poisson.
@@ -133,3 +119,7 @@ template <detail::BoostDistribution D>
 }
 
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/projection/divergence.ipp>
+#endif

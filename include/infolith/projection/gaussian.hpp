@@ -1,9 +1,6 @@
 #pragma once
 
-#include <numeric>
-#include <vector>
-
-#include <infolith/detail/projection/gaussian_forms.hpp>
+#include <infolith/detail/projection/gaussian_form.hpp>
 #include <infolith/model/multivariate_normal.hpp>
 #include <infolith/projection/result.hpp>
 
@@ -21,23 +18,9 @@ struct GaussianParts {
 
   [[nodiscard]] static const GaussianParts& of(const Gaussian& gaussian);
   [[nodiscard]] Gaussian assembled() &&;
-
+  [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const;
   /// Each coordinate's position in `free`, or -1.
-  [[nodiscard]] std::vector<Index> positions() const {
-    std::vector<Index> result(to_size(mean.size()), -1);
-    for (Index position = 0; position < std::ssize(free); ++position) {
-      at(result, at(free, position)) = position;
-    }
-    return result;
-  }
-
-  [[nodiscard]] Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const {
-    Eigen::VectorXd result = Eigen::VectorXd::Zero(mean.size());
-    if (form) {
-      result(free) = form->covariance_times(x(free));
-    }
-    return result;
-  }
+  [[nodiscard]] INFOLITH_ENGINE Indices positions() const;
 };
 
 }  // namespace detail
@@ -51,10 +34,10 @@ class Gaussian {
   template <detail::Values Mean = std::vector<double>, class Derived>
   [[nodiscard]] static Gaussian from_covariance(const Mean& mean,
                                                 const Eigen::MatrixBase<Derived>& covariance) {
-    Gaussian result = with_mean(detail::as_vector(check, "mean", mean), covariance);
-    check.symmetric("the covariance", covariance.eval());
-    result.parts_.form = std::make_shared<detail::CovarianceForm<detail::DoubleMatrixFor<Derived>>>(
-        check, covariance.template cast<double>());
+    Gaussian result =
+        with_mean(detail::as_vector(check, "mean", mean), covariance.rows(), covariance.cols());
+    result.parts_.form = detail::covariance_form(
+        check, detail::checked_symmetric(check, "the covariance", covariance));
     return result;
   }
 
@@ -62,8 +45,10 @@ class Gaussian {
   template <detail::Values Mean = std::vector<double>, class Derived>
   [[nodiscard]] static Gaussian from_precision(const Mean& mean,
                                                const Eigen::EigenBase<Derived>& precision) {
-    Gaussian result = with_mean(detail::as_vector(check, "mean", mean), precision);
-    result.parts_.form = detail::precision_form(check, precision.derived());
+    Gaussian result =
+        with_mean(detail::as_vector(check, "mean", mean), precision.rows(), precision.cols());
+    result.parts_.form = detail::precision_form(
+        check, detail::checked_symmetric(check, "the precision", precision.derived()));
     return result;
   }
 
@@ -86,38 +71,16 @@ class Gaussian {
   [[nodiscard]] const std::vector<Index>& free_coordinates() const { return parts_.free; }
 
   /// The dense covariance of the listed coordinates. Those that are held have 0.
-  [[nodiscard]] Eigen::MatrixXd covariance(const std::vector<Index>& coordinates) const {
-    std::ignore = detail::coordinate_mask(check, dimension(), coordinates);
-    Eigen::MatrixXd result(std::ssize(coordinates), std::ssize(coordinates));
-    for (Index k = 0; k < result.cols(); ++k) {
-      const Index coordinate = detail::at(coordinates, k);
-      result.col(k) =
-          parts_.covariance_times(Eigen::VectorXd::Unit(dimension(), coordinate))(coordinates);
-    }
-    return result;
+  [[nodiscard]] INFOLITH_ENGINE Eigen::MatrixXd covariance(
+      const std::vector<Index>& coordinates) const;
+  [[nodiscard]] Eigen::MatrixXd covariance() const {
+    return covariance(detail::indices_of({0, dimension()}));
   }
-  [[nodiscard]] Eigen::MatrixXd covariance() const { return covariance(all(dimension())); }
 
-  [[nodiscard]] Eigen::VectorXd sample(Rng& rng) const {
-    Eigen::VectorXd x = mean();
-    if (parts_.form) {
-      x(parts_.free) +=
-          parts_.form->from_standard(detail::normal_vector(std::ssize(parts_.free), rng));
-    }
-    return x;
-  }
+  [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd sample(Rng& rng) const;
 
   /// Over the free coordinates; -infinity if a held one is not at its value.
-  [[nodiscard]] double log_density(const Eigen::VectorXd& x) const {
-    check.size("x", x.size(), dimension());
-    Eigen::VectorXd offset = x - mean();
-    const Eigen::VectorXd varying = offset(parts_.free);
-    offset(parts_.free).setZero();
-    if (!offset.isZero(0)) {
-      return -detail::infinity;
-    }
-    return parts_.form ? parts_.form->log_density(varying) : 0;
-  }
+  [[nodiscard]] INFOLITH_ENGINE double log_density(const Eigen::VectorXd& x) const;
 
  private:
   friend struct detail::GaussianParts;
@@ -125,20 +88,8 @@ class Gaussian {
 
   explicit Gaussian(detail::GaussianParts parts) : parts_(std::move(parts)) {}
 
-  [[nodiscard]] static std::vector<Index> all(Index count) {
-    std::vector<Index> coordinates(detail::to_size(count));
-    std::iota(coordinates.begin(), coordinates.end(), Index{0});
-    return coordinates;
-  }
-
-  template <class Matrix>
-  [[nodiscard]] static Gaussian with_mean(const Eigen::VectorXd& mean, const Matrix& matrix) {
-    check.at_least("the size of mean", mean.size(), 1);
-    check.all_finite("mean", mean);
-    check.that(matrix.rows() == mean.size() && matrix.cols() == mean.size(), "the matrix must be ",
-               mean.size(), " x ", mean.size(), ", but is ", matrix.rows(), " x ", matrix.cols());
-    return Gaussian(detail::GaussianParts{mean, all(mean.size()), nullptr});
-  }
+  [[nodiscard]] INFOLITH_ENGINE static Gaussian with_mean(const Eigen::VectorXd& mean, Index rows,
+                                                          Index columns);
 
   detail::GaussianParts parts_;
 };
@@ -152,38 +103,13 @@ inline Gaussian GaussianParts::assembled() && { return Gaussian(std::move(*this)
   return p.dimension();
 }
 
-[[nodiscard]] inline Projection<Gaussian> fix_coordinates(const Checks& check, const Gaussian& p,
-                                                          const FixedCoordinates& fixed) {
-  const GaussianParts& old = GaussianParts::of(p);
-  const std::vector<Index> positions = old.positions();
-  for (Index k = 0; k < fixed.values.size(); ++k) {
-    const Index j = at(fixed.coordinates, k);
-    check.that(at(positions, j) >= 0 || old.mean[j] == fixed.values[k], "coordinate ", j,
-               " is already held at ", old.mean[j], ", so ", fixed.values[k], " is impossible");
-  }
-  GaussianParts parts{old.mean, {}, nullptr};
-  parts.mean(fixed.coordinates) = fixed.values;
-  const std::vector<bool> is_given = coordinate_mask(check, p.dimension(), fixed.coordinates);
-  std::vector<Index> kept;
-  std::vector<Index> given;
-  for (const Index j : old.free) {
-    (at(is_given, j) ? given : kept).push_back(at(positions, j));
-    if (!at(is_given, j)) {
-      parts.free.push_back(j);
-    }
-  }
-  if (given.empty()) {
-    return {p, 0};
-  }
-  const Eigen::VectorXd offset = parts.mean(old.free) - old.mean(old.free);
-  if (kept.empty()) {
-    return {std::move(parts).assembled(), -old.form->log_density(offset)};
-  }
-  const ConditionalForm conditional = old.form->given(check, kept, given, offset);
-  parts.mean(parts.free) += conditional.shift;
-  parts.form = conditional.form;
-  return {std::move(parts).assembled(), -conditional.log_marginal};
-}
+[[nodiscard]] INFOLITH_ENGINE Projection<Gaussian> fix_coordinates(const Checks& check,
+                                                                   const Gaussian& p,
+                                                                   const FixedCoordinates& fixed);
 
 }  // namespace detail
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/projection/gaussian.ipp>
+#endif

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <vector>
+#include <map>
 
-#include <infolith/detail/projection/support_objectives.hpp>
 #include <infolith/projection/condition.hpp>
 #include <infolith/selection/greedy_select.hpp>
 
@@ -34,93 +32,48 @@ struct SparseProjection : SparseSupport {
 
 namespace detail {
 
-[[nodiscard]] inline SelectionOptions support_search(const Checks& check, Index dimension,
-                                                     const SparseProjectionOptions& options) {
-  check.at_least("support_size", options.support_size, 0);
-  const std::vector<bool> forced = coordinate_mask(check, dimension, options.forced);
-  check.at_most("the number of forced coordinates", std::ssize(options.forced),
-                options.support_size);
-  for (const Index j : options.forbidden) {
-    check.index("a forbidden coordinate", j, dimension);
-    check.that(!at(forced, j), "coordinate ", j, " is both forced and forbidden");
-  }
-  return {.count = options.support_size,
-          .forced = options.forced,
-          .forbidden = options.forbidden,
-          .swaps = options.swaps,
-          .executor = options.executor,
-          .progress = options.progress};
-}
+/// The probability of each set of coordinates that are away from their defaults.
+using SupportPatterns = std::map<Indices, double>;
 
-/// J is additive, so the coordinates that are least likely at their defaults are best.
-[[nodiscard]] inline std::vector<Index> best_support(const Checks& check, const ProductDensity& p,
-                                                     const Eigen::VectorXd& defaults,
-                                                     const SelectionOptions& search) {
-  const SelectionConstraints constraints(check, p.dimension(), search);
-  std::vector<RankedUnit> ranked;
-  for (const Index j : constraints.candidates()) {
-    ranked.push_back({-ProductParts::of(p).log_density(check, j, defaults[j]), j});
-  }
-  const auto end = ranked.begin() + std::min(constraints.after_forced().count, std::ssize(ranked));
-  std::nth_element(ranked.begin(), end, ranked.end(),
-                   [](const RankedUnit& a, const RankedUnit& b) { return b < a; });
-  std::vector<Index> support = constraints.forced();
-  std::transform(ranked.begin(), end, std::back_inserter(support),
-                 [](const RankedUnit& entry) { return entry.unit; });
-  return support;
-}
+/// Checks the options, and returns them as those of `greedy_select`.
+[[nodiscard]] INFOLITH_ENGINE SelectionOptions
+support_search(const Checks& check, Index dimension, const SparseProjectionOptions& options);
 
-template <std::same_as<Gaussian> P>
-[[nodiscard]] std::vector<Index> best_support(const Checks& check, const P& p,
-                                              const Eigen::VectorXd& defaults,
-                                              SelectionOptions search) {
-  const GaussianParts& parts = GaussianParts::of(p);
-  const std::vector<Index> positions = parts.positions();
-  const std::vector<bool> forced = coordinate_mask(check, p.dimension(), search.forced);
-  for (Index j = 0; j < p.dimension(); ++j) {
-    if (at(positions, j) < 0 && !at(forced, j)) {
-      (parts.mean[j] == defaults[j] ? search.forbidden : search.forced).push_back(j);
-    }
-  }
-  const GaussianSupport objective(check, parts, defaults);
-  return select_items(check, objective, p.dimension(), search).items;
-}
+[[nodiscard]] INFOLITH_ENGINE Indices best_support(const Checks& check, const ProductDensity& p,
+                                                   const Eigen::VectorXd& defaults,
+                                                   const SelectionOptions& search);
+[[nodiscard]] INFOLITH_ENGINE Indices best_support(const Checks& check, const Gaussian& p,
+                                                   const Eigen::VectorXd& defaults,
+                                                   SelectionOptions search);
+[[nodiscard]] INFOLITH_ENGINE Indices best_patterns(const Checks& check,
+                                                    const SupportPatterns& patterns,
+                                                    Index dimension,
+                                                    const SelectionOptions& search);
 
-/// The best of the plain search and of searches that start from the heaviest patterns.
+/// Only patterns that fit in the count, and avoid the forbidden coordinates, can ever matter.
 template <FiniteDistribution P>
-[[nodiscard]] std::vector<Index> best_support(const Checks& check, const P& p,
-                                              const Eigen::VectorXd& defaults,
-                                              const SelectionOptions& search) {
+[[nodiscard]] Indices best_support(const Checks& check, const P& p, const Eigen::VectorXd& defaults,
+                                   const SelectionOptions& search) {
   std::vector<bool> forbidden(to_size(defaults.size()), false);
   for (const Index j : search.forbidden) {
     at(forbidden, j) = true;
   }
-  const SupportPatterns patterns = support_patterns(p, defaults, *search.count, forbidden);
-  const PatternSupport objective(patterns, defaults.size());
-  Selection best = select_items(check, objective, defaults.size(), search);
-
-  std::vector<Index> forced = search.forced;
-  std::sort(forced.begin(), forced.end());
-  std::vector<std::pair<double, std::vector<Index>>> starts{{-infinity, forced}};
-  for (const auto& [pattern, weight] : patterns) {
-    std::vector<Index> start;
-    std::set_union(pattern.begin(), pattern.end(), forced.begin(), forced.end(),
-                   std::back_inserter(start));
-    if (std::ssize(start) <= *search.count) {
-      starts.emplace_back(-weight, std::move(start));
+  const Eigen::VectorXd& weights = p.weights();
+  SupportPatterns patterns;
+  std::vector<Index> away;
+  for_each_possible(p, [&](Index position, const auto& point) {
+    away.clear();
+    for (Index j = 0; j < defaults.size(); ++j) {
+      if (!coordinate_equals(point, j, defaults[j])) {
+        away.push_back(j);
+        if (at(forbidden, j) || std::ssize(away) > *search.count) {
+          return;
+        }
+      }
     }
-  }
-  const auto end = starts.begin() + std::min<Index>(8, std::ssize(starts));
-  std::partial_sort(starts.begin(), end, starts.end());
-  for (auto start = starts.begin(); start != end; ++start) {
-    SelectionOptions seeded = search;
-    seeded.forced = grow_by_patterns(patterns, start->second, *search.count);
-    if (Selection other = select_items(check, objective, defaults.size(), seeded);
-        other.value > best.value * (1 + 1e-12)) {
-      best = std::move(other);
-    }
-  }
-  return best.items;
+    patterns[away] += weights[position];
+  });
+  return best_patterns(check, patterns, defaults.size(), search);
 }
 
 }  // namespace detail
@@ -130,13 +83,14 @@ template <FiniteDistribution P>
 /// defaults). For a product density sorting finds the best; otherwise the search is greedy.
 /// @throws std::invalid_argument if no support of that size has a positive probability or density.
 template <JointDistribution P>
-[[nodiscard]] auto sparse_projection(const P& p, const SparseProjectionOptions& options) {
+[[nodiscard]] INFOLITH_FRONT auto sparse_projection(const P& p,
+                                                    const SparseProjectionOptions& options) {
   const detail::Checks check{"sparse_projection"};
   const Index dimension = detail::coordinate_count(check, p);
   const Eigen::VectorXd defaults = detail::checked_defaults(
       check, dimension, detail::as_vector(check, "defaults", options.defaults));
-  std::vector<Index> support =
-      detail::best_support(check, p, defaults, detail::support_search(check, dimension, options));
+  std::vector<Index> support = detail::best_support(
+      check, p, defaults, detail::support_search(check, dimension, detail::for_this_file(options)));
   std::sort(support.begin(), support.end());
   auto result =
       detail::fix_coordinates(check, p, detail::outside_support(check, support, defaults));
@@ -148,15 +102,20 @@ template <JointDistribution P>
 /// The same search for the user's own J, which is any objective that `greedy_select` takes.
 /// @throws std::invalid_argument if `defaults` is set, since J has them built in.
 template <class Objective>
-[[nodiscard]] SparseSupport sparse_projection(Objective&& log_probability, Index dimension,
-                                              const SparseProjectionOptions& options) {
+[[nodiscard]] INFOLITH_FRONT SparseSupport sparse_projection(
+    Objective&& log_probability, Index dimension, const SparseProjectionOptions& options) {
   const detail::Checks check{"sparse_projection"};
   detail::check_item_count(check, dimension);
   check.that(options.defaults.empty(), "defaults must be empty, since J has them built in");
-  Selection found = detail::select_items(check, log_probability, dimension,
-                                         detail::support_search(check, dimension, options));
+  Selection found = detail::select_items(
+      check, log_probability, dimension,
+      detail::support_search(check, dimension, detail::for_this_file(options)));
   std::sort(found.items.begin(), found.items.end());
   return {std::move(found.items), -found.value};
 }
 
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/projection/sparse_projection.ipp>
+#endif

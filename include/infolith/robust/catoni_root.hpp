@@ -1,57 +1,16 @@
 #pragma once
 
-#include <bit>
-#include <cmath>
-#include <cstdint>
-#include <numeric>
-
-#include <infolith/detail/robust/influence.hpp>
-#include <infolith/detail/robust/sample.hpp>
+#include <infolith/core/random.hpp>
+#include <infolith/detail/numeric/values.hpp>
 
 namespace infolith {
 namespace detail {
 
-/// The double with as many doubles between it and `low` as between it and `high`. Bisecting there
-/// closes any bracket in 64 steps, however many orders of magnitude it spans.
-[[nodiscard]] inline double middle_double(double low, double high) {
-  const auto rank = [](double x) {
-    const auto magnitude = std::bit_cast<std::int64_t>(std::abs(x));
-    return x < 0 ? -magnitude : magnitude;
-  };
-  const std::int64_t middle = std::midpoint(rank(low), rank(high));
-  return middle < 0 ? -std::bit_cast<double>(-middle) : std::bit_cast<double>(middle);
-}
+using ValuesView = Eigen::Ref<const Eigen::VectorXd>;
 
-/// Newton's method from the mean, inside a bracket that it bisects whenever a step stalls.
-[[nodiscard]] inline double solve_catoni(const Sample& sample, double alpha) {
-  double low = sample.x().minCoeff();
-  double high = sample.x().maxCoeff();
-  double root = std::clamp(sample.mean(), low, high);
-  if (alpha * (high - low) < 1e-8) {
-    return root;  // psi(t) = t - t^3 / 6 is linear to the last digit
-  }
-  double last_step = infinity;
-  for (int iteration = 0;; ++iteration) {
-    const Influence sum = total_influence(sample.values, sample.weights, root, alpha);
-    if (sum.value == 0) {
-      return root;
-    }
-    (sum.value > 0 ? low : high) = root;
-    const double scaled_step = sum.value / sum.slope;
-    const double next = root + scaled_step / alpha;
-    if (std::abs(scaled_step) < 1e-8) {
-      return std::clamp(next, low, high);  // the error left is of the step's square
-    }
-    const double middle = middle_double(low, high);
-    if (middle == low || middle == high) {
-      return root;
-    }
-    const double step = std::abs(next - root);
-    const bool gains = next > low && next < high && step < 0.5 * last_step && iteration < 100;
-    last_step = gains ? step : infinity;
-    root = gains ? next : middle;
-  }
-}
+[[nodiscard]] INFOLITH_ENGINE double catoni_root_of(const ValuesView& values, double alpha);
+[[nodiscard]] INFOLITH_ENGINE double catoni_root_of(const ValuesView& values,
+                                                    const ValuesView& weights, double alpha);
 
 }  // namespace detail
 
@@ -62,8 +21,7 @@ template <detail::Values Values>
 [[nodiscard]] double catoni_root(const Values& values, double alpha) {
   const detail::Checks check{"catoni_root"};
   check.positive("alpha", alpha);
-  const auto vector = detail::as_vector(check, "values", values);
-  return detail::solve_catoni(detail::checked_sample(check, vector), alpha);
+  return detail::catoni_root_of(detail::as_vector(check, "values", values), alpha);
 }
 
 /// The root of sum weight psi(alpha (value - m)) = 0.
@@ -72,7 +30,12 @@ template <detail::Values Values, detail::Values Weights>
 [[nodiscard]] double catoni_root(const Values& values, const Weights& weights, double alpha) {
   const detail::Checks check{"catoni_root"};
   check.positive("alpha", alpha);
-  return detail::solve_catoni(detail::checked_weighted(check, values, weights).sample(), alpha);
+  return detail::catoni_root_of(detail::as_vector(check, "values", values),
+                                detail::as_vector(check, "weights", weights), alpha);
 }
 
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/robust/catoni_root.ipp>
+#endif

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <numeric>
-#include <span>
-#include <vector>
-
 #include <infolith/core/executor.hpp>
 #include <infolith/detail/numeric/matrix_view.hpp>
 
@@ -26,9 +21,10 @@ class FacilityLocation {
   /// @throws std::invalid_argument if an entry is not finite.
   template <detail::EigenDense Matrix>
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the concept rules out a copy
-  explicit FacilityLocation(Matrix&& similarity, FacilityLocationOptions options = {})
+  INFOLITH_FRONT explicit FacilityLocation(Matrix&& similarity,
+                                           FacilityLocationOptions options = {})
       : similarity_(detail::strided_matrix(std::forward<Matrix>(similarity))),
-        executor_(std::move(options.executor)),
+        executor_(detail::for_this_file(std::move(options)).executor),
         served_(Eigen::ArrayX<Scalar>::Zero(similarity_.rows)) {
     survey();
   }
@@ -78,8 +74,7 @@ class FacilityLocation {
 
   /// The time goes into reading the matrix, so the pass that checks it also gives the first gains.
   void survey() {
-    std::vector<Index> items(detail::to_size(item_count()));
-    std::iota(items.begin(), items.end(), Index{0});
+    const detail::Indices items = detail::indices_of({0, item_count()});
     first_gains_ =
         std::make_shared<Eigen::VectorXd>(in_tasks(items, [&](std::span<const Index> part) {
           Eigen::VectorXd result = gains_of(part);

@@ -1,12 +1,10 @@
 #pragma once
 
-// Sums of Catoni's influence function psi(t) = sign(t) log(1 + |t| + t^2 / 2).
+// Sums of Catoni's influence function psi(t) = sign(t) log(1 + |t| + t^2 / 2), and their root.
 
-#include <cmath>
 #include <numbers>
-#include <span>
 
-#include <infolith/core/types.hpp>
+#include <infolith/detail/robust/sample.hpp>
 
 namespace infolith::detail {
 
@@ -82,6 +80,48 @@ inline constexpr std::size_t influence_lanes = 8;
     sum.add(run);
   }
   return sum;
+}
+
+/// The double with as many doubles between it and `low` as between it and `high`. Bisecting there
+/// closes any bracket in 64 steps, however many orders of magnitude it spans.
+[[nodiscard]] inline double middle_double(double low, double high) {
+  const auto rank = [](double x) {
+    const auto magnitude = std::bit_cast<std::int64_t>(std::abs(x));
+    return x < 0 ? -magnitude : magnitude;
+  };
+  const std::int64_t middle = std::midpoint(rank(low), rank(high));
+  return middle < 0 ? -std::bit_cast<double>(-middle) : std::bit_cast<double>(middle);
+}
+
+/// Newton's method from the mean, inside a bracket that it bisects whenever a step stalls.
+[[nodiscard]] inline double solve_catoni(const Sample& sample, double alpha) {
+  double low = sample.x().minCoeff();
+  double high = sample.x().maxCoeff();
+  double root = std::clamp(sample.mean(), low, high);
+  if (alpha * (high - low) < 1e-8) {
+    return root;  // psi(t) = t - t^3 / 6 is linear to the last digit
+  }
+  double last_step = infinity;
+  for (int iteration = 0;; ++iteration) {
+    const Influence sum = total_influence(sample.values, sample.weights, root, alpha);
+    if (sum.value == 0) {
+      return root;
+    }
+    (sum.value > 0 ? low : high) = root;
+    const double scaled_step = sum.value / sum.slope;
+    const double next = root + scaled_step / alpha;
+    if (std::abs(scaled_step) < 1e-8) {
+      return std::clamp(next, low, high);  // the error left is of the step's square
+    }
+    const double middle = middle_double(low, high);
+    if (middle == low || middle == high) {
+      return root;
+    }
+    const double step = std::abs(next - root);
+    const bool gains = next > low && next < high && step < 0.5 * last_step && iteration < 100;
+    last_step = gains ? step : infinity;
+    root = gains ? next : middle;
+  }
 }
 
 }  // namespace infolith::detail

@@ -1,13 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <span>
-#include <vector>
-
 #include <infolith/core/random.hpp>
-#include <infolith/detail/numeric/values.hpp>
 
 namespace infolith::detail {
 
@@ -66,18 +59,16 @@ class WeightedValues {
   std::vector<double> weights_;
 };
 
-template <class Vector>
-[[nodiscard]] Sample checked_sample(const Checks& check, const Vector& values) {
+[[nodiscard]] inline Sample checked_sample(const Checks& check,
+                                           const Eigen::Ref<const Eigen::VectorXd>& values) {
   check.that(values.size() > 0, "values must not be empty");
   check.all_finite("values", values);
   return {{values.data(), to_size(values.size())}};
 }
 
-template <Values V, Values W>
-[[nodiscard]] WeightedValues checked_weighted(const Checks& check, const V& values,
-                                              const W& weights) {
-  const auto x = as_vector(check, "values", values);
-  const auto w = as_vector(check, "weights", weights);
+[[nodiscard]] inline WeightedValues checked_weighted(const Checks& check,
+                                                     const Eigen::Ref<const Eigen::VectorXd>& x,
+                                                     const Eigen::Ref<const Eigen::VectorXd>& w) {
   check.size("weights", w.size(), checked_sample(check, x).size());
   check.weights("weights", w);
   WeightedValues weighted;

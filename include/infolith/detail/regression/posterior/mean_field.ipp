@@ -6,23 +6,11 @@
 namespace infolith {
 namespace detail::regression {
 
-/// One coefficient's factor of the mean-field posterior. Its density is with respect to length plus
-/// a unit mass at 0.
+/// One coefficient's factor of the mean-field posterior: normal with these odds, and otherwise 0.
 struct SlabFactor {
   double log_odds = 0;
   double mean = 0;
   double deviation = 1;
-
-  [[nodiscard]] double sample(Rng& rng) const {
-    return std::log(rng.uniform()) < log_density(0) ? 0 : mean + deviation * rng.normal();
-  }
-
-  [[nodiscard]] double log_density(double x) const {
-    const double score = (x - mean) / deviation;
-    return x == 0 ? -log_add_exp(0, log_odds)
-                  : -log_add_exp(0, -log_odds) - (score * score + log_two_pi) / 2 -
-                        std::log(deviation);
-  }
 };
 
 /// Coordinate ascent (Carbonetto and Stephens 2012) on standardised columns and response. It finds
@@ -197,17 +185,11 @@ INFOLITH_ENGINE SparseModel SpikeAndSlabFit::thresholded(double probability) con
 
 INFOLITH_ENGINE SparseModel SpikeAndSlabFit::projected(Index support_size) const {
   detail::Checks{"SpikeAndSlabFit::projected"}.at_least("support_size", support_size, 0);
-  std::vector<detail::regression::SlabFactor> factors;
-  for (const Index column : support) {
-    factors.push_back({log_odds(column), slab_means(column), slab_deviations(column)});
-  }
-  std::vector<Index> kept;
-  if (!factors.empty()) {
-    kept = sparse_projection(ProductDensity{factors}, {.support_size = support_size}).support;
-  }
-  for (Index& position : kept) {
-    position = detail::at(support, position);
-  }
+  std::vector<Index> kept = support;
+  std::stable_sort(kept.begin(), kept.end(),
+                   [&](Index left, Index right) { return log_odds(left) > log_odds(right); });
+  kept.resize(std::min(kept.size(), detail::to_size(support_size)));
+  std::sort(kept.begin(), kept.end());
   return detail::regression::restricted(*this, std::move(kept));
 }
 

@@ -1,48 +1,11 @@
 #pragma once
 
-// The ways to store a Gaussian's spread. They are templates, so only those in use are compiled.
-
-#include <memory>
-#include <type_traits>
-#include <vector>
-
 #include <Eigen/Cholesky>
 #include <Eigen/SparseCholesky>
 
-#include <infolith/detail/numeric/partial_cholesky.hpp>
+#include <infolith/detail/projection/gaussian_form.hpp>
 
 namespace infolith::detail {
-
-class GaussianForm;
-using SharedForm = std::shared_ptr<const GaussianForm>;
-
-/// A Gaussian given some of its coordinates.
-struct ConditionalForm {
-  SharedForm form;
-  Eigen::VectorXd shift;    ///< Of the remaining coordinates' mean.
-  double log_marginal = 0;  ///< The log density of what was given.
-};
-
-/// A Gaussian of mean 0 in at least one dimension.
-class GaussianForm : public std::enable_shared_from_this<GaussianForm> {
- public:
-  virtual ~GaussianForm() = default;
-  [[nodiscard]] virtual double log_det_precision() const = 0;
-  [[nodiscard]] virtual Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const = 0;
-  [[nodiscard]] virtual Eigen::VectorXd precision_times(const Eigen::VectorXd& x) const = 0;
-  [[nodiscard]] virtual Eigen::VectorXd from_standard(const Eigen::VectorXd& z) const = 0;
-  [[nodiscard]] virtual SymmetricSource precision() const = 0;
-
-  /// `x` holds the values at the `given` positions and 0 at the `kept` ones; neither list is empty.
-  [[nodiscard]] virtual ConditionalForm given(const Checks& check, const std::vector<Index>& kept,
-                                              const std::vector<Index>& given,
-                                              const Eigen::VectorXd& x) const = 0;
-
-  [[nodiscard]] double log_density(const Eigen::VectorXd& x) const {
-    const auto size = static_cast<double>(x.size());
-    return 0.5 * (log_det_precision() - size * log_two_pi - x.dot(precision_times(x)));
-  }
-};
 
 template <class Matrix>
 class CovarianceForm final : public GaussianForm {
@@ -76,7 +39,7 @@ class CovarianceForm final : public GaussianForm {
                                       const Eigen::VectorXd& x) const override {
     const CovarianceForm marginal(check, covariance_(given, given));
     Matrix across = covariance_(given, kept);
-    const Eigen::VectorXd values = x(given);
+    const Eigen::VectorXd values = entries_at(x, given);
     Eigen::VectorXd shift = across.transpose() * marginal.precision_times(values);
     marginal.factor_.matrixL().solveInPlace(across);
     Matrix rest = covariance_(kept, kept);
@@ -127,10 +90,10 @@ class PrecisionForm final : public GaussianForm {
                                       const std::vector<Index>& /*given*/,
                                       const Eigen::VectorXd& x) const override {
     const auto rest = std::make_shared<PrecisionForm>(check, block(kept));
-    Eigen::VectorXd shift = -rest->covariance_times(precision_times(x)(kept));
+    Eigen::VectorXd shift = -rest->covariance_times(entries_at(precision_times(x), kept));
     // p(given) = p(all) / p(kept | given) anywhere, so take the conditional mean.
     Eigen::VectorXd all = x;
-    all(kept) = shift;
+    set_entries(all, kept, shift);
     const double peak = rest->log_density(Eigen::VectorXd::Zero(shift.size()));
     return {rest, std::move(shift), log_density(all) - peak};
   }
@@ -165,35 +128,14 @@ class PrecisionForm final : public GaussianForm {
   double log_det_ = 0;
 };
 
-/// `Eigen::MatrixXd`, but named so that it is not instantiated before `Derived` is known.
-template <class Derived>
-using DoubleMatrixFor = Eigen::MatrixX<std::common_type_t<typename Derived::Scalar, double>>;
-
-template <class Derived>
-[[nodiscard]] SharedForm precision_form(const Checks& check,
-                                        const Eigen::MatrixBase<Derived>& precision) {
-  check.symmetric("the precision", precision.eval());
-  return std::make_shared<PrecisionForm<DoubleMatrixFor<Derived>>>(
-      check, precision.template cast<double>());
+template <class Matrix>
+SharedForm covariance_form(const Checks& check, Matrix covariance) {
+  return std::make_shared<CovarianceForm<Matrix>>(check, std::move(covariance));
 }
 
-template <class Derived>
-[[nodiscard]] SharedForm precision_form(const Checks& check,
-                                        const Eigen::SparseMatrixBase<Derived>& precision) {
-  using Matrix = Eigen::SparseMatrix<typename DoubleMatrixFor<Derived>::Scalar>;
-  const Matrix& matrix = precision.template cast<double>();
-  const Eigen::VectorXd roots = Eigen::VectorXd(matrix.diagonal()).cwiseAbs().cwiseSqrt();
-  const double rounding = std::sqrt(Eigen::NumTraits<typename Derived::Scalar>::epsilon());
-  for (Index j = 0; j < matrix.cols(); ++j) {
-    for (typename Matrix::InnerIterator entry(matrix, j); entry; ++entry) {
-      const Index i = entry.row();
-      check.that(std::isfinite(entry.value()) &&
-                     std::abs(entry.value() - matrix.coeff(j, i)) <= rounding * roots[i] * roots[j],
-                 "the precision must be finite and symmetric, but has ", entry.value(), " at (", i,
-                 ", ", j, ") and ", matrix.coeff(j, i), " at (", j, ", ", i, ")");
-    }
-  }
-  return std::make_shared<PrecisionForm<Matrix>>(check, matrix);
+template <class Matrix>
+SharedForm precision_form(const Checks& check, Matrix precision) {
+  return std::make_shared<PrecisionForm<Matrix>>(check, std::move(precision));
 }
 
 }  // namespace infolith::detail

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <infolith/projection/gaussian.hpp>
+
+namespace infolith {
+namespace detail {
+
+INFOLITH_ENGINE Eigen::VectorXd GaussianParts::covariance_times(const Eigen::VectorXd& x) const {
+  Eigen::VectorXd result = Eigen::VectorXd::Zero(mean.size());
+  if (form) {
+    set_entries(result, free, form->covariance_times(entries_at(x, free)));
+  }
+  return result;
+}
+
+INFOLITH_ENGINE Indices GaussianParts::positions() const {
+  Indices result(to_size(mean.size()), -1);
+  for (Index position = 0; position < std::ssize(free); ++position) {
+    at(result, at(free, position)) = position;
+  }
+  return result;
+}
+
+INFOLITH_ENGINE Projection<Gaussian> fix_coordinates(const Checks& check, const Gaussian& p,
+                                                     const FixedCoordinates& fixed) {
+  const GaussianParts& old = GaussianParts::of(p);
+  const std::vector<Index> positions = old.positions();
+  for (Index k = 0; k < fixed.values.size(); ++k) {
+    const Index j = at(fixed.coordinates, k);
+    check.that(at(positions, j) >= 0 || old.mean[j] == fixed.values[k], "coordinate ", j,
+               " is already held at ", old.mean[j], ", so ", fixed.values[k], " is impossible");
+  }
+  GaussianParts parts{old.mean, {}, nullptr};
+  set_entries(parts.mean, fixed.coordinates, fixed.values);
+  const std::vector<bool> is_given = coordinate_mask(check, p.dimension(), fixed.coordinates);
+  std::vector<Index> kept;
+  std::vector<Index> given;
+  for (const Index j : old.free) {
+    (at(is_given, j) ? given : kept).push_back(at(positions, j));
+    if (!at(is_given, j)) {
+      parts.free.push_back(j);
+    }
+  }
+  if (given.empty()) {
+    return {p, 0};
+  }
+  const Eigen::VectorXd offset = entries_at(parts.mean - old.mean, old.free);
+  if (kept.empty()) {
+    return {std::move(parts).assembled(), -old.form->log_density(offset)};
+  }
+  const ConditionalForm conditional = old.form->given(check, kept, given, offset);
+  set_entries(parts.mean, parts.free, entries_at(parts.mean, parts.free) + conditional.shift);
+  parts.form = conditional.form;
+  return {std::move(parts).assembled(), -conditional.log_marginal};
+}
+
+}  // namespace detail
+
+INFOLITH_ENGINE Eigen::MatrixXd Gaussian::covariance(const std::vector<Index>& coordinates) const {
+  std::ignore = detail::coordinate_mask(check, dimension(), coordinates);
+  Eigen::MatrixXd result(std::ssize(coordinates), std::ssize(coordinates));
+  for (Index k = 0; k < result.cols(); ++k) {
+    const Index coordinate = detail::at(coordinates, k);
+    result.col(k) = detail::entries_at(
+        parts_.covariance_times(Eigen::VectorXd::Unit(dimension(), coordinate)), coordinates);
+  }
+  return result;
+}
+
+INFOLITH_ENGINE Eigen::VectorXd Gaussian::sample(Rng& rng) const {
+  Eigen::VectorXd x = mean();
+  if (parts_.form) {
+    const Eigen::VectorXd z = detail::normal_vector(std::ssize(parts_.free), rng);
+    detail::set_entries(x, parts_.free,
+                        detail::entries_at(x, parts_.free) + parts_.form->from_standard(z));
+  }
+  return x;
+}
+
+INFOLITH_ENGINE double Gaussian::log_density(const Eigen::VectorXd& x) const {
+  check.size("x", x.size(), dimension());
+  Eigen::VectorXd offset = x - mean();
+  const Eigen::VectorXd varying = detail::entries_at(offset, parts_.free);
+  detail::set_entries(offset, parts_.free, Eigen::VectorXd::Zero(varying.size()));
+  if (!offset.isZero(0)) {
+    return -detail::infinity;
+  }
+  return parts_.form ? parts_.form->log_density(varying) : 0;
+}
+
+INFOLITH_ENGINE Gaussian Gaussian::with_mean(const Eigen::VectorXd& mean, Index rows,
+                                             Index columns) {
+  check.at_least("the size of mean", mean.size(), 1);
+  check.all_finite("mean", mean);
+  check.that(rows == mean.size() && columns == mean.size(), "the matrix must be ", mean.size(),
+             " x ", mean.size(), ", but is ", rows, " x ", columns);
+  return Gaussian(detail::GaussianParts{mean, detail::indices_of({0, mean.size()}), nullptr});
+}
+
+}  // namespace infolith

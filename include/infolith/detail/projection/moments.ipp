@@ -1,0 +1,184 @@
+#pragma once
+
+#include <infolith/detail/projection/moment_dual.hpp>
+#include <infolith/projection/moments.hpp>
+
+namespace infolith::detail {
+
+/// A statistic that is constant but for rounding must not be scaled up until that matters.
+[[nodiscard]] inline double moment_scale(double spread, double magnitude) {
+  const double scale = std::max(spread, 1e-5 * std::abs(magnitude));
+  return scale > 0 ? scale : 1;
+}
+
+/// Weighted points, tilted by their statistics.
+class TiltedPoints final : public TiltedFamily {
+ public:
+  TiltedPoints(Eigen::MatrixXd offsets, Eigen::VectorXd log_weights, const Eigen::VectorXd& target)
+      : offsets_(std::move(offsets)), log_weights_(std::move(log_weights)) {
+    scales.resize(target.size());
+    for (Index k = 0; k < scales.size(); ++k) {
+      scales[k] = moment_scale(offsets_.col(k).cwiseAbs().maxCoeff(), target[k]);
+      offsets_.col(k) /= scales[k];
+    }
+  }
+
+  [[nodiscard]] Eigen::VectorXd weights(const Eigen::VectorXd& lambda) const {
+    const Eigen::VectorXd logs = log_weights_ + offsets_ * lambda;
+    const Eigen::VectorXd relative = exp_or_zero(logs.array() - logs.maxCoeff());
+    return relative / relative.sum();
+  }
+
+  [[nodiscard]] Expansion cumulant(const Eigen::VectorXd& lambda,
+                                   bool with_derivatives) const override {
+    Expansion result{log_sum_exp(log_weights_ + offsets_ * lambda), {}, {}};
+    if (with_derivatives) {
+      const Eigen::VectorXd tilted = weights(lambda);
+      result.gradient = offsets_.transpose() * tilted;
+      result.hessian = covariance(tilted, result.gradient);
+    }
+    return result;
+  }
+
+  [[nodiscard]] Hyperplane hyperplane(const Eigen::VectorXd& lambda) const override {
+    return {lambda, (offsets_ * lambda).maxCoeff()};
+  }
+
+ private:
+  [[nodiscard]] Eigen::MatrixXd covariance(const Eigen::VectorXd& tilted,
+                                           const Eigen::VectorXd& mean) const {
+    Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(mean.size(), mean.size());
+    const Chunks chunks{offsets_.rows(), 512};
+    for (Index chunk = 0; chunk < chunks.count(); ++chunk) {
+      const auto [begin, size] = chunks[chunk];
+      Eigen::MatrixXd centred = offsets_.middleRows(begin, size).rowwise() - mean.transpose();
+      centred.array().colwise() *= tilted.segment(begin, size).array().sqrt().eval();
+      sum.selfadjointView<Eigen::Lower>().rankUpdate(centred.transpose());
+    }
+    return sum.selfadjointView<Eigen::Lower>();
+  }
+
+  Eigen::MatrixXd offsets_;
+  Eigen::VectorXd log_weights_;
+};
+
+/// A Gaussian, tilted by linear statistics of the given covariance and mean offset.
+class TiltedGaussian final : public TiltedFamily {
+ public:
+  TiltedGaussian(const Eigen::MatrixXd& covariance, const Eigen::VectorXd& offset,
+                 const Eigen::VectorXd& magnitudes) {
+    scales.resize(offset.size());
+    for (Index k = 0; k < scales.size(); ++k) {
+      scales[k] = moment_scale(std::sqrt(std::abs(covariance(k, k))), magnitudes[k]);
+    }
+    covariance_ = covariance.cwiseQuotient(scales.lazyProduct(scales.transpose()));
+    offset_ = offset.cwiseQuotient(scales);
+    // Gram-Schmidt on the covariance leaves the combinations of statistics that cannot vary.
+    std::vector<Eigen::VectorXd> varying;
+    for (Index j = 0; j < offset_.size(); ++j) {
+      Eigen::VectorXd combination = Eigen::VectorXd::Unit(offset_.size(), j);
+      for (int pass = 0; pass < 2; ++pass) {
+        const Eigen::VectorXd pulled = covariance_ * combination;
+        for (const Eigen::VectorXd& earlier : varying) {
+          combination -= earlier.dot(pulled) * earlier;
+        }
+      }
+      const double variance = combination.dot(covariance_ * combination);
+      if (variance > 1e-14 * combination.cwiseAbs2().dot(covariance_.diagonal())) {
+        varying.emplace_back(combination / std::sqrt(variance));
+      } else {
+        constant_.push_back({j, std::move(combination)});
+      }
+    }
+  }
+
+  [[nodiscard]] Expansion cumulant(const Eigen::VectorXd& lambda,
+                                   bool /*with_derivatives*/) const override {
+    const Eigen::VectorXd shift = covariance_ * lambda;
+    return {lambda.dot(offset_ + 0.5 * shift), offset_ + shift, covariance_};
+  }
+
+  /// The part of `lambda` along the constant combinations; any other direction is unbounded.
+  [[nodiscard]] Hyperplane hyperplane(const Eigen::VectorXd& lambda) const override {
+    Eigen::VectorXd direction = Eigen::VectorXd::Zero(lambda.size());
+    for (const Constant& constant : constant_) {
+      direction += lambda[constant.last] * constant.combination;
+    }
+    return {direction, direction.dot(offset_)};
+  }
+
+ private:
+  struct Constant {
+    Index last;  ///< The statistic that only this combination holds, with coefficient 1.
+    Eigen::VectorXd combination;
+  };
+
+  Eigen::MatrixXd covariance_;
+  Eigen::VectorXd offset_;
+  std::vector<Constant> constant_;
+};
+
+INFOLITH_ENGINE void check_moment_problem(const Checks& check, const Eigen::VectorXd& target,
+                                          const MomentOptions& options) {
+  check.at_least("the size of target", target.size(), 1);
+  check.at_most("the size of target", target.size(), 10'000);
+  check.all_finite("target", target);
+  check.non_negative("radius", options.radius);
+  check.open_unit("tolerance", options.tolerance);
+  check.at_least("max_iterations", options.max_iterations, 1);
+}
+
+/// `tilt` makes the distribution from the scaled multipliers.
+template <class Tilt>
+[[nodiscard]] auto solve_moments(const TiltedFamily& family, const Eigen::VectorXd& target,
+                                 const MomentOptions& options, const Tilt& tilt) {
+  MomentDual dual(family, options);
+  MomentProjection<decltype(tilt(target))> result{.status = dual.solve()};
+  const bool infeasible = result.status == MomentStatus::infeasible;
+  const Eigen::VectorXd lambda =
+      infeasible ? family.hyperplane(dual.lambda()).direction : dual.lambda();
+  result.iterations = dual.iterations();
+  result.multipliers = lambda.cwiseQuotient(family.scales);
+  if (result.status == MomentStatus::solved) {
+    const Expansion cumulant = family.cumulant(lambda, true);
+    result.distribution = tilt(lambda);
+    result.cost = std::max(0.0, lambda.dot(cumulant.gradient) - cumulant.value);
+    result.moments = target + cumulant.gradient.cwiseProduct(family.scales);
+  }
+  return result;
+}
+
+INFOLITH_ENGINE MomentProjection<Eigen::VectorXd> tilt_points(Eigen::MatrixXd offsets,
+                                                              Eigen::VectorXd log_weights,
+                                                              const Eigen::VectorXd& target,
+                                                              const MomentOptions& options) {
+  const TiltedPoints family(std::move(offsets), std::move(log_weights), target);
+  return solve_moments(family, target, options,
+                       [&](const Eigen::VectorXd& lambda) { return family.weights(lambda); });
+}
+
+INFOLITH_ENGINE MomentProjection<Gaussian> tilt_gaussian(const Checks& check, const Gaussian& p,
+                                                         const Eigen::MatrixXd& rows,
+                                                         const Eigen::VectorXd& target,
+                                                         const MomentOptions& options) {
+  check_moment_problem(check, target, options);
+  check.size("target", target.size(), rows.rows());
+  check.size("each row of constraints", rows.cols(), p.dimension());
+  check.all_finite("constraints", rows);
+
+  GaussianParts parts = GaussianParts::of(p);
+  Eigen::MatrixXd covariance(rows.rows(), rows.rows());
+  for (Index k = 0; k < rows.rows(); ++k) {
+    covariance.col(k) = rows * parts.covariance_times(rows.row(k).transpose());
+  }
+  const Eigen::VectorXd magnitudes = rows.cwiseAbs().lazyProduct(p.mean().cwiseAbs());
+  const TiltedGaussian family(covariance, rows * p.mean() - target,
+                              magnitudes.cwiseMax(target.cwiseAbs()));
+  return solve_moments(family, target, options, [&](const Eigen::VectorXd& lambda) {
+    const Eigen::VectorXd multipliers = lambda.cwiseQuotient(family.scales);
+    parts.mean += parts.covariance_times(rows.transpose() * multipliers);
+    return std::move(parts).assembled();
+  });
+}
+
+}  // namespace infolith::detail
