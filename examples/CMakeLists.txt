@@ -4,19 +4,27 @@ find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-# Flags, the table reader and printing. CLI11, libcsv and nlohmann-json are compiled here alone.
-file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
-add_library(program_support STATIC ${support})
-target_include_directories(program_support PUBLIC .)
-target_include_directories(program_support SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${CSV_INCLUDE_DIR})
-target_link_libraries(program_support
-  PUBLIC infolith_engine fmt::fmt
-  PRIVATE nlohmann_json::nlohmann_json ${CSV_LIBRARY})
-set_target_properties(program_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# A library of files in support/, compiled as one unit. CLI11, libcsv and nlohmann-json are compiled
+# in these alone.
+function(add_support name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "support/\\1.cpp" OUTPUT_VARIABLE sources)
+  add_library(${name} STATIC ${sources})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_include_directories(${name} PUBLIC .)
+  target_include_directories(${name} SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${CSV_INCLUDE_DIR})
+  target_link_libraries(${name} PUBLIC infolith_engine fmt::fmt PRIVATE ${CSV_LIBRARY})
+endfunction()
+
+add_support(program_support flags messages numbers output text)
+add_support(program_tables layout records table table_columns)
+add_support(program_json json)
+target_link_libraries(program_tables PUBLIC program_support)
+target_link_libraries(program_json PUBLIC nlohmann_json::nlohmann_json)
 # These two run for microseconds, and optimising them would triple their compile time.
 set_source_files_properties(support/flags.cpp support/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# NAME.cpp and NAME/*.cpp become the program NAME, compiled as one unit.
+# NAME.cpp and NAME/*.cpp become the program NAME, compiled as one unit. It builds only the support
+# that its files include.
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
 foreach(source ${programs})
   cmake_path(GET source STEM name)
@@ -24,10 +32,19 @@ foreach(source ${programs})
   if(uses_mpi AND NOT TARGET infolith::mpi)
     continue()
   endif()
-  file(GLOB parts CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB parts CONFIGURE_DEPENDS ${name}/*.[ch]pp)
   add_executable(${name} ${source} ${parts})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${name} PRIVATE program_support)
+  foreach(part ${source} ${parts})
+    file(STRINGS ${part} includes REGEX "^#include")
+    if(includes MATCHES "support/table.hpp")
+      target_link_libraries(${name} PRIVATE program_tables)
+    endif()
+    if(includes MATCHES "support/(json|experiment).hpp")
+      target_link_libraries(${name} PRIVATE program_json)
+    endif()
+  endforeach()
   if(uses_mpi)
     target_link_libraries(${name} PRIVATE infolith::mpi)
   endif()

@@ -1,6 +1,5 @@
-#include <infolith/core/random.hpp>
-
 #include "brain_decoding/command_line.hpp"
+#include "support/draws.hpp"
 #include "support/flags.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
@@ -8,7 +7,7 @@
 namespace brain_program {
 namespace {
 
-using infolith::detail::at;
+using programs::at;
 using programs::fail;
 using programs::in_quotes;
 using programs::Table;
@@ -30,7 +29,7 @@ Eigen::MatrixXd simulated_coordinates() {
 /// Eight runs in which one patch answers to each of two classes.
 Table simulated_scans(const Eigen::MatrixXd& coordinates, const programs::TableOptions& options) {
   infolith::Rng rng{1};
-  Eigen::MatrixXd values = infolith::detail::normal_matrix(192, coordinates.rows() + 2, rng);
+  Eigen::MatrixXd values = programs::normal_matrix(192, coordinates.rows() + 2, rng);
   for (Index scan = 0; scan < values.rows(); ++scan) {
     const Index run = scan / 24;
     values.row(scan).head(2) << static_cast<double>(run), static_cast<double>(1 + scan % 2);

@@ -9,7 +9,7 @@
 namespace brain_program {
 namespace {
 
-using infolith::detail::at;
+using programs::at;
 using programs::Json;
 
 constexpr Index widest_slice = 200;

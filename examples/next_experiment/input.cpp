@@ -7,7 +7,7 @@
 
 namespace next_experiment {
 
-using infolith::detail::at;
+using programs::at;
 using programs::fail;
 using programs::in_quotes;
 using programs::Table;

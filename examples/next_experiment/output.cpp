@@ -7,7 +7,7 @@
 
 namespace next_experiment {
 
-using infolith::detail::at;
+using programs::at;
 using programs::Json;
 
 namespace {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "support/draws.hpp"
 #include "support/flags.hpp"
 #include "support/json.hpp"
 #include "support/output.hpp"
@@ -16,7 +17,9 @@ constexpr Index support_size = 4;
 std::vector<Index> distinct_draws(Index count, Index total, infolith::Rng& rng) {
   std::vector<Index> all(static_cast<std::size_t>(total));
   std::iota(all.begin(), all.end(), Index{0});
-  infolith::detail::shuffle(all, rng);
+  for (Index last = total - 1; last > 0; --last) {
+    std::swap(programs::at(all, last), programs::at(all, rng.below(last + 1)));
+  }
   return {all.begin(), all.begin() + count};
 }
 
@@ -42,7 +45,7 @@ Settings read_settings(int argc, char** argv) {
 }
 
 Study simulate_study(const Settings& settings, infolith::Rng& rng) {
-  using infolith::detail::normal_matrix;
+  using programs::normal_matrix;
   constexpr Index patterns = 5;
   const Eigen::MatrixXd common = normal_matrix(patterns, coefficient_count, rng);
   const Eigen::MatrixXd loadings = normal_matrix(candidate_rows, patterns, rng);

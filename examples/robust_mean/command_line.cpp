@@ -1,7 +1,6 @@
 #include "robust_mean/command_line.hpp"
 
-#include <infolith/core/random.hpp>
-
+#include "support/draws.hpp"
 #include "support/flags.hpp"
 #include "support/json.hpp"
 #include "support/output.hpp"
@@ -16,7 +15,7 @@ using programs::Index;
 /// Readings of a quantity that is 10, of which three went badly wrong.
 programs::Table simulated_readings(const programs::TableOptions& options) {
   infolith::Rng rng{1};
-  Eigen::VectorXd readings = 10 + infolith::detail::normal_vector(200, rng).array();
+  Eigen::VectorXd readings = 10 + programs::normal_matrix(200, 1, rng).array();
   readings.segment<3>(50) << 140, 95, 210;
   return programs::simulated_table({"reading"}, readings, options);
 }

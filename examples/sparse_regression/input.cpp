@@ -1,6 +1,7 @@
 #include <set>
 
 #include "sparse_regression/command_line.hpp"
+#include "support/draws.hpp"
 #include "support/output.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
@@ -8,7 +9,7 @@
 namespace regression_program {
 namespace {
 
-using infolith::detail::at;
+using programs::at;
 using programs::fail;
 using programs::in_quotes;
 using programs::Table;
@@ -19,7 +20,7 @@ constexpr Index most_cells = 250'000'000;
 /// Of 200 correlated columns, four have an effect.
 Table simulated_study(const programs::TableOptions& options) {
   infolith::Rng rng{1};
-  Eigen::MatrixXd values = infolith::detail::normal_matrix(120, 201, rng);
+  Eigen::MatrixXd values = programs::normal_matrix(120, 201, rng);
   std::vector<std::string> names{"y", "x1"};
   for (Index column = 2; column < values.cols(); ++column) {
     names.push_back(fmt::format("x{}", column));
@@ -121,7 +122,9 @@ std::vector<Index> columns_named(const Table& table, const std::vector<Index>& s
   if (begin == end) {
     fail("{} is not among the predictors", in_quotes(name));
   }
-  return infolith::detail::indices_of({begin - sources.begin(), end - begin});
+  std::vector<Index> columns(begin, end);
+  std::iota(columns.begin(), columns.end(), begin - sources.begin());
+  return columns;
 }
 
 std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
@@ -168,7 +171,7 @@ std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Tabl
     fail("{} must have two columns of names, and perhaps one of weights",
          in_quotes(settings.graph));
   }
-  pairs.complete(infolith::detail::indices_of({0, pairs.columns()}));
+  pairs.complete(pairs.columns() == 2 ? std::vector<Index>{0, 1} : std::vector<Index>{0, 1, 2});
   std::vector<infolith::GraphEdge> edges;
   for (Index row = 0; row < pairs.rows(); ++row) {
     const std::vector<Index> first = columns_named(table, sources, pairs.text(row, 0));

@@ -6,7 +6,7 @@
 namespace regression_program {
 namespace {
 
-using infolith::detail::at;
+using programs::at;
 using programs::Json;
 using Members = std::vector<Json::Member>;
 using TextRows = std::vector<std::vector<std::string>>;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include "support/text.hpp"
 
@@ -97,7 +98,7 @@ void Flags::choice(const std::string& name, std::string& target,
     return true;
   };
   app_->add_option(name, CLI::callback_t(store), help)
-      ->type_name(CLI::detail::join(choices, "|"))
+      ->type_name(fmt::format("{}", fmt::join(choices, "|")))
       ->default_str(target);
 }
 

@@ -15,6 +15,12 @@ namespace programs {
 
 using Index = std::ptrdiff_t;
 
+/// An element of a standard container, by signed index.
+template <class Container>
+[[nodiscard]] decltype(auto) at(Container& container, Index index) {
+  return container[static_cast<std::size_t>(index)];
+}
+
 /// A fault in the user's flags or files. Its message names the cause and, if there is one, the fix.
 class InputError : public std::runtime_error {
  public:

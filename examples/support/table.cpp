@@ -5,14 +5,10 @@
 #include <map>
 #include <unordered_set>
 
-#include <infolith/core/types.hpp>
-
 #include "support/output.hpp"
 #include "support/text.hpp"
 
 namespace programs {
-
-using infolith::detail::at;
 
 const std::string& Table::name(Index column) const { return at(names_, column); }
 

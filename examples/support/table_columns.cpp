@@ -5,15 +5,11 @@
 #include <set>
 #include <unordered_set>
 
-#include <infolith/core/types.hpp>
-
 #include "support/layout.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
 
 namespace programs {
-
-using infolith::detail::at;
 
 namespace {
 

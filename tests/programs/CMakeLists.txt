@@ -4,9 +4,13 @@ endif()
 
 # Tests of the programs' shared code, and runs of the programs themselves (see process.hpp).
 infolith_add_tests(programs)
-find_package(nlohmann_json REQUIRED)
-target_link_libraries(test_programs PRIVATE program_support nlohmann_json::nlohmann_json)
+target_link_libraries(test_programs PRIVATE program_tables program_json)
 target_compile_options(test_programs PRIVATE -O0)
 target_compile_definitions(test_programs PRIVATE
   INFOLITH_PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   INFOLITH_SCRATCH_DIR="${CMAKE_CURRENT_BINARY_DIR}/scratch")
+
+# A program that needs the library's insides shows what the library lacks. The test prints each one.
+add_test(NAME public_names
+  COMMAND sh -c "grep -rnE 'detail::|infolith/detail/' examples; test $? = 1"
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
