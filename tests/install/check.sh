@@ -28,6 +28,15 @@ use() {
   if ninja -C "$1" -t commands main | grep -E -- ' -(W[a-km-z]|O|f|march|D[^B])'; then
     complain "$1 forces a flag on the user"
   fi
+  # Building the engine each time would take minutes, and the other tests link it. So this reads
+  # the commands: each part exists, and gets the macro and the user's flags.
+  local commands part
+  commands=$(ninja -C "$1" -t commands compiled | grep -e -DINFOLITH_SEPARATE_COMPILATION |
+    grep -e -DUSERS_OWN_FLAG)
+  for part in main.cpp source/include/infolith/detail/src/*.cpp; do
+    part=${part#source/}
+    [[ -f $(grep -o -- "[^ ]*/$part\$" <<<"$commands") ]] || complain "$1 does not compile $part"
+  done
 }
 
 cmake -S source -B build "${absent[@]}" "${bare[@]}"
@@ -37,6 +46,7 @@ use package -DWAY=package -DCMAKE_PREFIX_PATH="$scratch/moved"
 if cmake package "${bare[@]}" -DCOMPONENTS=mpi >/dev/null 2>&1; then
   complain "a required component that is absent went unnoticed"
 fi
+diff -r source/include moved/include || complain "the installed headers differ from the source's"
 
 (cd build && cpack && tar -xzf infolith-*.tar.gz -C "$scratch")
 use archive -DWAY=package -DCMAKE_PREFIX_PATH="$(echo "$scratch"/infolith-*)" "${bare[@]}"
@@ -58,3 +68,7 @@ read -ra flags < <(pkg-config --cflags infolith)
 read -ra flags < <(pkg-config --cflags-only-I eigen3)
 "$CXX" -std=c++20 -I source/include "${flags[@]}" user/main.cpp -o main
 ./main
+
+echo "== <infolith/src.hpp> finds all that it includes among the installed headers"
+"$CXX" -std=c++20 -DINFOLITH_SEPARATE_COMPILATION -I moved/include "${flags[@]}" \
+  -M -x c++ moved/include/infolith/src.hpp >/dev/null

@@ -17,6 +17,10 @@ add_executable(main main.cpp)
 target_link_libraries(main PRIVATE infolith::infolith)
 add_custom_command(TARGET main POST_BUILD COMMAND main)
 
+add_executable(compiled EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(compiled PRIVATE infolith::compiled)
+target_compile_options(compiled PRIVATE -DUSERS_OWN_FLAG)
+
 if(TARGET infolith::openmp AND TARGET infolith::mpi)
   add_executable(optional optional.cpp)
   target_link_libraries(optional PRIVATE infolith::openmp infolith::mpi)

@@ -1,0 +1,3 @@
+#include <infolith/core/types.hpp>
+
+int main() {}
