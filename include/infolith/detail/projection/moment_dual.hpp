@@ -33,9 +33,13 @@ struct TiltedFamily {
 };
 
 [[nodiscard]] inline double norm_of(const Eigen::VectorXd& x, Norm norm) {
-  return norm == Norm::euclidean ? x.norm()
-         : norm == Norm::sum     ? x.lpNorm<1>()
-                                 : x.lpNorm<Eigen::Infinity>();
+  double total = 0;
+  for (const double entry : x) {
+    const double size = std::abs(entry);
+    total = norm == Norm::max ? std::max(total, size)
+                              : total + (norm == Norm::sum ? size : size * size);
+  }
+  return norm == Norm::euclidean ? std::sqrt(total) : total;
 }
 
 [[nodiscard]] inline Norm dual_of(Norm norm) {
@@ -46,27 +50,35 @@ struct TiltedFamily {
 [[nodiscard]] inline Expansion blurred_norm(const Eigen::VectorXd& x, Norm norm, double blur) {
   Expansion result{0, x, Eigen::MatrixXd::Zero(x.size(), x.size())};
   if (norm == Norm::sum) {
-    const Eigen::ArrayXd roots = (x.array().square() + blur * blur).sqrt();
-    result.value = roots.sum();
-    result.gradient.array() /= roots;
-    result.hessian.diagonal() = blur * blur / roots.cube();
+    for (Index k = 0; k < x.size(); ++k) {
+      const double root = std::sqrt(x[k] * x[k] + blur * blur);
+      result.value += root;
+      result.gradient[k] /= root;
+      result.hessian(k, k) = blur * blur / (root * root * root);
+    }
     return result;
   }
   double width = blur;
   if (norm == Norm::euclidean) {
-    result.value = width = std::hypot(x.norm(), blur);
+    result.value = width = std::hypot(norm_of(x, norm), blur);
     result.gradient /= width;
     result.hessian.setIdentity();
   } else {
-    const double largest = x.lpNorm<Eigen::Infinity>();
-    const Eigen::ArrayXd up = ((x.array() - largest) / blur).max(-200.0).exp();
-    const Eigen::ArrayXd down = ((-x.array() - largest) / blur).max(-200.0).exp();
-    const double total = (up + down).sum();
+    const double largest = norm_of(x, norm);
+    double total = 0;
+    for (Index k = 0; k < x.size(); ++k) {
+      const double up = std::exp(std::max((x[k] - largest) / blur, -200.0));
+      const double down = std::exp(std::max((-x[k] - largest) / blur, -200.0));
+      result.gradient[k] = up - down;
+      total += result.hessian(k, k) = up + down;
+    }
     result.value = largest + blur * std::log(total);
-    result.gradient = (up - down) / total;
-    result.hessian.diagonal() = (up + down) / total;
+    result.gradient /= total;
+    result.hessian /= total;
   }
-  result.hessian -= result.gradient.lazyProduct(result.gradient.transpose());
+  for (Index k = 0; k < x.size(); ++k) {
+    result.hessian.col(k) -= result.gradient[k] * result.gradient;
+  }
   result.hessian /= width;
   return result;
 }
@@ -112,9 +124,12 @@ class MomentDual {
   }
 
   [[nodiscard]] bool is_solution(const Expansion& cumulant) const {
-    const Eigen::VectorXd excess = (cumulant.gradient.array().abs() - options_.tolerance).max(0.0);
-    return norm_of(excess.cwiseProduct(family_.scales), options_.norm) <= options_.radius &&
-           gap(cumulant) <= options_.tolerance * (1 + lambda_.lpNorm<1>());
+    Eigen::VectorXd excess = family_.scales;
+    for (Index k = 0; k < excess.size(); ++k) {
+      excess[k] *= std::max(std::abs(cumulant.gradient[k]) - options_.tolerance, 0.0);
+    }
+    return norm_of(excess, options_.norm) <= options_.radius &&
+           gap(cumulant) <= options_.tolerance * (1 + norm_of(lambda_, Norm::sum));
   }
 
   /// A few more steps while they close the gap, which large multipliers leave wider than the
@@ -136,13 +151,15 @@ class MomentDual {
   [[nodiscard]] bool is_separated() const {
     const Hyperplane plane = family_.hyperplane(lambda_);
     return plane.reach + penalty(plane.direction) <
-           -0.5 * options_.tolerance * plane.direction.lpNorm<1>();
+           -0.5 * options_.tolerance * norm_of(plane.direction, Norm::sum);
   }
 
   [[nodiscard]] Expansion blurred_penalty(const Eigen::VectorXd& lambda) const {
     Expansion result = blurred_norm(ball_.cwiseProduct(lambda), dual_of(options_.norm), blur_);
-    result.gradient.array() *= ball_.array();
-    result.hessian.array() *= ball_.lazyProduct(ball_.transpose()).array();
+    for (Index k = 0; k < result.hessian.size(); ++k) {
+      result.hessian(k) *= ball_[k / ball_.size()] * ball_[k % ball_.size()];
+    }
+    result.gradient = ball_.cwiseProduct(result.gradient);
     return result;
   }
 
@@ -153,7 +170,7 @@ class MomentDual {
     const Eigen::VectorXd direction =
         newton_direction(cumulant.hessian + blurred.hessian, gradient);
     const double decrement = -gradient.dot(direction);
-    const double rounding = 8 * epsilon * (1 + std::abs(value) + lambda_.lpNorm<1>());
+    const double rounding = 8 * epsilon * (1 + std::abs(value) + norm_of(lambda_, Norm::sum));
     const auto falls = [&](double length) {
       const Eigen::VectorXd trial = lambda_ + length * direction;
       return family_.cumulant(trial, false).value + blurred_penalty(trial).value <=
@@ -174,14 +191,17 @@ class MomentDual {
   /// Redundant statistics make the Hessian singular, so its diagonal is raised until it factorises.
   [[nodiscard]] Eigen::VectorXd newton_direction(Eigen::MatrixXd hessian,
                                                  const Eigen::VectorXd& gradient) const {
-    hessian.diagonal().array() += damping_;
+    Eigen::VectorXd downhill = -gradient;
+    for (Index k = 0; k < gradient.size(); ++k) {
+      hessian(k, k) += damping_;
+    }
     for (double raise = 4 * epsilon; raise < 1; raise *= 10) {
       hessian.diagonal() *= 1 + raise;
       if (const Eigen::LLT<Eigen::MatrixXd> factor(hessian); factor.info() == Eigen::Success) {
-        return -factor.solve(gradient);
+        return factor.solve(downhill);
       }
     }
-    return -gradient;
+    return downhill;
   }
 
   const TiltedFamily& family_;

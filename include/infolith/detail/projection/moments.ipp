@@ -5,6 +5,16 @@
 
 namespace infolith::detail {
 
+// Every product goes through these two, since each form of one is slow to compile.
+[[nodiscard]] inline Eigen::VectorXd matrix_times(const Eigen::MatrixXd& a,
+                                                  const Eigen::VectorXd& x) {
+  return a * x;
+}
+[[nodiscard]] inline Eigen::VectorXd transposed_times(const Eigen::MatrixXd& a,
+                                                      const Eigen::VectorXd& x) {
+  return a.transpose() * x;
+}
+
 /// A statistic that is constant but for rounding must not be scaled up until that matters.
 [[nodiscard]] inline double moment_scale(double spread, double magnitude) {
   const double scale = std::max(spread, 1e-5 * std::abs(magnitude));
@@ -24,24 +34,25 @@ class TiltedPoints final : public TiltedFamily {
   }
 
   [[nodiscard]] Eigen::VectorXd weights(const Eigen::VectorXd& lambda) const {
-    const Eigen::VectorXd logs = log_weights_ + offsets_ * lambda;
+    const Eigen::VectorXd logs = log_weights_ + matrix_times(offsets_, lambda);
     const Eigen::VectorXd relative = exp_or_zero(logs.array() - logs.maxCoeff());
     return relative / relative.sum();
   }
 
   [[nodiscard]] Expansion cumulant(const Eigen::VectorXd& lambda,
                                    bool with_derivatives) const override {
-    Expansion result{log_sum_exp(log_weights_ + offsets_ * lambda), {}, {}};
+    Expansion result{
+        log_sum_exp(Eigen::VectorXd(log_weights_ + matrix_times(offsets_, lambda))), {}, {}};
     if (with_derivatives) {
       const Eigen::VectorXd tilted = weights(lambda);
-      result.gradient = offsets_.transpose() * tilted;
+      result.gradient = transposed_times(offsets_, tilted);
       result.hessian = covariance(tilted, result.gradient);
     }
     return result;
   }
 
   [[nodiscard]] Hyperplane hyperplane(const Eigen::VectorXd& lambda) const override {
-    return {lambda, (offsets_ * lambda).maxCoeff()};
+    return {lambda, matrix_times(offsets_, lambda).maxCoeff()};
   }
 
  private:
@@ -51,9 +62,14 @@ class TiltedPoints final : public TiltedFamily {
     const Chunks chunks{offsets_.rows(), 512};
     for (Index chunk = 0; chunk < chunks.count(); ++chunk) {
       const auto [begin, size] = chunks[chunk];
-      Eigen::MatrixXd centred = offsets_.middleRows(begin, size).rowwise() - mean.transpose();
-      centred.array().colwise() *= tilted.segment(begin, size).array().sqrt().eval();
-      sum.selfadjointView<Eigen::Lower>().rankUpdate(centred.transpose());
+      Eigen::MatrixXd centred(mean.size(), size);
+      for (Index point = 0; point < size; ++point) {
+        const double root = std::sqrt(tilted[begin + point]);
+        for (Index k = 0; k < mean.size(); ++k) {
+          centred(k, point) = (offsets_(begin + point, k) - mean[k]) * root;
+        }
+      }
+      sum.selfadjointView<Eigen::Lower>().rankUpdate(centred);
     }
     return sum.selfadjointView<Eigen::Lower>();
   }
@@ -71,19 +87,22 @@ class TiltedGaussian final : public TiltedFamily {
     for (Index k = 0; k < scales.size(); ++k) {
       scales[k] = moment_scale(std::sqrt(std::abs(covariance(k, k))), magnitudes[k]);
     }
-    covariance_ = covariance.cwiseQuotient(scales.lazyProduct(scales.transpose()));
+    covariance_ = covariance;
+    for (Index k = 0; k < covariance.size(); ++k) {
+      covariance_(k) /= scales[k / scales.size()] * scales[k % scales.size()];
+    }
     offset_ = offset.cwiseQuotient(scales);
     // Gram-Schmidt on the covariance leaves the combinations of statistics that cannot vary.
     std::vector<Eigen::VectorXd> varying;
     for (Index j = 0; j < offset_.size(); ++j) {
       Eigen::VectorXd combination = Eigen::VectorXd::Unit(offset_.size(), j);
       for (int pass = 0; pass < 2; ++pass) {
-        const Eigen::VectorXd pulled = covariance_ * combination;
+        const Eigen::VectorXd pulled = matrix_times(covariance_, combination);
         for (const Eigen::VectorXd& earlier : varying) {
           combination -= earlier.dot(pulled) * earlier;
         }
       }
-      const double variance = combination.dot(covariance_ * combination);
+      const double variance = combination.dot(matrix_times(covariance_, combination));
       if (variance > 1e-14 * combination.cwiseAbs2().dot(covariance_.diagonal())) {
         varying.emplace_back(combination / std::sqrt(variance));
       } else {
@@ -94,8 +113,8 @@ class TiltedGaussian final : public TiltedFamily {
 
   [[nodiscard]] Expansion cumulant(const Eigen::VectorXd& lambda,
                                    bool /*with_derivatives*/) const override {
-    const Eigen::VectorXd shift = covariance_ * lambda;
-    return {lambda.dot(offset_ + 0.5 * shift), offset_ + shift, covariance_};
+    const Eigen::VectorXd shift = matrix_times(covariance_, lambda);
+    return {lambda.dot(Eigen::VectorXd(offset_ + 0.5 * shift)), offset_ + shift, covariance_};
   }
 
   /// The part of `lambda` along the constant combinations; any other direction is unbounded.
@@ -169,14 +188,14 @@ INFOLITH_ENGINE MomentProjection<Gaussian> tilt_gaussian(const Checks& check, co
   GaussianParts parts = GaussianParts::of(p);
   Eigen::MatrixXd covariance(rows.rows(), rows.rows());
   for (Index k = 0; k < rows.rows(); ++k) {
-    covariance.col(k) = rows * parts.covariance_times(rows.row(k).transpose());
+    covariance.col(k) = matrix_times(rows, parts.covariance_times(rows.row(k)));
   }
-  const Eigen::VectorXd magnitudes = rows.cwiseAbs().lazyProduct(p.mean().cwiseAbs());
-  const TiltedGaussian family(covariance, rows * p.mean() - target,
+  const Eigen::VectorXd magnitudes = matrix_times(rows.cwiseAbs(), p.mean().cwiseAbs());
+  const TiltedGaussian family(covariance, matrix_times(rows, p.mean()) - target,
                               magnitudes.cwiseMax(target.cwiseAbs()));
   return solve_moments(family, target, options, [&](const Eigen::VectorXd& lambda) {
     const Eigen::VectorXd multipliers = lambda.cwiseQuotient(family.scales);
-    parts.mean += parts.covariance_times(rows.transpose() * multipliers);
+    parts.mean += parts.covariance_times(transposed_times(rows, multipliers));
     return std::move(parts).assembled();
   });
 }
