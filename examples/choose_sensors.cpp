@@ -1,9 +1,14 @@
 // Chooses the sensors whose joint readings say most about which scenario is the true one.
 
+#include <map>
+#include <numeric>
+
+#include <infolith/information.hpp>
+#include <infolith/planning/batch.hpp>
 #include <infolith/selection.hpp>
 
 #include "choose_sensors/command_line.hpp"
-#include "choose_sensors/scenario_information.hpp"
+#include "support/messages.hpp"
 
 namespace {
 
@@ -27,19 +32,58 @@ Choice choose_for_gaussian(const Problem& problem) {
   return choice;
 }
 
+/// The entropy of the distinct rows, which no readings can exceed.
+double row_entropy(const Eigen::MatrixXd& readings) {
+  std::map<std::vector<double>, double> shares;
+  for (const auto row : readings.rowwise()) {
+    shares[{row.begin(), row.end()}] += 1 / static_cast<double>(readings.rows());
+  }
+  double entropy = 0;
+  for (const auto& row : shares) {
+    entropy -= row.second * std::log(row.second);
+  }
+  return std::max(entropy, 0.0);
+}
+
 /// Treats the rows as all that can happen, each equally likely.
 Choice choose_for_scenarios(const Problem& problem, const Settings& settings) {
   il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
-  const ScenarioModel model(problem.readings, settings.tolerance, rng, problem.limits.progress);
-  const il::Selection picked =
-      il::greedy_select(ScenarioGains(model, rng), model.sensor_count(), problem.limits);
+  const il::Scenarios scenarios(problem.readings);
+  const auto reading = il::gaussian_likelihood(scenarios.model(), 1.0);
+  std::vector<Index> sensors(problem.names.size());
+  std::iota(sensors.begin(), sensors.end(), Index{0});
+  const il::SelectionOptions& limits = problem.limits;
+  const il::Batch batch =
+      il::best_batch(scenarios, reading, sensors, rng,
+                     {.count = std::min(limits.count.value(), std::ssize(sensors)),
+                      .progress = limits.progress,
+                      .costs = limits.costs,
+                      .budget = limits.budget,
+                      .forced = limits.forced,
+                      .confidence = 1 - certificate_risk / 2});
 
-  // The search favours sensors whose samples were lucky, so fresh ones measure what it chose.
-  Choice choice{.sensors = picked.items, .information = model.cumulative(picked.items, rng)};
+  const double ceiling = row_entropy(problem.readings);
   // No distribution is more informative than the Gaussian of the same covariance.
-  const double gaussian_bound = choose_for_gaussian(problem).upper_bound.value_or(INFINITY);
-  choice.upper_bound = std::min(gaussian_bound, scenario_bound(model, choice, problem.limits, rng));
-  choice.ceiling = model.ceiling();
+  const double bound = std::min({batch.upper_bound.value_or(ceiling), ceiling,
+                                 choose_for_gaussian(problem).upper_bound.value_or(ceiling)});
+  Choice choice{.upper_bound = bound, .ceiling = ceiling};
+  Estimate total;
+  for (const Index sensor : batch.indices) {
+    choice.sensors.push_back(sensor);
+    if (total.lower >= ceiling - settings.tolerance) {
+      total.upper = ceiling;
+    } else {  // one sensor alone is cheap to measure more finely
+      const auto found = il::mutual_information(
+          scenarios, reading, choice.sensors, rng,
+          {.tolerance = settings.tolerance / (choice.sensors.size() == 1 ? 5 : 1),
+           .confidence = 1 - certificate_risk / 4,
+           .progress = limits.progress});
+      // More sensors never say less, and none says more than the ceiling.
+      const double value = std::min(std::max(found.value, total.value), ceiling);
+      total = {value, std::min(found.lower, value), std::clamp(found.upper, value, ceiling)};
+    }
+    choice.information.push_back(total);
+  }
   return choice;
 }
 

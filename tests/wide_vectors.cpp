@@ -6,7 +6,7 @@
 namespace detail = infolith::detail;
 
 double gauss_kernel(const detail::GaussTransform<false>& transform,
-                    const detail::PointColumns<double>& outcomes) {
+                    const detail::Columns& outcomes) {
   return transform(outcomes).log_totals().sum();
 }
 

@@ -7,6 +7,7 @@
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/uniform.hpp>
 
+#include <infolith/detail/density/gauss_transform.hpp>
 #include <infolith/information.hpp>
 
 #include "support/arrays.hpp"

@@ -11,7 +11,7 @@
 namespace choose_sensors {
 namespace {
 
-using infolith::detail::at;
+using programs::at;
 using programs::fail;
 using programs::in_quotes;
 using programs::Table;

@@ -31,9 +31,8 @@ struct Choice {
   std::optional<double> ceiling{};      ///< The entropy of the scenarios, if they are the prior.
 };
 
-/// The chance that Monte Carlo error makes a reported certificate false. Each of the four estimates
-/// behind it (the chosen sensors, those in place, the single sensors, the last gains) gets a
-/// quarter.
+/// The chance that Monte Carlo error makes a reported certificate false. The bound gets half of it,
+/// and the information of the chosen sensors and of those in place a quarter each.
 inline constexpr double certificate_risk = 0.01;
 
 }  // namespace choose_sensors

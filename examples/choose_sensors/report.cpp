@@ -7,7 +7,7 @@
 namespace choose_sensors {
 namespace {
 
-using infolith::detail::at;
+using programs::at;
 
 struct Report {
   std::vector<std::string> placed;

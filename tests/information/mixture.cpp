@@ -1,5 +1,8 @@
 #include <vector>
 
+#include <infolith/detail/density/mixture.hpp>
+#include <infolith/detail/numeric/sobol.hpp>
+#include <infolith/detail/routes/margins.hpp>
 #include <infolith/information.hpp>
 
 #include "support/models.hpp"
@@ -16,23 +19,24 @@ void check_mixture(const L& likelihood, Index size, double spread, double offset
     return spread * detail::normal_vector(size, rng).array() + offset;
   };
   const double action = 1;
-  const detail::Channel<L, Eigen::VectorXd, double> channel("test", likelihood, action);
-  const auto predictions = channel.predict_each(403, draw);
+  const detail::ChannelOf<L, Eigen::VectorXd, double> channel(detail::Checks{"test"}, likelihood,
+                                                              action);
+  const detail::Stored latents = detail::store_each<Eigen::VectorXd>(403, draw);
+  const detail::Stored predictions = detail::predict_all(channel, latents);
   const Eigen::ArrayXd log_weights = collect(403, [&](Index) { return -8 * rng.uniform(); });
-  std::vector<Eigen::VectorXd> outcomes;
-  for (Index i = 0; i < 61; ++i) {
-    outcomes.push_back(channel.sample(detail::at(predictions, 6 * i), rng));
-  }
-  const detail::BlockSums fast =
-      detail::Mixture<decltype(channel)>(channel, predictions, log_weights, 3).sums(outcomes);
-  const detail::BlockSums generic =
-      detail::GenericMixture(channel, predictions, log_weights, 3).sums(outcomes);
+  const detail::Stored outcomes =
+      channel.simulate(*predictions, detail::indices_of({200, 61}), 1).values;
 
+  const detail::BlockSums fast =
+      detail::mixture_of(channel, predictions, log_weights, 3)(*outcomes);
+  const detail::BlockSums generic =
+      detail::direct_mixture(channel, predictions, log_weights, 3)(*outcomes);
   Eigen::ArrayXXd exact = Eigen::ArrayXXd::Zero(61, 3);
   for (Index i = 0; i < 61; ++i) {
     for (Index j = 0; j < 403; ++j) {
-      const double log_term =
-          likelihood.log_density(detail::at(outcomes, i), detail::at(predictions, j), action);
+      const double log_term = likelihood.log_density(
+          Eigen::VectorXd(detail::numbers_of(*outcomes).col(i)),
+          detail::at(detail::items_of<Eigen::VectorXd>(*latents), j), action);
       exact(i, j < 134 ? 0 : j < 268 ? 1 : 2) += std::exp(log_term + log_weights[j]);
     }
   }
@@ -63,11 +67,12 @@ TEST_CASE("the Gauss transform equals the direct sum at any spread and offset") 
 
 TEST_CASE("Sobol points fill every stratum once under any scramble, from any start") {
   const Index first = GENERATE(0, 64);
-  detail::ScrambledSobol<> sobol(3, GENERATE(1U, 2U), first);
+  detail::ScrambledSobol sobol(3, GENERATE(1U, 2U), first);
   Rng rng{2};
   Eigen::ArrayXXi counts = Eigen::ArrayXXi::Zero(64, 3);
   for (int k = 0; k < 64; ++k) {
-    const auto point = sobol.next(rng);
+    std::array<double, 3> point{};
+    sobol.next(rng, point.data());
     for (Index axis = 0; axis < 3; ++axis) {
       ++counts(static_cast<Index>(64 * detail::at(point, axis)), axis);
     }

@@ -175,17 +175,6 @@ TEST_CASE("a finite prior's exact sum respects the budget, the callback and its 
   CHECK_THROWS_AS(mutual_information(coins, coin, 1.0, rng, {.progress = cancel_sum}), Cancelled);
 }
 
-TEST_CASE("particles refuse a target that tells them all apart") {
-  struct Particles {
-    [[nodiscard]] static bool exact() { return false; }
-  };
-  std::vector<Index> labels(100);
-  CHECK_NOTHROW(detail::check_particle_classes(detail::Checks{"f"}, Particles{}, labels));
-  std::iota(labels.begin(), labels.end(), 0);
-  CHECK_THROWS_WITH(detail::check_particle_classes(detail::Checks{"f"}, Particles{}, labels),
-                    mentions("100 values on 100 particles"));
-}
-
 TEST_CASE("targets work from a conditional sampler and from classes of samples") {
   const auto given_first = [](double first, Rng& rng) -> Eigen::VectorXd {
     return Eigen::Vector2d(first, rng.normal());

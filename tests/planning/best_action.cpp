@@ -2,6 +2,8 @@
 #include <atomic>
 #include <list>
 
+#include <infolith/detail/search/independent_normals.hpp>
+
 #include "planning/models.hpp"
 
 namespace planning_tests {
@@ -256,7 +258,7 @@ TEST_CASE("the probability that one of independent normals is the largest") {
     const auto wins = [&](Index k) { return il::probability_largest(means, errors, k); };
     CHECK_THAT(collect(6, wins).sum(), WithinAbs(1, 1e-9));
   }
-  const il::detail::IndependentNormals<> two(pair(0, 0), pair(1, 1), 0);
+  const il::detail::IndependentNormals two(pair(0, 0), pair(1, 1), 0);
   CHECK_THAT(two.expected_shortfall(), WithinAbs(std::numbers::inv_sqrtpi, 1e-9));
   CHECK_THROWS_AS(il::probability_largest(Actions{1}, Actions{-1}, 0), std::invalid_argument);
 }

@@ -33,26 +33,48 @@ void append_text(std::string& text, const Part& part) {
   }
 }
 
-/// Joins strings and numbers into "infolith::function: ...".
-template <class... Parts>
-[[nodiscard]] std::string message(std::string_view function, const Parts&... parts) {
+/// A string or a number of a message. Hiding its type lets all checks share the code that spells
+/// it.
+class MessagePart {
+ public:
+  MessagePart(const char* text)
+      : value_(text),
+        append_([](std::string& all, const void* own) { all += static_cast<const char*>(own); }) {}
+  template <class Part>
+  MessagePart(const Part& part)
+      : value_(&part), append_([](std::string& all, const void* own) {
+          append_text(all, *static_cast<const Part*>(own));
+        }) {}
+
+  void append_to(std::string& text) const { append_(text, value_); }
+
+ private:
+  const void* value_;
+  void (*append_)(std::string&, const void*);
+};
+
+/// Throws "infolith::function: ..." as an Error.
+template <class Error>
+[[noreturn, gnu::cold, gnu::noinline]] void throw_as(std::string_view function,
+                                                     std::initializer_list<MessagePart> parts) {
   std::string text = "infolith::";
-  text += function;
-  text += ": ";
-  (append_text(text, parts), ...);
-  return text;
+  text.append(function).append(": ");
+  for (const MessagePart& part : parts) {
+    part.append_to(text);
+  }
+  throw Error(text);
 }
 
 /// Reports a caller's mistake as std::invalid_argument.
 template <class... Parts>
 [[noreturn]] void throw_misuse(std::string_view function, const Parts&... parts) {
-  throw std::invalid_argument(message(function, parts...));
+  throw_as<std::invalid_argument>(function, {parts...});
 }
 
 /// Reports a value that the user's model should not have produced as std::domain_error.
 template <class... Parts>
 [[noreturn]] void throw_model_fault(std::string_view function, const Parts&... parts) {
-  throw std::domain_error(message(function, parts...));
+  throw_as<std::domain_error>(function, {parts...});
 }
 
 /// Argument checks that name the public function they guard.
@@ -65,7 +87,7 @@ class Checks {
   template <class... Parts>
   void that(bool holds, const Parts&... parts) const {
     if (!holds) [[unlikely]] {
-      throw_misuse(function_, parts...);
+      throw_as<std::invalid_argument>(function_, {parts...});
     }
   }
 

@@ -8,16 +8,32 @@
 namespace infolith {
 namespace detail {
 
-/// Coefficient-wise exp that is exactly 0 wherever the result would be subnormal. Eigen 3.4's own
-/// gives 5.6e-309 for -infinity, and subnormals are several times slower.
+/// Below this, exponentials near the subnormal numbers, which are several times slower.
+inline constexpr double exp_floor = -700;
+
+/// Coefficient-wise exp that is exactly 0 from the floor down. Eigen 3.4's own gives 5.6e-309 for
+/// -infinity.
 template <class Derived>
 [[nodiscard]] typename Derived::PlainObject exp_or_zero(const Eigen::ArrayBase<Derived>& logs) {
   static_assert(std::is_same_v<typename Derived::Scalar, double>);
-  constexpr double least = -700.0;
-  const auto& evaluated = logs.eval();
-  typename Derived::PlainObject result = evaluated.max(least).exp();
-  result = (evaluated < least).select(0.0, result);
-  return result;
+  constexpr double just_above_floor = 1e-304;  // taking it off is vectorised, and a select is not
+  return (logs.max(exp_floor).exp() - just_above_floor).max(0.0);
+}
+
+/// The logarithm of the product of positive numbers, with one call to log for many of them.
+[[nodiscard]] inline double log_of_product(const double* factors, Index count) {
+  constexpr double safe = 1e100;  // far from overflow
+  double sum = 0;
+  double product = 1;
+  for (const double factor : std::span(factors, to_size(count))) {
+    if (const double next = product * factor; next < safe && next > 1 / safe) {
+      product = next;
+    } else {
+      sum += std::log(product) + std::log(factor);
+      product = 1;
+    }
+  }
+  return sum + std::log(product);
 }
 
 /// -p log p, which is 0 at p = 0.
@@ -51,8 +67,7 @@ template <detail::Values Values>
   if (!std::isfinite(greatest)) {
     return greatest;
   }
-  // The sum is at least 1, so terms below exp(-100) cannot change it.
-  return greatest + std::log((values.array() - greatest).max(-100.0).exp().sum());
+  return greatest + std::log(detail::exp_or_zero(values.array() - greatest).sum());
 }
 
 }  // namespace infolith

@@ -39,11 +39,11 @@ template <class T>
 concept EigenPlain = EigenDense<T> &&
     std::is_base_of_v<typename std::remove_cvref_t<T>::PlainObject, std::remove_cvref_t<T>>;
 
-/// An element of a standard container, by signed index.
-template <class Container>
-[[nodiscard]] constexpr decltype(auto) at(Container& container, Index index) {
+/// An element of a standard container, by signed index. As an object, it hides any function of that
+/// name beside the user's types.
+inline constexpr auto at = [](auto& container, Index index) -> decltype(auto) {
   return container[static_cast<std::size_t>(index)];
-}
+};
 
 [[nodiscard]] constexpr std::size_t to_size(Index count) { return static_cast<std::size_t>(count); }
 
@@ -65,6 +65,11 @@ struct Chunks {
     return {begin, std::min(length, total - begin)};
   }
 };
+
+/// Points as columns that are contiguous whatever Eigen's default storage order.
+template <class Real>
+using PointColumns = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+using Columns = PointColumns<double>;
 
 using Indices = std::vector<Index>;
 using IndexSpan = std::span<const Index>;

@@ -42,12 +42,7 @@ class AdditiveNoise : public RealPredictions {
     return sum;
   }
 
-  /// Rescales differences of predictions, in place, to the units of `unscaled()`.
-  template <class Matrix>
-  void whiten_columns(Matrix& differences) const {
-    differences /= scale_;
-  }
-
+  [[nodiscard]] double scale() const { return scale_; }
   [[nodiscard]] const AdditiveNoise& repeated() const { return *this; }
   [[nodiscard]] const BoostPrior<Distribution>& unscaled() const { return unscaled_; }
 

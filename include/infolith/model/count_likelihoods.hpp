@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,8 @@ namespace detail {
 struct OutcomeMasses {
   Index first = 0;
   std::vector<double> values;
+
+  [[nodiscard]] auto tied() const { return std::tie(first, values); }
 
   /// Fills in a unimodal distribution on 0, ..., `last` from its mode outwards, given the
   /// `ratio(k)` of P(k + 1) to P(k).

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <Eigen/Cholesky>
+#include <algorithm>
 
 #include <infolith/core/errors.hpp>
 
@@ -13,21 +13,15 @@ struct Covariance {
 
 namespace detail {
 
+/// Writes the lower Cholesky factor of a matrix whose lower triangle is given. False unless that is
+/// positive definite.
+[[nodiscard]] INFOLITH_ENGINE bool cholesky_factor(const Columns& matrix, Columns& factor);
+
 /// The lower Cholesky factor of a user's covariance.
-template <class Derived>
-[[nodiscard]] auto covariance_factor(const Checks& check,
-                                     const Eigen::MatrixBase<Derived>& matrix) {
-  using Matrix = Eigen::MatrixX<std::common_type_t<typename Derived::Scalar, double>>;
-  check.at_least("the covariance's size", matrix.rows(), 1);
-  check.symmetric("the covariance", matrix);
-  const Eigen::LLT<Matrix> factor(matrix.template cast<double>());
-  check.that(factor.info() == Eigen::Success, "the covariance must be positive definite");
-  return Matrix(factor.matrixL());
-}
+[[nodiscard]] INFOLITH_ENGINE Columns covariance_factor(const Checks& check, const Columns& matrix);
 
 /// Solves L z = residual in place.
-template <class Vector>
-void solve_lower(const Eigen::MatrixXd& factor, Vector& residual) {
+inline void solve_lower(const Columns& factor, double* residual) {
   const Index size = factor.rows();
   for (Index k = 0; k < size; ++k) {
     residual[k] /= factor(k, k);
@@ -37,5 +31,25 @@ void solve_lower(const Eigen::MatrixXd& factor, Vector& residual) {
   }
 }
 
+/// Solves L^T z = residual in place.
+inline void solve_transposed(const Columns& factor, double* residual) {
+  for (Index k = factor.rows() - 1; k >= 0; --k) {
+    for (Index below = k + 1; below < factor.rows(); ++below) {
+      residual[k] -= factor(below, k) * residual[below];
+    }
+    residual[k] /= factor(k, k);
+  }
+}
+
+/// Whether a triangular factor has nothing off its diagonal.
+[[nodiscard]] inline bool is_diagonal(const Columns& factor) {
+  return std::count(factor.data(), factor.data() + factor.size(), 0.0) ==
+         factor.size() - factor.rows();
+}
+
 }  // namespace detail
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/model/covariance.ipp>
+#endif

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include <infolith/model/covariance.hpp>
@@ -15,24 +16,30 @@ class GaussianNoise : public RealPredictions {
   static constexpr std::string_view name = "gaussian_likelihood";
 
   /// One standard deviation for any number of outputs.
-  explicit GaussianNoise(double deviation) : GaussianNoise(Eigen::VectorXd(as_column(deviation))) {
+  explicit GaussianNoise(double deviation) : GaussianNoise(Eigen::VectorXd{{deviation}}) {
     repeats_ = true;
   }
 
-  explicit GaussianNoise(Eigen::VectorXd deviations) : deviations_(std::move(deviations)) {
+  explicit GaussianNoise(Eigen::VectorXd deviations)
+      : deviations_(std::move(deviations)), precisions_(block()) {
     const Checks check{name};
     check.at_least("the number of standard deviations", deviations_.size(), 1);
-    for (const double deviation : deviations_) {
+    for (Index k = 0; k < block(); ++k) {
+      const double deviation = deviations_[k];
+      precisions_[k] = 1 / deviation;
       check.positive("the noise's standard deviation", deviation);
       log_scale_ += (std::log(deviation) + 0.5 * log_two_pi) / static_cast<double>(block());
     }
   }
 
-  template <std::same_as<Covariance> Wrapper>
-  [[nodiscard]] static GaussianNoise correlated(const Wrapper& covariance) {
-    Eigen::MatrixXd factor = covariance_factor(Checks{name}, covariance.matrix);
-    GaussianNoise noise(Eigen::VectorXd(factor.diagonal()));
-    if (!factor.isDiagonal(0)) {
+  [[nodiscard]] static GaussianNoise correlated(const Covariance& covariance) {
+    Columns factor = covariance_factor(Checks{name}, covariance.matrix);
+    Eigen::VectorXd diagonal(factor.rows());
+    for (Index k = 0; k < diagonal.size(); ++k) {
+      diagonal[k] = factor(k, k);
+    }
+    GaussianNoise noise(std::move(diagonal));
+    if (!is_diagonal(factor)) {
       noise.factor_ = std::move(factor);
     }
     return noise;
@@ -46,56 +53,60 @@ class GaussianNoise : public RealPredictions {
   }
 
   [[nodiscard]] double sample(double mean, Rng& rng) const {
-    check_length(1);
-    return mean + deviations_[0] * rng.normal();
+    add_noise(&mean, 1, rng);
+    return mean;
   }
 
   template <EigenPlain Vector>
   [[nodiscard]] Vector sample(Vector mean, Rng& rng) const {
-    check_length(mean.size());
-    for (Index start = 0; start < mean.size(); start += block()) {
+    add_noise(mean.data(), mean.size(), rng);
+    return mean;
+  }
+
+  void add_noise(double* outputs, Index length, Rng& rng) const {
+    check_length(length);
+    for (double* part = outputs; part < outputs + length; part += block()) {
       for (Index k = 0; k < block(); ++k) {
         const double draw = rng.normal();
-        mean[start + k] += deviations_[k] * draw;
+        part[k] += deviations_[k] * draw;
         for (Index below = k + 1; below < factor_.rows(); ++below) {
-          mean[start + below] += factor_(below, k) * draw;
+          part[below] += factor_(below, k) * draw;
         }
       }
     }
-    return mean;
   }
 
   template <class Outcome, class Prediction>
   [[nodiscard]] double log_density(const Outcome& y, const Prediction& prediction) const {
     const auto& mean = as_column(prediction);
     const auto outcome = outcome_column(name, y, mean.size());
-    if (block() == 1) {
-      return log_normaliser(mean.size()) - 0.5 * ((outcome - mean) / deviations_[0]).squaredNorm();
+    auto residual = mean;
+    for (Index k = 0; k < mean.size(); ++k) {
+      residual[k] -= outcome[k];
     }
-    Eigen::VectorXd residual = outcome - mean;
-    whiten_columns(residual);
-    return log_normaliser(mean.size()) - 0.5 * residual.squaredNorm();
+    whiten(residual.data(), mean.size());
+    const double* whitened = residual.data();
+    return log_normaliser(mean.size()) -
+           0.5 * std::inner_product(whitened, whitened + mean.size(), whitened, 0.0);
   }
 
-  /// Rescales differences of predictions, in place, to units in which the noise is standard.
-  template <class Matrix>
-  void whiten_columns(Matrix& differences) const {
-    check_length(differences.rows());
-    if (block() == 1) {
-      differences *= 1 / deviations_[0];
-      return;
-    }
-    for (Index column = 0; column < differences.cols(); ++column) {
-      for (Index start = 0; start < differences.rows(); start += block()) {
-        auto part = differences.col(column).segment(start, block());
-        if (factor_.size() > 0) {
-          solve_lower(factor_, part);
-        } else {
-          part.array() /= deviations_.array();
+  /// Rescales `count` differences of predictions, each of `length` outputs, in place, to units in
+  /// which the noise is standard.
+  void whiten(double* differences, Index length, Index count = 1) const {
+    check_length(length);
+    for (double* part = differences; part < differences + length * count; part += block()) {
+      if (factor_.size() > 0) {
+        solve_lower(factor_, part);
+      } else {
+        for (Index k = 0; k < block(); ++k) {
+          part[k] *= precisions_[k];
         }
       }
     }
   }
+
+  /// 1 / sd if all outputs are independent with one standard deviation, and otherwise 0.
+  [[nodiscard]] double common_precision() const { return block() == 1 ? precisions_[0] : 0; }
 
   /// The log density of an outcome that equals its prediction.
   [[nodiscard]] double log_normaliser(Index length) const {
@@ -112,8 +123,9 @@ class GaussianNoise : public RealPredictions {
   }
 
   Eigen::VectorXd deviations_;
-  Eigen::MatrixXd factor_;  // the Cholesky factor; empty for independent outputs
-  double log_scale_ = 0;    // the mean over outputs of log(sd sqrt(2 pi))
+  Eigen::VectorXd precisions_;
+  Columns factor_;        // the Cholesky factor; empty for independent outputs
+  double log_scale_ = 0;  // the mean over outputs of log(sd sqrt(2 pi))
   bool repeats_ = false;
 };
 

@@ -153,7 +153,7 @@ struct RealPredictions {
 
 /// A number or a vector as an Eigen column, so that one formula serves both.
 [[nodiscard]] inline Eigen::Vector<double, 1> as_column(double value) {
-  return Eigen::Vector<double, 1>::Constant(value);
+  return Eigen::Vector<double, 1>(value);
 }
 
 template <EigenPlain Vector>

@@ -17,12 +17,13 @@ class MultivariateNormal {
   MultivariateNormal(const Mean& mean, const Eigen::MatrixBase<Derived>& covariance)
       : mean_(detail::as_vector(check, "mean", mean)),
         covariance_(covariance.template cast<double>()),
-        factor_(detail::covariance_factor(check, covariance)),
-        diagonal_(factor_.isDiagonal(0)) {
+        factor_(detail::covariance_factor(check, covariance_)),
+        diagonal_(detail::is_diagonal(factor_)) {
     check.size("mean", mean_.size(), factor_.rows());
     check.all_finite("mean", mean_);
-    log_normaliser_ = -0.5 * detail::log_two_pi * static_cast<double>(mean_.size()) -
-                      factor_.diagonal().array().log().sum();
+    for (Index k = 0; k < mean_.size(); ++k) {
+      log_normaliser_ -= std::log(factor_(k, k)) + 0.5 * detail::log_two_pi;
+    }
   }
 
   [[nodiscard]] Eigen::VectorXd sample(Rng& rng) const {
@@ -31,12 +32,17 @@ class MultivariateNormal {
 
   [[nodiscard]] double log_density(const Eigen::VectorXd& x) const {
     check.size("x", x.size(), mean_.size());
-    if (diagonal_) {
-      return log_normaliser_ - 0.5 * (x - mean_).cwiseQuotient(factor_.diagonal()).squaredNorm();
+    Eigen::VectorXd residual(diagonal_ ? 0 : x.size());
+    if (!diagonal_) {
+      std::transform(x.data(), x.data() + x.size(), mean_.data(), residual.data(), std::minus{});
+      detail::solve_lower(factor_, residual.data());
     }
-    Eigen::VectorXd residual = x - mean_;
-    detail::solve_lower(factor_, residual);
-    return log_normaliser_ - 0.5 * residual.squaredNorm();
+    double squares = 0;
+    for (Index k = 0; k < x.size(); ++k) {
+      const double standard = diagonal_ ? (x[k] - mean_[k]) / factor_(k, k) : residual[k];
+      squares += standard * standard;
+    }
+    return log_normaliser_ - 0.5 * squares;
   }
 
   [[nodiscard]] Index uniform_count() const { return mean_.size(); }
@@ -54,18 +60,21 @@ class MultivariateNormal {
  private:
   static constexpr detail::Checks check{"MultivariateNormal"};
 
-  /// mean + L z, from the last row up so that z's storage serves for the result.
+  /// mean + L z, from the last column back so that z's storage serves for the result.
   [[nodiscard]] Eigen::VectorXd from_standard(Eigen::VectorXd z) const {
     for (Index k = z.size() - 1; k >= 0; --k) {
-      z[k] = mean_[k] +
-             (diagonal_ ? factor_(k, k) * z[k] : factor_.row(k).head(k + 1).dot(z.head(k + 1)));
+      const double standard = z[k];
+      z[k] = mean_[k] + factor_(k, k) * standard;
+      for (Index below = k + 1; !diagonal_ && below < z.size(); ++below) {
+        z[below] += factor_(below, k) * standard;
+      }
     }
     return z;
   }
 
   Eigen::VectorXd mean_;
   Eigen::MatrixXd covariance_;
-  Eigen::MatrixXd factor_;
+  detail::Columns factor_;
   bool diagonal_;
   double log_normaliser_ = 0;
 };

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include <infolith/detail/scoring/subject.hpp>
 #include <infolith/planning/observation.hpp>
 
 namespace infolith {

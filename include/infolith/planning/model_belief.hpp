@@ -7,11 +7,41 @@
 #include <variant>
 #include <vector>
 
-#include <infolith/detail/scoring/subject.hpp>
 #include <infolith/planning/competing_likelihood.hpp>
 #include <infolith/planning/particle_belief.hpp>
 
 namespace infolith {
+namespace detail {
+
+/// A run of a competing likelihood's predictions, as the k-th model's own channel reads them.
+template <std::size_t k, class Latent, class Action, class... Parts>
+[[nodiscard]] Stored predictions_of_model(
+    [[maybe_unused]] const CompetingLikelihood<Parts...>& likelihood,
+    [[maybe_unused]] const Store& all, [[maybe_unused]] Chunk run) {
+  using Steps = TwoSteps<CompetingLikelihood<Parts...>, Latent, Action>;
+  using Own = TwoSteps<std::tuple_element_t<k, std::tuple<Parts...>>,
+                       std::variant_alternative_t<k, Latent>, Action>;
+  if constexpr (!PredictiveLikelihood<CompetingLikelihood<Parts...>, Latent, Action>) {
+    return nullptr;
+  } else if constexpr (ShareFamily<Parts...>) {
+    return all.pick(indices_of(run));
+  } else {
+    const auto prediction = [&](Index j) {
+      return std::get<k>(at(items_of<typename Steps::Prediction>(all), run.begin + j));
+    };
+    if constexpr (GaussianFamily<typename Own::Family>) {
+      Columns moments;
+      for (Index j = 0; j < run.size; ++j) {
+        write_moments(std::get<k>(likelihood.parts).family(), prediction(j), j, run.size, moments);
+      }
+      return store_numbers(std::move(moments));
+    } else {
+      return store_each<typename Own::Prediction>(run.size, prediction);
+    }
+  }
+}
+
+}  // namespace detail
 
 /// A belief over several models, each with its own kind of parameters and its own particles. As a
 /// finite prior its latent is a `std::variant` whose index is the model, and planning with it seeks
@@ -52,9 +82,9 @@ class ModelBelief {
   /// whose probability is above 1%.
   /// @throws std::domain_error if the outcome is impossible under all models.
   template <class... Parts, class Action, class Outcome>
-  UpdateReport update(const detail::CompetingLikelihood<Parts...>& likelihood, const Action& action,
-                      const Outcome& outcome, Rng& rng) {
-    return update_knowing(likelihood, action, outcome, rng, std::span<const double>{});
+  INFOLITH_FRONT UpdateReport update(const detail::CompetingLikelihood<Parts...>& likelihood,
+                                     const Action& action, const Outcome& outcome, Rng& rng) {
+    return update_knowing(likelihood, action, outcome, rng, nullptr);
   }
 
   /// Of the models, given the observations.
@@ -68,7 +98,9 @@ class ModelBelief {
   [[nodiscard]] double log_evidence() const { return log_evidence_; }
 
   [[nodiscard]] Latent sample(Rng& rng) const { return detail::at(points(), draw_(rng.uniform())); }
-  [[nodiscard]] const std::vector<Latent>& points() const { return *points_; }
+  [[nodiscard]] const std::vector<Latent>& points() const {
+    return detail::items_of<Latent>(*points_);
+  }
   [[nodiscard]] const Eigen::VectorXd& weights() const { return weights_; }
   [[nodiscard]] bool exact() const {
     return std::apply([](const auto&... model) { return (model.exact() && ...); }, models_);
@@ -84,17 +116,22 @@ class ModelBelief {
   }
 
   template <class... Parts, class Action, class Outcome>
-  UpdateReport update_knowing(const detail::CompetingLikelihood<Parts...>& likelihood,
-                              const Action& action, const Outcome& outcome, Rng& rng,
-                              std::span<const double> known) {
+  INFOLITH_FRONT UpdateReport
+  update_knowing(const detail::CompetingLikelihood<Parts...>& likelihood, const Action& action,
+                 const Outcome& outcome, Rng& rng, const detail::Stored& known) {
     static_assert((detail::checked_likelihood<Parts, Latents, detail::OwnedCopy<Action>>() && ...));
     const std::uint64_t key = rng();
-    std::tuple<std::optional<detail::PreparedUpdate<Latents>>...> prepared;
+    std::array<std::optional<detail::PreparedUpdate>, count> prepared;
     std::array<std::optional<UpdateReport>, count> reports;
+    Index first = 0;
     for_each_model([&](auto k) {
-      const auto own = known.first(known.empty() ? 0 : detail::to_size(model<k>().size()));
-      known = known.subspan(own.size());
+      const detail::Chunk run{first, model<k>().size()};
+      first += run.size;
       if (log_priors_[k] > -detail::infinity) {
+        const detail::Stored own =
+            known ? detail::predictions_of_model<k, Latent, detail::OwnedCopy<Action>>(likelihood,
+                                                                                       *known, run)
+                  : nullptr;
         auto& update = std::get<k>(prepared);
         update = detail::BeliefAccess::prepare(std::get<k>(models_), std::get<k>(likelihood.parts),
                                                action, outcome, Rng::stream(key, k), own);
@@ -107,7 +144,8 @@ class ModelBelief {
     bool moved = false;
     for_each_model([&](auto k) {
       if (auto& update = std::get<k>(prepared)) {
-        moved = moved || update->particles.points.get() != &model<k>().points();
+        moved =
+            moved || update->particles.points != detail::BeliefAccess::shared_points(model<k>());
         detail::BeliefAccess::commit(std::get<k>(models_), std::move(*update));
       } else {
         log_priors_[k] = -detail::infinity;
@@ -143,7 +181,7 @@ class ModelBelief {
       size += model<k>().size();
     });
     log_evidence_ = log_sum_exp(logs);
-    probabilities_ = detail::ParticleWeights::from_logs(logs).values;
+    probabilities_ = detail::weights_from_logs(logs.matrix()).values;
     weights_.resize(size);
     std::vector<Latent> points;
     Index done = 0;
@@ -154,17 +192,17 @@ class ModelBelief {
         points.emplace_back(std::in_place_index<k>, detail::at(model<k>().points(), j));
       }
     });
-    points_ = moved ? detail::share_points(std::move(points)) : points_;
+    points_ = moved ? detail::store(std::move(points)) : points_;
     draw_ = detail::WeightedIndex(weights_);
   }
 
-  [[nodiscard]] std::shared_ptr<const std::vector<Latent>> shared_points() const { return points_; }
+  [[nodiscard]] const detail::Stored& shared_points() const { return points_; }
 
   std::tuple<ParticleBelief<Latents>...> models_;
   Eigen::VectorXd log_priors_;  // -infinity for a model that has been ruled out
   Eigen::VectorXd probabilities_;
   double log_evidence_ = 0;
-  std::shared_ptr<const std::vector<Latent>> points_;
+  detail::Stored points_;
   Eigen::VectorXd weights_;
   detail::WeightedIndex draw_{Eigen::VectorXd()};
 };

@@ -20,8 +20,8 @@ namespace detail {
 template <class Latent>
 struct PosteriorParts {
   const std::function<double(const Latent&)>& log_prior;
-  const Observations<Latent>& history;
-  const Observation<Latent>& newest;
+  const Observations& history;
+  const ObservationOf<Latent>& newest;
   Index absorbed = 0;
 };
 
@@ -56,7 +56,7 @@ class Posterior {
     double sum = absorbed_log_likelihood(x);
     for (auto next = parts_.history.begin(); next != parts_.history.end() && possible(sum);
          ++next) {
-      sum += (*next)->log_likelihood(x);
+      sum += static_cast<const detail::ObservationOf<Latent>&>(**next).log_likelihood(x);
     }
     return possible(sum) ? sum + temperature_ * parts_.newest.log_likelihood(x) : sum;
   }

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include <infolith/detail/problem/channel.hpp>
-#include <infolith/model/count_likelihoods.hpp>
-#include <infolith/model/gaussian_likelihood.hpp>
+#include <infolith/detail/belief/update.hpp>
+#include <infolith/detail/problem/typed_channel.hpp>
 
 namespace infolith {
 
@@ -57,161 +57,54 @@ void check_outcome(const Checks& check, const Outcome& y) {
   }
 }
 
-/// Chunks of particles: enough for many ranks, and long enough for vector instructions.
-[[nodiscard]] inline Chunks particle_chunks(Index count) {
-  return {count, 16 * std::clamp<Index>(count / 512, 1, 64)};
-}
-
-/// The arrays that `work(chunk)` gives for the chunks of `count` particles, end to end.
-template <class Work>
-[[nodiscard]] Eigen::ArrayXXd map_particles(const Executor& executor, Index count, const Work& work,
-                                            const ProgressCallback& progress = {},
-                                            std::string_view stage = {}) {
-  const Chunks chunks = particle_chunks(count);
-  const auto parts = executor.map(
-      chunks.count(), [&](Index chunk) { return work(chunks[chunk]); }, progress, stage);
-  Eigen::ArrayXXd all(count, parts.front().cols());
-  for (Index chunk = 0; chunk < chunks.count(); ++chunk) {
-    all.middleRows(chunks[chunk].begin, chunks[chunk].size) = at(parts, chunk);
-  }
-  return all;
-}
-
-template <class Family, class Outcome, class Prediction>
-inline constexpr bool has_vector_densities =
-    Arithmetic<Outcome>&& std::is_same_v<Prediction, double> &&
-    (std::is_same_v<Family, BernoulliFamily> || std::is_same_v<Family, GaussianNoise>);
-
-[[nodiscard]] inline Eigen::ArrayXd vector_densities(const BernoulliFamily& /*family*/, double y,
-                                                     Eigen::ArrayXd p) {
-  if (y != 0 && y != 1) {
-    return p.setConstant(-infinity);
-  }
-  p = ((1 - y) + (2 * y - 1) * p).log();
-  return p;
-}
-
-[[nodiscard]] inline Eigen::ArrayXd vector_densities(const GaussianNoise& noise, double y,
-                                                     Eigen::ArrayXd means) {
-  auto unit = as_column(1.0);
-  noise.whiten_columns(unit);
-  means = noise.log_normaliser(1) - 0.5 * ((means - y) * unit[0]).square();
-  return means;
-}
-
-/// The log density of one outcome under a run of predictions. The outcome keeps the caller's type,
-/// so that a count of 0.5 is impossible rather than 0.
-/// @throws std::domain_error if one is NaN or +infinity.
-template <class Channel, class Outcome, class Prediction>
-[[nodiscard]] Eigen::ArrayXd log_densities(const Channel& channel, const Outcome& y,
-                                           const std::vector<Prediction>& predictions, Chunk run) {
-  Eigen::ArrayXd values;
-  const auto& family = channel.family();
-  if constexpr (has_vector_densities<typename Channel::Family, Outcome, Prediction>) {
-    values = vector_densities(family, static_cast<double>(y),
-                              Eigen::ArrayXd::Map(&at(predictions, run.begin), run.size));
-  } else {
-    values.resize(run.size);
-    for (Index k = 0; k < run.size; ++k) {
-      values[k] = family.log_density(y, at(predictions, run.begin + k));
-    }
-  }
-  if (!(values.sum() < infinity)) [[unlikely]] {
-    for (Index k = 0; k < run.size; ++k) {
-      if (!(values[k] < infinity)) {
-        throw_model_fault(channel.function(), "the likelihood's log_density is ", values[k],
-                          spelled(" for outcome ", y),
-                          spelled(Channel::predictive ? " at prediction " : " at latent ",
-                                  Prediction(at(predictions, run.begin + k))));
-      }
-    }
-  }
-  return values;
-}
-
-/// A likelihood, an action and an outcome, whatever their types.
+/// An observation that a user's move can also evaluate, one latent at a time.
 template <class Latent>
-class Observation {
- public:
-  virtual ~Observation() = default;
-  [[nodiscard]] virtual Eigen::ArrayXd log_likelihoods(const std::vector<Latent>& points,
-                                                       Chunk run) const = 0;
-  [[nodiscard]] virtual double log_likelihood(const Latent& x) const = 0;
-
-  /// Whether the outcome is far less likely under `x` than the outcomes that `x` itself gives.
-  [[nodiscard]] virtual bool contradicts(const Latent& x, Rng& rng) const = 0;
+struct ObservationOf : Observation {
+  std::function<double(const Latent&)> log_likelihood;
+  std::function<Latent(const Latent&)> absorb;  ///< Empty unless the likelihood absorbs outcomes.
 };
 
-template <class Latent>
-using Observations = std::vector<std::shared_ptr<const Observation<Latent>>>;
-
+/// It owns copies of the likelihood, the action and the outcome.
 template <class Latent, class L, class Action, class Outcome>
-class TypedObservation final : public Observation<Latent> {
-  using Path = Channel<L, Latent, Action>;
+[[nodiscard]] std::shared_ptr<const ObservationOf<Latent>> make_observation(
+    const Checks& check, const L& likelihood, const Action& action, const Outcome& outcome) {
+  static_assert(std::copy_constructible<L>, "infolith: update keeps a copy of the likelihood");
+  struct Copies {
+    Copies(const Checks& function, const L& model, const Action& taken, const Outcome& seen)
+        : likelihood(model),
+          action(owned_copy(taken)),
+          y(owned_copy(seen)),
+          channel(function, likelihood, action) {}
 
- public:
-  static constexpr bool absorbing = AbsorbingLikelihood<L, Latent, Action>;
-
-  TypedObservation(const Checks& check, L likelihood, Action action, Outcome outcome)
-      : function_(check.function()),
-        likelihood_(std::move(likelihood)),
-        action_(std::move(action)),
-        outcome_(std::move(outcome)) {
-    check_outcome(check, outcome_);
+    L likelihood;
+    OwnedCopy<Action> action;
+    OwnedCopy<Outcome> y;
+    ChannelOf<L, Latent, OwnedCopy<Action>, OwnedCopy<Outcome>> channel;
+  };
+  const auto copies = std::make_shared<const Copies>(check, likelihood, action, outcome);
+  check_outcome(check, copies->y);
+  ObservationOf<Latent> seen;
+  seen.channel = {copies, &copies->channel};
+  if constexpr (GaussianLikelihood<L, Latent, OwnedCopy<Action>>) {
+    seen.outcome =
+        store_numbers(coordinate_columns(check, "the outcome", std::span(&copies->y, 1)));
+  } else {
+    seen.outcome = detail::store(std::vector<OwnedCopy<Outcome>>(1, copies->y));
   }
-
-  [[nodiscard]] Eigen::ArrayXd log_likelihoods(const std::vector<Latent>& points,
-                                               Chunk run) const override {
-    if constexpr (Path::predictive) {
-      const auto point = [&](Index k) -> decltype(auto) { return at(points, run.begin + k); };
-      return log_densities(channel(), outcome_, channel().predict_each(run.size, point),
-                           {0, run.size});
-    } else {
-      return log_densities(channel(), outcome_, points, run);
-    }
-  }
-
-  [[nodiscard]] double log_likelihood(const Latent& x) const override {
-    const double value = likelihood_.log_density(outcome_, x, action_);
+  seen.log_likelihood = [&own = *copies](const Latent& x) {
+    const double value = own.likelihood.log_density(own.y, x, own.action);
     if (!(value < infinity)) [[unlikely]] {
-      throw_model_fault(function_, "the likelihood's log_density is ", value,
-                        spelled(" for outcome ", outcome_), spelled(" at latent ", x));
+      throw_model_fault(own.channel.traits.check.function(), "the likelihood's log_density is ",
+                        value, spelled(" for outcome ", own.y), spelled(" at latent ", x));
     }
     return value;
+  };
+  if constexpr (AbsorbingLikelihood<L, Latent, OwnedCopy<Action>>) {
+    seen.absorb = [&own = *copies](const Latent& x) -> Latent {
+      return own.likelihood.absorb(own.y, x, own.action);
+    };
   }
-
-  [[nodiscard]] bool contradicts(const Latent& x, Rng& rng) const override {
-    const Path path = channel();
-    const auto prediction = path.predict(x);
-    Eigen::Array<double, 16, 1> own;
-    for (double& value : own) {
-      value = path.family().log_density(path.sample(prediction, rng), prediction);
-    }
-    const double spread = std::sqrt((own - own.mean()).square().mean());
-    return path.family().log_density(outcome_, prediction) < own.mean() - 3 * spread - 8;
-  }
-
-  [[nodiscard]] Latent absorbed_by(const Latent& x) const {
-    return likelihood_.absorb(outcome_, x, action_);
-  }
-
-  [[nodiscard]] const Outcome& outcome() const { return outcome_; }
-
- private:
-  [[nodiscard]] Path channel() const { return {function_, likelihood_, action_}; }
-
-  std::string_view function_;
-  L likelihood_;
-  Action action_;
-  Outcome outcome_;
-};
-
-template <class Latent, class L, class Action, class Outcome>
-[[nodiscard]] auto make_observation(const Checks& check, const L& likelihood, const Action& action,
-                                    const Outcome& outcome) {
-  static_assert(std::copy_constructible<L>, "infolith: update keeps a copy of the likelihood");
-  using Typed = TypedObservation<Latent, L, OwnedCopy<Action>, OwnedCopy<Outcome>>;
-  return std::make_shared<const Typed>(check, likelihood, owned_copy(action), owned_copy(outcome));
+  return std::make_shared<const ObservationOf<Latent>>(std::move(seen));
 }
 
 }  // namespace detail

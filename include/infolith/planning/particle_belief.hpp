@@ -6,11 +6,21 @@
 #include <utility>
 #include <vector>
 
-#include <infolith/detail/belief/particle_update.hpp>
+#include <infolith/core/log_space.hpp>
 #include <infolith/model/target.hpp>
+#include <infolith/planning/belief_options.hpp>
+#include <infolith/planning/moves.hpp>
 
 namespace infolith {
 namespace detail {
+
+/// What a belief keeps of its prior.
+template <class Latent>
+struct ErasedPrior {
+  std::function<double(const Latent&)> log_density{};
+  std::function<Latent(const Latent&, const Posterior<Latent>&, Rng&)> move{};
+  bool finite = false;
+};
 
 template <class Latent, class P>
 [[nodiscard]] ErasedPrior<Latent> erase_prior(const P& prior) {
@@ -36,51 +46,22 @@ template <class Latent, class P>
   return erased;
 }
 
-template <class Latent, class P>
-[[nodiscard]] ParticleSet<Latent> first_particles(const Checks& check, const P& prior, Rng& rng,
-                                                  const BeliefOptions& options) {
-  check_belief_options(check, options);
-  const auto& object = as_prior(prior);
-  const std::uint64_t key = rng();
-  if constexpr (FinitePrior<P>) {
-    std::vector<Latent> points;
-    for (const auto& point : object.points()) {
-      points.push_back(static_cast<Latent>(point));
-    }
-    Eigen::VectorXd weights = object.weights();
-    check.size("the prior's weights", weights.size(), std::ssize(points));
-    check.weights("the prior's weights", weights);
-    weights /= std::abs(weights.sum() - 1) < 1e-12 ? 1 : weights.sum();
-    Eigen::VectorXd logs = weights.unaryExpr([](double weight) { return std::log(weight); });
-    return {share_points(std::move(points)), {std::move(logs), std::move(weights)}};
-  } else {
-    const auto draw = [&](Index k) {
-      Rng stream = Rng::stream(key, k);
-      return static_cast<Latent>(object.sample(stream));
-    };
-    return {share_points(make_particles<Latent>(options, options.particles, "drawing", draw)),
-            ParticleWeights::equal(options.particles)};
-  }
-}
-
 template <class Latent>
-[[nodiscard]] ParticleSet<Latent> saved_particles(const Checks& check, BeliefState<Latent>& state) {
+[[nodiscard]] ParticleSet saved_particles(const Checks& check, BeliefState<Latent>& state) {
   check.that(!state.points.empty(), "the state's points must not be empty");
   check.size("the state's log_weights", state.log_weights.size(), std::ssize(state.points));
   check.finite("the state's log_evidence", state.log_evidence);
   check.at_least("the state's observations", state.observations, 0);
   check.finite("the greatest of the state's log_weights",
                state.log_weights.template maxCoeff<Eigen::PropagateNaN>());
-  return {share_points(std::move(state.points)),
-          ParticleWeights::from_logs(state.log_weights.array())};
+  return {detail::store(std::move(state.points)), weights_from_logs(state.log_weights)};
 }
 
 /// An update that has been worked out, and that the belief can take over without failing.
-template <class Latent>
 struct PreparedUpdate {
-  ParticleSet<Latent> particles;
+  ParticleSet particles;
   WeightedIndex draw;
-  std::shared_ptr<const Observation<Latent>> observation;
+  std::shared_ptr<const Observation> observation;
   bool absorbed = false;
   UpdateReport report;
 };
@@ -92,15 +73,15 @@ template <class Outcome>
                     "noise with wider tails");
 }
 
-/// The way in for a Planner, which already knows the particles' log likelihoods, and for a
+/// The way in for a Planner, which already has the particles' predictions, and for a
 /// ModelBelief, which updates several beliefs or none.
 struct BeliefAccess {
   template <class Belief, class... Arguments>
-  static auto update(Belief& belief, Arguments&&... arguments) {
+  INFOLITH_FRONT static auto update(Belief& belief, Arguments&&... arguments) {
     return belief.update_knowing(std::forward<Arguments>(arguments)...);
   }
   template <class Belief, class... Arguments>
-  [[nodiscard]] static auto prepare(Belief& belief, Arguments&&... arguments) {
+  [[nodiscard]] INFOLITH_FRONT static auto prepare(Belief& belief, Arguments&&... arguments) {
     return belief.prepare(std::forward<Arguments>(arguments)...);
   }
   template <class Belief, class Prepared>
@@ -127,10 +108,12 @@ class ParticleBelief {
   /// Draws the particles, or takes the points and weights of a finite prior.
   /// @throws std::invalid_argument if an option is out of range.
   template <class P>
-  ParticleBelief(const P& prior, Rng& rng, BeliefOptions options = {})
+  INFOLITH_FRONT ParticleBelief(const P& prior, Rng& rng, BeliefOptions options = {})
       : prior_(checked_erasure(prior)),
         options_(std::move(options)),
-        set_(detail::first_particles<Latent>(constructor, prior, rng, options_)),
+        set_(detail::first_particles(constructor,
+                                     detail::source_of<Latent>(constructor, as_prior(prior)), rng(),
+                                     detail::for_this_file(options_))),
         draw_(set_.weights.values) {}
 
   /// Resumes from a saved `state()`. Pass each of its observations to `remember`, in order, before
@@ -153,9 +136,10 @@ class ParticleBelief {
   /// @throws std::invalid_argument if the outcome is NaN.
   /// @throws std::domain_error if it is impossible under every particle, or the model gives NaN.
   template <class L, class Action, class Outcome>
-  UpdateReport update(const L& likelihood, const Action& action, const Outcome& outcome, Rng& rng) {
+  INFOLITH_FRONT UpdateReport update(const L& likelihood, const Action& action,
+                                     const Outcome& outcome, Rng& rng) {
     if constexpr (detail::checked_likelihood<L, Latent, detail::OwnedCopy<Action>>()) {
-      return update_knowing(likelihood, action, outcome, rng, std::span<const double>{});
+      return update_knowing(likelihood, action, outcome, rng, nullptr);
     } else {
       return {};
     }
@@ -170,7 +154,7 @@ class ParticleBelief {
       check.that(forgotten_ > 0, "the belief already has all its ", observations_,
                  " observations; a new one goes to update");
       auto observation = detail::make_observation<Latent>(updating, likelihood, action, outcome);
-      record(observation, observation->absorbing);
+      record(observation, observation->absorb != nullptr);
       --forgotten_;
     }
   }
@@ -180,16 +164,18 @@ class ParticleBelief {
   }
 
   [[nodiscard]] Latent sample(Rng& rng) const { return detail::at(points(), draw_(rng.uniform())); }
-  [[nodiscard]] const std::vector<Latent>& points() const { return *set_.points; }
+  [[nodiscard]] const std::vector<Latent>& points() const {
+    return detail::items_of<Latent>(*set_.points);
+  }
   /// They sum to 1.
   [[nodiscard]] const Eigen::VectorXd& weights() const { return set_.weights.values; }
   /// The logarithms of `weights()`, which stay finite where those underflow.
   [[nodiscard]] Eigen::VectorXd log_weights() const {
     return set_.weights.logs.array() - set_.weights.log_total;
   }
-  [[nodiscard]] Index size() const { return set_.size(); }
+  [[nodiscard]] Index size() const { return set_.points->size(); }
   /// 1 / sum of the squared weights.
-  [[nodiscard]] double effective_size() const { return set_.weights.effective_size(); }
+  [[nodiscard]] double effective_size() const { return set_.weights.effective_size; }
   /// The log density of all outcomes so far under the prior.
   [[nodiscard]] double log_evidence() const { return log_evidence_; }
   [[nodiscard]] Index observations() const { return observations_; }
@@ -205,14 +191,13 @@ class ParticleBelief {
   /// The mean of the latent, or of `feature(latent)`: a number, an Eigen object or a list of them.
   template <class Feature = std::identity>
   [[nodiscard]] auto mean(const Feature& feature = {}) const {
-    return shaped(feature, detail::column_means(table(feature), weights()));
+    return shaped(feature, detail::weighted_means(table(feature), weights()));
   }
 
   /// Of each coordinate.
   template <class Feature = std::identity>
   [[nodiscard]] auto variance(const Feature& feature = {}) const {
-    const Eigen::ArrayXXd deviations = detail::weighted_deviations(table(feature), weights());
-    return shaped(feature, deviations.square().colwise().sum().transpose());
+    return shaped(feature, detail::weighted_variances(table(feature), weights()));
   }
 
   /// A matrix, or a number for a scalar.
@@ -221,7 +206,7 @@ class ParticleBelief {
     if constexpr (detail::Arithmetic<std::invoke_result_t<const Feature&, const Latent&>>) {
       return variance(feature);
     } else {
-      return detail::column_products(detail::weighted_deviations(table(feature), weights()));
+      return detail::weighted_covariance(table(feature), weights());
     }
   }
 
@@ -230,15 +215,12 @@ class ParticleBelief {
   template <class Feature = std::identity>
   [[nodiscard]] auto quantile(double level, const Feature& feature = {}) const {
     const detail::Checks check{"ParticleBelief::quantile"};
-    check.that(level >= 0 && level <= 1, "level must lie in [0, 1], but is ", level);
-    const Eigen::ArrayXXd values = table(feature);
-    check.that(!values.hasNaN(), "the values must not be NaN");
-    return shaped(feature, detail::column_quantiles(values, weights(), level));
+    return shaped(feature, detail::weighted_quantiles(check, table(feature), weights(), level));
   }
 
  private:
   friend struct detail::BeliefAccess;
-  using Prepared = detail::PreparedUpdate<Latent>;
+  using Prepared = detail::PreparedUpdate;
   static constexpr detail::Checks constructor{"ParticleBelief"};
   static constexpr detail::Checks updating{"ParticleBelief::update"};
 
@@ -254,8 +236,9 @@ class ParticleBelief {
   }
 
   template <class L, class Action, class Outcome>
-  UpdateReport update_knowing(const L& likelihood, const Action& action, const Outcome& outcome,
-                              Rng& rng, std::span<const double> known) {
+  INFOLITH_FRONT UpdateReport update_knowing(const L& likelihood, const Action& action,
+                                             const Outcome& outcome, Rng& rng,
+                                             const detail::Stored& known) {
     std::optional<Prepared> prepared = prepare(likelihood, action, outcome, Rng{rng()}, known);
     if (!prepared) {
       detail::throw_impossible(updating, detail::owned_copy(outcome));
@@ -265,35 +248,61 @@ class ParticleBelief {
     return report;
   }
 
-  /// Nothing if the outcome is impossible.
+  /// Nothing if the outcome is impossible. `known` holds the particles' predictions, or is null.
   template <class L, class Action, class Outcome>
-  [[nodiscard]] std::optional<Prepared> prepare(const L& likelihood, const Action& action,
-                                                const Outcome& outcome, Rng rng,
-                                                std::span<const double> known) {
+  [[nodiscard]] INFOLITH_FRONT std::optional<Prepared> prepare(const L& likelihood,
+                                                               const Action& action,
+                                                               const Outcome& outcome, Rng rng,
+                                                               const detail::Stored& known) {
+    return prepare_for(detail::make_observation<Latent>(updating, likelihood, action, outcome), rng,
+                       known, detail::for_this_file(options_));
+  }
+
+  [[nodiscard]] std::optional<Prepared> prepare_for(
+      const std::shared_ptr<const detail::ObservationOf<Latent>>& newest, Rng rng,
+      const detail::Stored& known, const BeliefOptions& options) {
     updating.that(forgotten_ == 0 || !can_move(), "the resumed belief lacks ", forgotten_,
                   " of its observations; pass each to remember first");
-    const auto newest = detail::make_observation<Latent>(updating, likelihood, action, outcome);
-    constexpr bool absorbing = decltype(newest)::element_type::absorbing;
-    detail::ParticleUpdate<Latent> work(set_, prior_,
-                                        {prior_.log_density, history_, *newest, absorbed_},
-                                        options_, can_move() && (prior_.move || !absorbing), rng);
-    if (!work.run(known)) {
+    const bool absorbing = newest->absorb != nullptr;
+    detail::Source density;
+    detail::add_density<Latent>(density, prior_);
+    detail::UpdateJob job{
+        density, history_, *newest, options, can_move() && (prior_.move || !absorbing), {}, known};
+    if (prior_.move) {
+      job.move = [&](const detail::Store& starts, detail::Chunk run, double temperature,
+                     Index steps, std::uint64_t key) {
+        const Posterior<Latent> posterior({prior_.log_density, history_, *newest, absorbed_},
+                                          temperature);
+        return detail::store_each<Latent>(run.size, [&](Index k) {
+          Rng own = Rng::stream(key, run.begin + k);
+          Latent x = detail::at(detail::items_of<Latent>(starts), run.begin + k);
+          for (Index step = 0; step < steps; ++step) {
+            x = prior_.move(x, posterior, own);
+          }
+          return x;
+        });
+      };
+    }
+    detail::ParticleSet next = set_;
+    const std::optional<UpdateReport> report = detail::update_particles(next, job, rng);
+    if (!report) {
       return std::nullopt;
     }
-    detail::ParticleSet<Latent>& next = work.particles();
-    if constexpr (absorbing) {
-      const auto absorb = [&](Index k) -> Latent {
-        const Latent& x = detail::at(*next.points, k);
-        return next.weights.logs[k] > -detail::infinity ? newest->absorbed_by(x) : x;
+    if (absorbing) {
+      const auto absorb = [&](detail::Chunk run) {
+        return detail::store_each<Latent>(run.size, [&](Index k) -> Latent {
+          const Latent& x = detail::at(detail::items_of<Latent>(*next.points), run.begin + k);
+          return next.weights.logs[run.begin + k] > -detail::infinity ? newest->absorb(x) : x;
+        });
       };
-      next.points = detail::share_points(
-          detail::make_particles<Latent>(options_, size(), "absorbing the outcome", absorb));
+      next.points = detail::map_chunks(detail::particle_chunks(size()), absorb, options.executor,
+                                       options.progress, "absorbing the outcome");
     }
     if (can_move() && history_.size() == history_.capacity()) {
       history_.reserve(2 * history_.size() + 1);
     }
     detail::WeightedIndex draw(next.weights.values);
-    return Prepared{std::move(next), std::move(draw), newest, absorbing, work.report()};
+    return Prepared{std::move(next), std::move(draw), newest, absorbing, *report};
   }
 
   void commit(Prepared prepared) {
@@ -305,7 +314,7 @@ class ParticleBelief {
     ++observations_;
   }
 
-  void record(std::shared_ptr<const detail::Observation<Latent>> observation, bool absorbed) {
+  void record(std::shared_ptr<const detail::Observation> observation, bool absorbed) {
     if (absorbed) {
       ++absorbed_;
     } else if (can_move()) {
@@ -313,9 +322,7 @@ class ParticleBelief {
     }
   }
 
-  [[nodiscard]] std::shared_ptr<const std::vector<Latent>> shared_points() const {
-    return set_.points;
-  }
+  [[nodiscard]] const detail::Stored& shared_points() const { return set_.points; }
 
   template <class Feature>
   [[nodiscard]] static auto feature_at(const Feature& feature, const Latent& x) {
@@ -329,9 +336,9 @@ class ParticleBelief {
   }
 
   template <class Feature>
-  [[nodiscard]] Eigen::ArrayXXd table(const Feature& feature) const {
-    return detail::coordinate_table(constructor, points(),
-                                    [&](const Latent& x) { return feature_at(feature, x); });
+  [[nodiscard]] detail::Columns table(const Feature& feature) const {
+    return detail::coordinate_columns(constructor, "every particle", points(),
+                                      [&](const Latent& x) { return feature_at(feature, x); });
   }
 
   template <class Feature>
@@ -341,10 +348,10 @@ class ParticleBelief {
 
   detail::ErasedPrior<Latent> prior_;
   BeliefOptions options_;
-  detail::ParticleSet<Latent> set_;
+  detail::ParticleSet set_;
   detail::WeightedIndex draw_;
-  bool numeric_ = detail::have_like_coordinates(*set_.points);
-  detail::Observations<Latent> history_;  // kept only if a move will need it
+  bool numeric_ = detail::have_like_coordinates(points());
+  detail::Observations history_;  // kept only if a move will need it
   double log_evidence_ = 0;
   Index observations_ = 0;
   Index absorbed_ = 0;

@@ -40,17 +40,6 @@ template <class Vector>
   return {values.data(), to_size(values.size())};
 }
 
-/// The `items` at `indices`.
-template <class Items>
-[[nodiscard]] auto picked_items(const Items& items, std::span<const Index> indices) {
-  std::vector<std::ranges::range_value_t<const Items>> chosen;
-  chosen.reserve(indices.size());
-  for (const Index index : indices) {
-    chosen.push_back(std::begin(items)[index]);
-  }
-  return chosen;
-}
-
 }  // namespace detail
 
 /// One uniform draw places all ancestors at even steps, so each count is within 1 of its mean.

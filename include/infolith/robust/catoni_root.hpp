@@ -8,6 +8,9 @@ namespace detail {
 
 using ValuesView = Eigen::Ref<const Eigen::VectorXd>;
 
+/// Catoni's mean with the paper's alpha and the sample variance.
+[[nodiscard]] INFOLITH_ENGINE double paper_catoni_mean(const Eigen::ArrayXd& terms);
+
 [[nodiscard]] INFOLITH_ENGINE double catoni_root_of(const ValuesView& values, double alpha);
 [[nodiscard]] INFOLITH_ENGINE double catoni_root_of(const ValuesView& values,
                                                     const ValuesView& weights, double alpha);

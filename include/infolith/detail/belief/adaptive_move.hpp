@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -58,11 +59,12 @@ struct MoveTally {
   bool stuck = false;     ///< Most particles are still the copies that resampling made.
 };
 
-/// Lives for one update, so that a resumed belief needs no tuning to be saved. `Evaluate` gives the
-/// two columns of a Cloud's densities for any rows.
-template <class Evaluate>
+/// Lives for one update, so that a resumed belief needs no tuning to be saved.
 class AdaptiveMove {
  public:
+  /// Gives the two columns of a Cloud's densities for any rows.
+  using Evaluate = std::function<Eigen::ArrayXXd(const Eigen::ArrayXXd&)>;
+
   /// `points` are the particles before any resampling.
   AdaptiveMove(const Eigen::ArrayXXd& points, Evaluate evaluate) : evaluate_(std::move(evaluate)) {
     straight_.fallback.resize(points.cols());
@@ -73,10 +75,6 @@ class AdaptiveMove {
       any_whole_ = any_whole_ || whole;
     }
     scales_.fill(2.38 / std::sqrt(static_cast<double>(std::max<Index>(points.cols(), 1))));
-  }
-
-  [[nodiscard]] Eigen::ArrayXXd densities(const Eigen::ArrayXXd& points) const {
-    return evaluate_(points);
   }
 
   /// Makes `steps` sweeps, or by default as many as the particles need.

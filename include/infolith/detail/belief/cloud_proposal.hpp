@@ -6,10 +6,8 @@
 #include <cmath>
 #include <vector>
 
-#include <Eigen/Cholesky>
-
 #include <infolith/core/random.hpp>
-#include <infolith/detail/numeric/coordinates.hpp>
+#include <infolith/model/covariance.hpp>
 
 namespace infolith::detail {
 
@@ -69,9 +67,19 @@ enum class Chart { whole, linear, log, logit };
   return best;
 }
 
+/// The dot products of all pairs of columns, outside Eigen's threaded product.
+[[nodiscard]] inline Columns column_products(const Eigen::ArrayXXd& table) {
+  Columns products(table.cols(), table.cols());
+  for (Index j = 0; j < table.cols(); ++j) {
+    for (Index k = 0; k <= j; ++k) {
+      products(j, k) = products(k, j) = (table.col(j) * table.col(k)).sum();
+    }
+  }
+  return products;
+}
+
 /// A normal distribution fitted to rows. It factors their correlations, so that the scales of the
 /// coordinates may differ by any amount.
-template <class Matrix = Eigen::MatrixXd>
 class FittedNormal {
  public:
   /// `fallback` is the spread of any coordinate in which the rows all agree.
@@ -85,18 +93,16 @@ class FittedNormal {
       spread_[k] = spread > 0 ? spread : fallback[k];
       rows.col(k) = (rows.col(k) - mean_[k]) * (spread > 0 ? 1 / spread : 0);
     }
-    const Matrix correlations = column_products(rows) / count;
+    const Columns products = column_products(rows);
     // Few rows in many dimensions would confine the walk to their span.
     double shrinkage = count > 8 * size ? 1e-14 : size / (size + count);
-    for (Eigen::LLT<Matrix> solver; factor_.size() == 0; shrinkage *= 100) {
-      Matrix shrunk = Matrix::Zero(rows.cols(), rows.cols());
+    for (bool factored = false; !factored; shrinkage *= 100) {
+      Columns shrunk = Columns::Zero(rows.cols(), rows.cols());
       if (shrinkage < 1) {
-        shrunk = (1 - shrinkage) * correlations;
+        shrunk = (1 - shrinkage) / count * products;
       }
       shrunk.diagonal().setOnes();
-      if (solver.compute(shrunk).info() == Eigen::Success) {
-        factor_ = solver.matrixL();
-      }
+      factored = cholesky_factor(shrunk, factor_);
     }
   }
 
@@ -131,7 +137,7 @@ class FittedNormal {
  private:
   Eigen::ArrayXd mean_;
   Eigen::ArrayXd spread_;
-  Matrix factor_;
+  Columns factor_;
 };
 
 struct CloudProposal {
@@ -147,9 +153,8 @@ struct ProposalPlan {
 };
 
 /// Fills in the rows `run` of a proposal, on the charts.
-template <class Normal>
-void propose_rows(CloudProposal& proposal, Chunk run, const Normal& normal,
-                  const ProposalPlan& plan, Rng& rng) {
+inline void propose_rows(CloudProposal& proposal, Chunk run, const FittedNormal& normal,
+                         const ProposalPlan& plan, Rng& rng) {
   auto rows = proposal.points.middleRows(run.begin, run.size);
   Eigen::ArrayXXd steps = normal.coloured(normal_matrix(run.size, rows.cols(), rng).array());
   if (plan.independent) {
@@ -174,9 +179,8 @@ void propose_rows(CloudProposal& proposal, Chunk run, const Normal& normal,
 
 /// A proposal for every particle. Each half of the cloud uses a fit to the other half: a fit to the
 /// particle itself would shrink the cloud.
-template <class Normal = FittedNormal<>>
-[[nodiscard]] CloudProposal propose_cloud(const Eigen::ArrayXXd& points, const ProposalPlan& plan,
-                                          Rng& rng) {
+[[nodiscard]] inline CloudProposal propose_cloud(const Eigen::ArrayXXd& points,
+                                                 const ProposalPlan& plan, Rng& rng) {
   CloudProposal proposal{points, Eigen::ArrayXd::Zero(points.rows())};
   Eigen::ArrayXd fallback = plan.fallback;
   for (Index k = 0; k < points.cols(); ++k) {
@@ -187,8 +191,8 @@ template <class Normal = FittedNormal<>>
   }
   const Chunk first{0, points.rows() / 2};
   const Chunk second{first.size, points.rows() - first.size};
-  const Normal of_first(proposal.points.topRows(first.size), fallback);
-  const Normal of_second(proposal.points.bottomRows(second.size), fallback);
+  const FittedNormal of_first(proposal.points.topRows(first.size), fallback);
+  const FittedNormal of_second(proposal.points.bottomRows(second.size), fallback);
   propose_rows(proposal, first, of_second, plan, rng);
   propose_rows(proposal, second, of_first, plan, rng);
   for (Index k = 0; k < points.cols(); ++k) {

@@ -13,10 +13,6 @@
 
 namespace infolith::detail {
 
-/// Points as columns that are contiguous whatever Eigen's default storage order.
-template <class Real>
-using PointColumns = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
-
 /// sum_j exp(bias_j - |(y - c_j) * precision_j|^2 / 2) for many outcomes y, in memory that grows as
 /// the number of centres. Without `scaled`, all precisions are 1.
 ///
@@ -27,8 +23,8 @@ template <bool scaled>
 class GaussTransform {
  public:
   /// The biases are finite. There is at least one centre for each block.
-  GaussTransform(const PointColumns<double>& centres, const PointColumns<double>& precisions,
-                 const Eigen::ArrayXd& biases, Index blocks) {
+  GaussTransform(const Columns& centres, const Columns& precisions, const Eigen::ArrayXd& biases,
+                 Index blocks) {
     choose_axis(centres, precisions);
     const std::vector<Index> order = lay_out(centres, blocks);
     const Index count = std::ssize(order);
@@ -51,7 +47,7 @@ class GaussTransform {
     prepare_product_form();
   }
 
-  [[nodiscard]] BlockSums operator()(const PointColumns<double>& outcomes) const {
+  [[nodiscard]] BlockSums operator()(const Columns& outcomes) const {
     std::vector<Index> order(to_size(outcomes.cols()));
     std::iota(order.begin(), order.end(), Index{0});
     sort_along_axis(outcomes, order.begin(), order.end());
@@ -97,7 +93,7 @@ class GaussTransform {
 
   [[nodiscard]] Index blocks() const { return std::ssize(first_tile_) - 1; }
 
-  void choose_axis(const PointColumns<double>& centres, const PointColumns<double>& precisions) {
+  void choose_axis(const Columns& centres, const Columns& precisions) {
     Eigen::VectorXd spread = Eigen::VectorXd::Zero(centres.rows());
     const Index looked_at = std::min<Index>(centres.cols(), 256);
     for (Index look = 0; look < looked_at; ++look) {
@@ -112,7 +108,7 @@ class GaussTransform {
   }
 
   template <class Iterator>
-  void sort_along_axis(const PointColumns<double>& points, Iterator first, Iterator last) const {
+  void sort_along_axis(const Columns& points, Iterator first, Iterator last) const {
     if (sorted_) {
       std::sort(first, last, [&](Index a, Index b) { return points(axis_, a) < points(axis_, b); });
     }
@@ -120,7 +116,7 @@ class GaussTransform {
 
   /// Cuts each block into tiles and returns the centres' order. A block repeats its last centre as
   /// padding up to a multiple of the kernel's unrolling.
-  std::vector<Index> lay_out(const PointColumns<double>& centres, Index block_count) {
+  std::vector<Index> lay_out(const Columns& centres, Index block_count) {
     std::vector<Index> order;
     for (Index block = 0; block < block_count; ++block) {
       const Chunk members = block_of(centres.cols(), block_count, block);
@@ -161,8 +157,7 @@ class GaussTransform {
     }
   }
 
-  [[nodiscard]] bool single_suffices(const PointColumns<double>& outcomes,
-                                     std::span<const Index> rows) const {
+  [[nodiscard]] bool single_suffices(const Columns& outcomes, std::span<const Index> rows) const {
     const double reach = (largest_single_exponent / (radius_ + 1) - radius_) / (2 * unit);
     return reach > 0 && std::all_of(rows.begin(), rows.end(), [&](Index row) {
              return outcomes.col(row).squaredNorm() < reach * reach;
@@ -171,7 +166,7 @@ class GaussTransform {
 
   /// Runs one panel of outcomes past all blocks, and writes its rows of the result.
   template <class Panel, class Real>
-  void sweep(const GaussCentres<Real>& centres, const PointColumns<double>& outcomes,
+  void sweep(const GaussCentres<Real>& centres, const Columns& outcomes,
              std::span<const Index> rows, BlockSums& result) const {
     PointColumns<Real> packed(Panel::rows, outcomes.rows());
     Eigen::Array<double, Panel::rows, 1> offsets;
@@ -260,8 +255,8 @@ class GaussTransform {
   bool sorted_ = false;
   std::vector<Tile> tiles_;
   std::vector<Index> first_tile_;  // of each block, and one past the last
-  PointColumns<double> positions_;
-  PointColumns<double> precisions_;
+  Columns positions_;
+  Columns precisions_;
   Eigen::ArrayXd biases_;
   double greatest_bias_ = -infinity;
   double radius_ = 0;

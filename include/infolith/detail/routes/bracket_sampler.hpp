@@ -33,7 +33,7 @@ struct BracketSampler {
   Index first_inner = 64;
   Index most_inner = Index{1} << 20;
   Index largest_group = 1536;
-  Cost effort{3, 0.15};  ///< The rough time of an evaluation and of a pair, in units of 0.1 us.
+  Cost effort{3, 0.15};  ///< As in `channel_effort`.
   bool sobol = false;
 };
 

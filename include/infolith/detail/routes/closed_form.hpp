@@ -2,39 +2,49 @@
 
 #include <cmath>
 
-#include <Eigen/QR>
+#include <Eigen/Jacobi>
 
-#include <infolith/detail/density/gauss_transform.hpp>
+#include <infolith/detail/problem/calls.hpp>
+#include <infolith/detail/problem/structure.hpp>
 #include <infolith/detail/routes/estimation.hpp>
-#include <infolith/model/gaussian_likelihood.hpp>
 
 namespace infolith::detail {
 
-template <class Channel>
-concept LinearGaussianChannel = std::same_as<typename Channel::Family, GaussianNoise> &&
-    requires(const Channel& channel) {
-  channel.likelihood().model().linear_map(channel.action());
-};
-
 /// I = log det(1 + B^T B) / 2, where B maps the prior's standard coordinates to the noise's.
-template <LinearGaussianChannel Channel, NormalPrior Prior, class Matrix = PointColumns<double>>
-void closed_form(const Channel& channel, const Prior& prior, Estimation& estimation) {
-  const Checks check{channel.function()};
-  const Matrix map = channel.likelihood().model().linear_map(channel.action());
-  const Matrix root = covariance_factor(check, Matrix(prior.normal_covariance()));
+inline void closed_form(const Measurement& measurement, Estimation& estimation) {
+  const Checks& check = measurement.check();
+  const Columns map = measurement.structure.linear_map();
+  const Columns root = covariance_factor(check, measurement.structure.prior_covariance());
   check.that(map.cols() == root.rows(), "the linear map must have ", root.rows(),
              " columns, one for each coordinate of the latent, but has ", map.cols());
   if (!map.allFinite()) {
     throw_model_fault(check.function(), "the linear map must be finite");
   }
-  Matrix whitened = map.lazyProduct(root);
-  channel.family().whiten_columns(whitened);
-
-  // A QR factorisation of [B; 1] keeps the digits that forming B^T B would lose.
-  Matrix stacked(whitened.rows() + root.rows(), root.rows());
-  stacked << whitened, Matrix::Identity(root.rows(), root.rows());
-  const Eigen::ColPivHouseholderQR<Matrix> factors(stacked);
-  const double value = factors.matrixQR().diagonal().array().abs().log().sum();
+  // A QR factorisation of [B; 1], by Givens rotations, keeps the digits that B^T B would lose.
+  const Index size = root.rows();
+  Columns whitened = Columns::Zero(map.rows(), size);
+  for (Index k = 0; k < size; ++k) {
+    for (Index j = k; j < size; ++j) {
+      whitened.col(k) += root(j, k) * map.col(j);
+    }
+  }
+  as_gaussian(measurement.channel).noise->whiten(whitened.data(), map.rows(), size);
+  Columns factor =
+      Columns::Identity(size, size + 1);  // R^T, and the row that is being rotated into it
+  for (Index row = 0; row < map.rows(); ++row) {
+    for (Index k = 0; k < size; ++k) {
+      factor(k, size) = whitened(row, k);
+    }
+    for (Index k = 0; k < size; ++k) {
+      Eigen::JacobiRotation<double> rotation;
+      rotation.makeGivens(factor(k, k), factor(k, size));
+      factor.applyOnTheRight(k, size, rotation);
+    }
+  }
+  double value = 0;
+  for (Index k = 0; k < size; ++k) {
+    value += std::log(std::abs(factor(k, k)));
+  }
   const double rounding = 1e-12 * (1 + value);
   estimation.spend({1, 0});
   estimation.offer({value, 0, value - rounding, value + rounding, true}, Route::closed_form);

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include <infolith/core/random.hpp>
+#include <infolith/detail/problem/channel.hpp>
+#include <infolith/detail/routes/margins.hpp>
 #include <infolith/information/options.hpp>
 
 namespace infolith::detail {
@@ -21,16 +22,22 @@ struct Cost {
 };
 
 /// The cost of `count` densities of a channel: stored predictions serve them, or the user's code.
-template <class Channel>
-[[nodiscard]] Cost density_cost(double count) {
-  return Channel::predictive ? Cost{0, count} : Cost{count, 0};
+[[nodiscard]] inline Cost density_cost(const Channel& channel, double count) {
+  return channel.traits.predictive ? Cost{0, count} : Cost{count, 0};
 }
 
 /// The cost of `count` predictions of a channel.
-template <class Channel>
-[[nodiscard]] Cost prediction_cost(double count) {
-  return {Channel::predictive ? count : 0, 0};
+[[nodiscard]] inline Cost prediction_cost(const Channel& channel, double count) {
+  return {channel.traits.predictive ? count : 0, 0};
 }
+
+/// The rough time of an evaluation and of a pair, in units of 0.1 us.
+[[nodiscard]] inline Cost channel_effort(const Channel& channel) {
+  return {channel.traits.predictive ? 1 : 0.15, channel.is_gaussian() ? 0.015 : 0.15};
+}
+
+/// What rounding can add to an exact sum over a finite prior, in nats.
+inline constexpr double sum_rounding = 1e-11;
 
 /// The larger distance from an estimate to the ends of its interval.
 [[nodiscard]] inline double reach_of(const Information& estimate) {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include <infolith/core/executor.hpp>
-#include <infolith/detail/density/gauss_transform.hpp>
 #include <infolith/detail/routes/entropies.hpp>
 #include <infolith/detail/routes/grid_noise.hpp>
 
@@ -21,15 +20,19 @@ class Grid {
   Grid(GridNoise noise, Index dimension, Index replicates)
       : noise_(std::move(noise)), dimension_(dimension), counts_(to_size(replicates)) {}
 
-  /// Extends the grid over the columns of `points`; false, and no change, if it would be too large.
-  [[nodiscard]] bool cover(const PointColumns<double>& points) {
+  /// Extends the grid over the columns of `parts`; false, and no change, if it would be too large.
+  [[nodiscard]] bool cover(std::span<const Columns> parts) {
     const bool empty = counts_.front().size() == 0;
     std::array<double, 2> first = first_;
     std::array<double, 2> size{1, 1};
     double blurred_cells = 1;
     for (Index axis = 0; axis < dimension_; ++axis) {
-      double low = std::floor(points.row(axis).minCoeff() / noise_.step) - 1;
-      double high = std::ceil(points.row(axis).maxCoeff() / noise_.step) + 2;
+      double low = infinity;
+      double high = -infinity;
+      for (const Columns& points : parts) {
+        low = std::min(low, std::floor(points.row(axis).minCoeff() / noise_.step) - 1);
+        high = std::max(high, std::ceil(points.row(axis).maxCoeff() / noise_.step) + 2);
+      }
       if (!empty) {
         low = std::min(low, at(first_, axis));
         high = std::max(high, at(first_, axis) + static_cast<double>(extent(axis)));
@@ -55,8 +58,7 @@ class Grid {
   }
 
   /// Bins points that the grid covers. No weights means weights of 1.
-  void add(Index replicate, const PointColumns<double>& points,
-           const Eigen::VectorXd& weights = {}) {
+  void add(Index replicate, const Columns& points, const Eigen::ArrayXd& weights = {}) {
     Cells& counts = at(counts_, replicate);
     for (Index j = 0; j < points.cols(); ++j) {
       const double weight = weights.size() > 0 ? weights[j] : 1;

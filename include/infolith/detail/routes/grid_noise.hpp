@@ -11,12 +11,11 @@
 #include <utility>
 
 #include <infolith/core/log_space.hpp>
-#include <infolith/model/additive_likelihood.hpp>
-#include <infolith/model/gaussian_likelihood.hpp>
+#include <infolith/detail/problem/structure.hpp>
 
 namespace infolith::detail {
 
-/// The noise of one output, in the units that its family's `whiten_columns` gives.
+/// The noise of one output, in units of its standard deviation or its scale.
 struct GridNoise {
   double step = 0;
   Eigen::ArrayXd taps{};  ///< The probability of each cell.
@@ -33,14 +32,15 @@ struct GridNoise {
 
 /// Gaussian taps are narrowed by what binning adds. That leaves the spline's third cumulant, at
 /// most 0.05 step^3, which moves an entropy by less than a tenth of itself.
-[[nodiscard]] inline std::optional<GridNoise> grid_noise(const GaussianNoise& /*noise*/,
-                                                         double tolerance) {
+[[nodiscard]] inline std::optional<GridNoise> gaussian_grid_noise(double tolerance) {
   constexpr double cubic_error = 0.005;
   const double step = std::clamp(std::cbrt(tolerance / 8 / cubic_error), 0.01, 0.6);
   const double reach = std::ceil((tolerance < 1e-3 ? 7 : 5.5) / step);
-  const Eigen::ArrayXd cells =
-      Eigen::ArrayXd::LinSpaced(2 * static_cast<Index>(reach) + 1, -reach, reach);
-  const Eigen::ArrayXd taps = (-0.5 * cells.square() / (1 / (step * step) - 0.25)).exp();
+  Eigen::ArrayXd taps(2 * static_cast<Index>(reach) + 1);
+  for (Index k = 0; k < taps.size(); ++k) {
+    taps[k] =
+        std::exp(-0.5 * std::pow(static_cast<double>(k) - reach, 2) / (1 / (step * step) - 0.25));
+  }
   const double exact = 0.5 * (1 + log_two_pi) - std::log(step);
   const double error = cubic_error * step * step * step;
   return GridNoise{step, taps / taps.sum(), exact - error, exact + error};
@@ -48,8 +48,7 @@ struct GridNoise {
 
 /// The entropy of a distribution cut to its quantiles `tail` and 1 - `tail`, by Simpson's rule
 /// over the logarithm of the tail probability, in which the integrand is smooth.
-template <class Distribution>
-[[nodiscard]] double truncated_entropy(const BoostPrior<Distribution>& noise, double tail) {
+[[nodiscard]] inline double truncated_entropy(const NoiseShape& noise, double tail) {
   const auto both_sides = [&](double log_u) {
     const double u = std::exp(log_u);
     return -u *
@@ -82,11 +81,9 @@ template <class Distribution>
 /// Other noise is bracketed. Binning only blurs the outcome, which raises its entropy and lowers
 /// its information; so the binned noise's entropy gives a lower bound, and the true noise's an
 /// upper one. The step is halved until they are close. Nothing if the tails are too long for that.
-template <class Distribution>
-[[nodiscard]] std::optional<GridNoise> grid_noise(const AdditiveNoise<Distribution>& family,
-                                                  double tolerance) {
+[[nodiscard]] inline std::optional<GridNoise> additive_grid_noise(const NoiseShape& noise,
+                                                                  double tolerance) {
   constexpr double most_taps = 1 << 15;
-  const BoostPrior<Distribution>& noise = family.unscaled();
   const double tail = std::clamp(tolerance, 1e-9, 0.1) / 800;
   const double truncation_error = 2 * tail * (15 - std::log(2 * tail));
   const double low = noise.inverse_cdf(tail);
@@ -110,8 +107,5 @@ template <class Distribution>
   }
   return std::nullopt;
 }
-
-template <class Family>
-concept GridFamily = std::same_as<Family, GaussianNoise> || is_additive<Family>;
 
 }  // namespace infolith::detail

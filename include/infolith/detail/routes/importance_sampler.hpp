@@ -1,7 +1,9 @@
 #pragma once
 
+// Inner samples from a proposal that is fitted to each outcome.
+
 #include <cmath>
-#include <vector>
+#include <functional>
 
 #include <infolith/detail/routes/nested_sampler.hpp>
 
@@ -11,78 +13,76 @@ namespace infolith::detail {
 /// the proposal misses still gets samples.
 inline constexpr double defensive_share = 0.05;
 
-/// The prior's log density, which may be -infinity but neither NaN nor +infinity.
-template <class Prior, class Latent>
-[[nodiscard]] double checked_log_density(std::string_view function, std::string_view owner,
-                                         const Prior& prior, const Latent& x) {
-  const double value = prior.log_density(x);
-  if (!(value < infinity)) [[unlikely]] {
-    throw_model_fault(function, owner, "'s log_density is ", value, spelled(" at latent ", x));
+/// Gives a prior with a density for one outcome, and adds what that cost. It never sees the latent
+/// behind the outcome: a proposal that did would give a tight bracket in the wrong place.
+using Propose = std::function<Source(const Store& outcomes, Index which, Cost& cost)>;
+
+/// log(prior / proposal) at each latent, where the proposal includes its share of the prior.
+[[nodiscard]] inline Eigen::ArrayXd log_importance(const Measurement& measurement,
+                                                   const Source& proposal, const Store& latents) {
+  Eigen::ArrayXd logs = log_priors(measurement.check(), measurement.prior, latents);
+  const Eigen::ArrayXd proposed =
+      log_priors(measurement.check(), proposal, latents, "the proposal");
+  for (Index j = 0; j < logs.size(); ++j) {
+    if (logs[j] > -infinity) {
+      logs[j] = -log_add_exp(std::log(defensive_share),
+                             std::log(1 - defensive_share) + proposed[j] - logs[j]);
+    }
   }
-  return value;
+  return logs;
 }
 
-/// One group whose inner samples come from `propose(y, cost)`, a prior with a density. That never
-/// sees the latent behind y: a proposal that did would give a tight bracket in the wrong place.
-template <class Channel, class Prior, class Propose>
-[[nodiscard]] GroupMeans importance_group(const Channel& channel, const Prior& prior,
-                                          const Propose& propose, Index outer, Index inner,
-                                          Rng& rng) {
-  const auto latents = draw_latents(prior, {0, outer}, std::nullopt, rng);
-  const OuterDraws draws(channel, predict_all(channel, latents), rng);
+[[nodiscard]] inline GroupMeans importance_group(const Measurement& measurement,
+                                                 const Propose& propose, Index outer, Index inner,
+                                                 Rng& rng) {
+  const Channel& channel = measurement.channel;
+  const Stored latents = measurement.prior.draw(outer, rng);
+  const Outcomes outcomes = simulate_each(channel, *predict_all(channel, latents), rng);
   Cost cost{static_cast<double>(outer), 0};
   Eigen::ArrayXd log_sums(outer);
   Eigen::ArrayXd own(outer);
   for (Index i = 0; i < outer; ++i) {
-    const auto& y = at(draws.outcomes, i);
-    const auto guess = propose(y, cost);
-    const auto& proposal = as_prior(guess);
-    const auto log_weight = [&](const typename Channel::Latent& x) {
-      const double log_prior = checked_log_density(channel.function(), "the prior", prior, x);
-      if (log_prior == -infinity) {
-        return -infinity;
-      }
-      const double log_proposal =
-          checked_log_density(channel.function(), "the proposal", proposal, x);
-      return -log_add_exp(std::log(defensive_share),
-                          std::log(1 - defensive_share) + log_proposal - log_prior);
-    };
-    std::vector<double> log_weights;
-    std::vector<typename Channel::Latent> inside;  // the likelihood never runs outside the support
+    const Source proposal = propose(*outcomes.values, i, cost);
+    Index defensive = 0;
     for (Index j = 0; j < inner; ++j) {
-      typename Channel::Latent x =
-          rng.uniform() < defensive_share ? prior.sample(rng) : proposal.sample(rng);
-      if (const double weight = log_weight(x); weight > -infinity) {
-        log_weights.push_back(weight);
-        inside.push_back(std::move(x));
-      }
+      defensive += rng.uniform() < defensive_share ? 1 : 0;
     }
-    const auto predictions =
-        inside.empty() ? std::vector<typename Channel::Prediction>{} : predict_all(channel, inside);
-    RunningExpSum running;
-    const double sum = running.add({0, std::ssize(inside)}, [&](Index j) {
-      return at(log_weights, j) + channel.log_density(y, at(predictions, j));
-    });
-    log_sums[i] = running.peak() + std::log(sum);
-    own[i] = draws.own[i] + log_weight(at(latents, i));
+    std::vector<Stored> parts(3);
+    parts[0] = measurement.prior.draw(defensive, rng);
+    parts[1] = proposal.draw(inner - defensive, rng);
+    parts[2] = latents->pick({&i, 1});
+    Stored draws = latents->join(std::move(parts));
+    const Eigen::ArrayXd log_weights = log_importance(measurement, proposal, *draws);
+    const Index last = draws->size() - 1;
+    own[i] = outcomes.own[i] + log_weights[last];
     if (own[i] == -infinity) {
-      throw_model_fault(channel.function(), "the prior's log_density is -inf at a latent that its ",
-                        "own sample drew", spelled(": ", at(latents, i)));
+      throw_model_fault(measurement.check().function(),
+                        "the prior's log_density is -inf at a latent that its ", "own sample drew",
+                        latents->spell(": ", i));
     }
+    Indices inside = indices_of({0, last});  // the likelihood never runs outside the support
+    if (std::erase_if(inside, [&](Index j) { return log_weights[j] == -infinity; }) > 0) {
+      draws = draws->pick(inside);
+    }
+    Eigen::ArrayXd logs = log_densities(channel, *outcomes.values, i,
+                                        *channel.predict(draws, {0, std::ssize(inside)}));
+    for (Index j = 0; j < logs.size(); ++j) {
+      logs[j] += log_weights[at(inside, j)];
+    }
+    log_sums[i] = log_total(logs);
     cost.evaluations += static_cast<double>(inside.size());
   }
-  return group_means((draws.own - log_mean_with_own(log_sums, inner, own)).mean(),
-                     (draws.own - log_sums).mean() + std::log(static_cast<double>(inner)), cost);
+  return group_means((outcomes.own - log_mean_with_own(log_sums, inner, own)).mean(),
+                     (outcomes.own - log_sums).mean() + std::log(static_cast<double>(inner)), cost);
 }
 
-/// Importance sampling from the likelihood's `proposal`. The sampler refers to its arguments.
-template <class Channel, class Prior>
-[[nodiscard]] BracketSampler proposal_sampler(const Channel& channel, const Prior& prior) {
-  const auto propose = [&channel](const typename Channel::Outcome& y, Cost& /*cost*/) {
-    return channel.likelihood().proposal(y, channel.action());
-  };
-  const auto draw = [&channel, &prior, propose](Index outer, Index inner, Rng& rng) {
-    return importance_group(channel, prior, propose, outer, inner, rng);
+/// Importance sampling from the likelihood's `proposal`. The sampler refers to `measurement`.
+[[nodiscard]] inline BracketSampler proposal_sampler(const Measurement& measurement) {
+  const auto draw = [&measurement](Index outer, Index inner, Rng& rng) {
+    const auto propose = [&](const Store& outcomes, Index which, Cost& /*cost*/) {
+      return measurement.structure.proposal(outcomes, which);
+    };
+    return importance_group(measurement, propose, outer, inner, rng);
   };
   return {.route = Route::proposal,
           .draw = draw,

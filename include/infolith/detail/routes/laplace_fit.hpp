@@ -3,60 +3,29 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <optional>
 #include <utility>
 #include <vector>
 
-#include <Eigen/Cholesky>
-
 #include <infolith/core/log_space.hpp>
-#include <infolith/core/random.hpp>
+#include <infolith/detail/routes/log_posterior.hpp>
 
 namespace infolith::detail {
-
-/// The gradient of a log density and minus its Hessian, of which the lower triangle counts.
-struct Curvature {
-  Eigen::VectorXd gradient;
-  Eigen::MatrixXd precision;
-};
-
-/// Adds the curvature of `f` at `x`, where it is `centre`, by differences. False if a step leaves
-/// the support.
-template <class Function>
-[[nodiscard]] bool add_differences(const Function& f, Eigen::VectorXd x, double centre,
-                                   const Eigen::VectorXd& steps, Curvature& curvature) {
-  Eigen::VectorXd above(x.size());
-  for (Index k = 0; k < x.size(); ++k) {
-    const double own = x[k];
-    x[k] = own - steps[k];
-    const double below = f(x);
-    x[k] = own + steps[k];
-    above[k] = f(x);
-    curvature.gradient[k] += (above[k] - below) / (2 * steps[k]);
-    curvature.precision(k, k) += (2 * centre - above[k] - below) / (steps[k] * steps[k]);
-    for (Index j = 0; j < k; ++j) {
-      const double other = std::exchange(x[j], x[j] + steps[j]);
-      curvature.precision(k, j) += (above[k] + above[j] - centre - f(x)) / (steps[k] * steps[j]);
-      x[j] = other;
-    }
-    x[k] = own;
-  }
-  return curvature.gradient.allFinite() && curvature.precision.allFinite();
-}
 
 /// A normal approximation at one mode.
 struct LaplaceMode {
   Eigen::VectorXd centre;
-  Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>
-      root;             ///< Upper triangular; root^T root is the precision.
+  Columns root;         ///< Lower triangular; root root^T is the precision.
   double log_root = 0;  ///< log det root
   double log_mass = 0;
 
-  [[nodiscard]] double squared_distance(const Eigen::VectorXd& x) const {
+  [[nodiscard]] double squared_distance(const double* x) const {
     double sum = 0;
-    for (Index k = 0; k < x.size(); ++k) {
-      const Index rest = x.size() - k;
-      sum += std::pow(root.row(k).tail(rest).dot(x.tail(rest) - centre.tail(rest)), 2);
+    for (Index k = 0; k < centre.size(); ++k) {
+      double along = 0;
+      for (Index j = k; j < centre.size(); ++j) {
+        along += root(j, k) * (x[j] - centre[j]);
+      }
+      sum += along * along;
     }
     return sum;
   }
@@ -67,17 +36,15 @@ inline constexpr Index newton_backtracks = 8;
 
 /// Climbs a log posterior by Newton's method, damped in units of the prior's `scale`. It need not
 /// arrive: a poor fit costs samples and never correctness.
-///
-/// The posterior has `value(x)`, and `add_curvature(x, value, curvature)` that returns false at the
-/// edge of the support. It is only asked for the curvature at the last point that it valued.
-template <class Posterior>
-[[nodiscard]] LaplaceMode fit_mode(Posterior& posterior, Eigen::VectorXd x,
-                                   const Eigen::VectorXd& scale) {
-  using Matrix = Eigen::MatrixX<typename Posterior::Scalar>;
+[[nodiscard]] inline LaplaceMode fit_mode(LogPosterior& posterior, Eigen::VectorXd x,
+                                          const Eigen::VectorXd& scale) {
   const Index size = x.size();
   double value = posterior.value(x);
-  Eigen::LLT<Matrix> factor(Matrix(scale.array().square().inverse().matrix().asDiagonal()));
-  Curvature curvature{Eigen::VectorXd(size), Matrix(size, size)};
+  const Eigen::VectorXd prior_precision = scale.cwiseAbs2().cwiseInverse();
+  Curvature curvature{Eigen::VectorXd(size), Columns::Zero(size, size)};
+  curvature.precision.diagonal() += prior_precision;
+  Columns factor;
+  std::ignore = cholesky_factor(curvature.precision, factor);
   double radius = 2;
   for (Index iteration = 0; iteration < newton_iterations && value > -infinity; ++iteration) {
     curvature.gradient.setZero();
@@ -87,10 +54,12 @@ template <class Posterior>
     }
     double damping = 0.01;
     do {
-      curvature.precision.diagonal().array() += damping / scale.array().square();
+      curvature.precision.diagonal() += damping * prior_precision;
       damping *= 4;
-    } while (factor.compute(curvature.precision).info() != Eigen::Success && damping < infinity);
-    Eigen::VectorXd step = factor.solve(curvature.gradient);
+    } while (!cholesky_factor(curvature.precision, factor) && damping < infinity);
+    Eigen::VectorXd step = curvature.gradient;
+    solve_lower(factor, step.data());
+    solve_transposed(factor, step.data());
     if (step.dot(curvature.gradient) < 0.1) {
       x += step;
       break;
@@ -110,8 +79,11 @@ template <class Posterior>
       break;
     }
   }
-  const double log_root = factor.matrixLLT().diagonal().array().log().sum();
-  return {std::move(x), factor.matrixU(), log_root, std::max(value, -1e300) - log_root};
+  double log_root = 0;
+  for (Index k = 0; k < size; ++k) {
+    log_root += std::log(factor(k, k));
+  }
+  return {std::move(x), std::move(factor), log_root, std::max(value, -1e300) - log_root};
 }
 
 /// A mixture of normals at the modes that were found. Each has a wider twin for the tails.
@@ -120,7 +92,7 @@ class LaplaceMixture {
   /// Keeps `mode` unless it is one that is already known.
   void add(LaplaceMode mode) {
     const auto same = [&](const LaplaceMode& known) {
-      return known.squared_distance(mode.centre) < 1;
+      return known.squared_distance(mode.centre.data()) < 1;
     };
     if (std::none_of(modes_.begin(), modes_.end(), same)) {
       modes_.push_back(std::move(mode));
@@ -132,7 +104,8 @@ class LaplaceMixture {
     Eigen::ArrayXd masses(std::ssize(modes_));
     std::transform(modes_.begin(), modes_.end(), masses.data(),
                    [](const LaplaceMode& m) { return m.log_mass; });
-    masses = exp_or_zero(masses - masses.maxCoeff());
+    masses -= masses.maxCoeff();
+    masses = exp_or_zero(masses);
     weights_ = 0.97 * masses / masses.sum() + 0.03 / static_cast<double>(masses.size());
 
     // In many dimensions a much wider normal would not overlap the posterior at all.
@@ -146,25 +119,34 @@ class LaplaceMixture {
     }
   }
 
-  [[nodiscard]] Eigen::VectorXd sample(Rng& rng) const {
-    Index chosen = 0;
-    for (double u = rng.uniform(); chosen + 1 < weights_.size() && u > weights_[chosen]; ++chosen) {
-      u -= weights_[chosen];
+  [[nodiscard]] Columns sample(Index count, Rng& rng) const {
+    Columns points(modes_.front().centre.size(), count);
+    for (Index j = 0; j < count; ++j) {
+      Index chosen = 0;
+      for (double u = rng.uniform(); chosen + 1 < weights_.size() && u > weights_[chosen];
+           ++chosen) {
+        u -= weights_[chosen];
+      }
+      const LaplaceMode& mode = at(modes_, chosen);
+      const double width = rng.uniform() < wide_share ? width_ : 1;
+      double* x = &points(0, j);
+      std::generate_n(x, points.rows(), [&] { return width * rng.normal(); });
+      solve_transposed(mode.root, x);
+      std::transform(x, x + points.rows(), mode.centre.data(), x, std::plus{});
     }
-    const LaplaceMode& mode = at(modes_, chosen);
-    const Index size = mode.centre.size();
-    const double width = rng.uniform() < wide_share ? width_ : 1;
-    Eigen::VectorXd x(size);
-    for (Index k = size - 1; k >= 0; --k) {
-      const Index rest = size - 1 - k;
-      x[k] =
-          (width * rng.normal() - mode.root.row(k).tail(rest).dot(x.tail(rest))) / mode.root(k, k);
-    }
-    x += mode.centre;
-    return x;
+    return points;
   }
 
-  [[nodiscard]] double log_density(const Eigen::VectorXd& x) const {
+  [[nodiscard]] Eigen::ArrayXd log_densities(const Columns& points) const {
+    Eigen::ArrayXd logs(points.cols());
+    for (Index j = 0; j < logs.size(); ++j) {
+      logs[j] = log_density(&points(0, j));
+    }
+    return logs;
+  }
+
+ private:
+  [[nodiscard]] double log_density(const double* x) const {
     // The wide twin falls more slowly, so it sets each mode's scale and the narrow one is a factor.
     const double shrink = 1 / (width_ * width_);
     double sum = -infinity;
@@ -179,7 +161,6 @@ class LaplaceMixture {
     return sum;
   }
 
- private:
   static constexpr double wide_share = 0.15;
 
   std::vector<LaplaceMode> modes_;

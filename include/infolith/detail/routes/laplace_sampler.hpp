@@ -1,195 +1,113 @@
 #pragma once
 
+// Importance sampling from Laplace fits to each outcome's posterior.
+
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include <infolith/detail/routes/importance_sampler.hpp>
 #include <infolith/detail/routes/laplace_fit.hpp>
-#include <infolith/detail/routes/prior_frame.hpp>
 
 namespace infolith::detail {
 
-/// The log posterior of one outcome, for `fit_mode`. Gaussian noise needs only the model's first
-/// derivatives, by Fisher scoring; other likelihoods need second differences.
-template <class Channel, class Prior>
-class LogPosterior {
-  using Latent = typename Channel::Latent;
-  using Prediction = typename Channel::Prediction;
-
- public:
-  using Scalar = double;
-
-  LogPosterior(const Channel& channel, const Prior& prior, const typename Channel::Outcome& y,
-               const Eigen::VectorXd& scale, Cost& cost)
-      : channel_(channel), prior_(prior), y_(y), steps_(1e-4 * scale), cost_(cost) {}
-
-  /// The most evaluations that one `add_curvature` takes.
-  [[nodiscard]] static double curvature_cost(double size) {
-    return GaussianFamily<typename Channel::Family> ? size : size * (size + 3) / 2;
+/// The scale of each coordinate of a prior, from its quartiles.
+///
+/// Importance weights need a normalised density over the real numbers, and any other function would
+/// shift the whole bracket. So there is no scale if the draws repeat, as a discrete coordinate's
+/// do, or if `log_density` fails the identity E_p[g / (p + g)] = E_g[p / (p + g)] for a normal g.
+[[nodiscard]] inline std::optional<Eigen::VectorXd> smooth_prior_scale(const Checks& check,
+                                                                       const Source& prior,
+                                                                       Rng rng) {
+  constexpr Index count = 2048;
+  const Stored latents = prior.draw(count, rng);
+  const Columns drawn = latents->coordinates(check);
+  if (drawn.size() == 0 || !drawn.allFinite()) {
+    return std::nullopt;
   }
-
-  [[nodiscard]] double value(const Eigen::VectorXd& x) {
-    log_prior_ = log_prior(x);
-    if (log_prior_ == -infinity) {
-      return -infinity;
+  Eigen::VectorXd scale(drawn.rows());
+  Columns normal(drawn.rows(), count);
+  Eigen::ArrayXd normal_at_drawn = Eigen::ArrayXd::Zero(count);  // log g
+  Eigen::ArrayXd normal_at_own = normal_at_drawn;
+  std::vector<double> sorted(count);
+  for (Index k = 0; k < drawn.rows(); ++k) {
+    for (Index j = 0; j < count; ++j) {
+      at(sorted, j) = drawn(k, j);
     }
-    prediction_.emplace(predict(x));
-    return log_prior_ + channel_.log_density(y_, *prediction_);
-  }
-
-  [[nodiscard]] bool add_curvature(const Eigen::VectorXd& x, double centre, Curvature& curvature) {
-    const auto of_prior = [this](const Eigen::VectorXd& point) { return log_prior(point); };
-    if constexpr (GaussianFamily<typename Channel::Family>) {
-      return add_differences(of_prior, x, log_prior_, steps_, curvature) &&
-             add_fisher_scoring(x, centre - log_prior_, curvature);
-    } else if constexpr (differentiable) {
-      const auto& latent = as_latent<Latent>(x);
-      ++cost_.evaluations;
-      curvature.gradient +=
-          as_coordinates(channel_.likelihood().log_density_gradient(y_, latent, channel_.action()));
-      curvature.precision -=
-          as_column(channel_.likelihood().log_density_hessian(y_, latent, channel_.action()));
-      return add_differences(of_prior, x, log_prior_, steps_, curvature);
-    } else {
-      const auto whole = [this](const Eigen::VectorXd& point) { return value(point); };
-      return add_differences(whole, x, centre, steps_, curvature);
+    std::sort(sorted.begin(), sorted.end());
+    if (std::adjacent_find(sorted.begin(), sorted.end()) != sorted.end()) {
+      return std::nullopt;
+    }
+    const double centre = sorted[count / 2];
+    scale[k] = (sorted[3 * count / 4] - sorted[count / 4]) / 1.349;
+    const double log_peak = -std::log(scale[k]) - 0.5 * log_two_pi;
+    for (Index j = 0; j < count; ++j) {
+      normal(k, j) = centre + scale[k] * rng.normal();
+      normal_at_drawn[j] += log_peak - 0.5 * std::pow((drawn(k, j) - centre) / scale[k], 2);
+      normal_at_own[j] += log_peak - 0.5 * std::pow((normal(k, j) - centre) / scale[k], 2);
     }
   }
-
- private:
-  using Action = std::remove_cvref_t<decltype(std::declval<Channel>().action())>;
-  using Likelihood = std::remove_cvref_t<decltype(std::declval<Channel>().likelihood())>;
-  static constexpr bool differentiable = DifferentiableLikelihood<Likelihood, Latent, Action>;
-
-  [[nodiscard]] double log_prior(const Eigen::VectorXd& x) const {
-    return x.allFinite()
-               ? checked_log_density(channel_.function(), "the prior", prior_, as_latent<Latent>(x))
-               : -infinity;
+  Eigen::ArrayXd excess = log_priors(check, prior, *latents);
+  const Eigen::ArrayXd prior_at_normal = within_support(check, prior, *latents, normal).log_priors;
+  for (Index j = 0; j < count; ++j) {
+    excess[j] = 1 / (1 + std::exp(excess[j] - normal_at_drawn[j])) -
+                1 / (1 + std::exp(normal_at_own[j] - prior_at_normal[j]));
   }
-
-  [[nodiscard]] Prediction predict(const Eigen::VectorXd& x) {
-    ++cost_.evaluations;
-    return channel_.predict(as_latent<Latent>(x));
-  }
-
-  /// The model's own Jacobian, or forward differences.
-  [[nodiscard]] PointColumns<double> jacobian(Eigen::VectorXd x) {
-    const auto& here = as_column(*prediction_);
-    if constexpr (requires(const Latent& point) {
-                    channel_.likelihood().model().jacobian(point, channel_.action());
-                  }) {
-      ++cost_.evaluations;
-      PointColumns<double> given = as_column(
-          channel_.likelihood().model().jacobian(as_latent<Latent>(x), channel_.action()));
-      Checks{channel_.function()}.that(given.rows() == here.size() && given.cols() == x.size(),
-                                       "the model's jacobian must be ", here.size(), " x ",
-                                       x.size(), ", but is ", given.rows(), " x ", given.cols());
-      return given;
-    } else {
-      PointColumns<double> slopes(here.size(), x.size());
-      for (Index k = 0; k < x.size(); ++k) {
-        const double own = std::exchange(x[k], x[k] + 0.01 * steps_[k]);
-        const Prediction moved = predict(x);
-        Checks{channel_.function()}.size("every prediction", as_column(moved).size(), here.size());
-        slopes.col(k) = (as_column(moved) - here) / (x[k] - own);
-        x[k] = own;
-      }
-      return slopes;
-    }
-  }
-
-  [[nodiscard]] bool add_fisher_scoring(const Eigen::VectorXd& x, double log_likelihood,
-                                        Curvature& curvature) {
-    PointColumns<double> slopes = jacobian(x);
-    if (!slopes.allFinite()) {
-      return false;
-    }
-    if constexpr (is_varying_gaussian<typename Channel::Family>) {
-      for (Index k = 0; k < x.size(); ++k) {  // the noise moves with the prediction
-        const double step = 0.01 * steps_[k];
-        const Eigen::VectorXd moved = as_column(*prediction_) + step * slopes.col(k);
-        curvature.gradient[k] +=
-            (channel_.log_density(y_, as_latent<Prediction>(moved)) - log_likelihood) / step;
-      }
-      slopes.array().colwise() /= channel_.family().deviations(*prediction_).array();
-    } else {
-      Eigen::VectorXd residual = as_column(y_) - as_column(*prediction_);
-      channel_.family().whiten_columns(residual);
-      channel_.family().whiten_columns(slopes);
-      curvature.gradient += slopes.transpose().lazyProduct(residual);
-    }
-    curvature.precision += slopes.transpose().lazyProduct(slopes);
-    return curvature.gradient.allFinite() && curvature.precision.allFinite();
-  }
-
-  const Channel& channel_;
-  const Prior& prior_;
-  const typename Channel::Outcome& y_;
-  Eigen::VectorXd steps_;
-  Cost& cost_;
-  double log_prior_ = 0;  // this and the prediction belong to the last point valued
-  std::optional<Prediction> prediction_;
-};
-
-/// A `LaplaceMixture` as a prior over the user's latent type.
-template <class Latent>
-struct LaplaceProposal {
-  LaplaceMixture mixture;
-
-  [[nodiscard]] Latent sample(Rng& rng) const { return as_latent<Latent>(mixture.sample(rng)); }
-
-  [[nodiscard]] double log_density(const Latent& x) const {
-    if constexpr (std::same_as<Latent, Eigen::VectorXd>) {
-      return mixture.log_density(x);
-    } else {
-      return mixture.log_density(as_coordinates(x));
-    }
-  }
-};
+  const Mean mismatch = mean_of(excess);
+  return std::abs(mismatch.value) <= 5 * mismatch.error + 1e-9 ? std::optional(scale)
+                                                               : std::nullopt;
+}
 
 /// Draws groups by importance sampling from Laplace fits. The fits start at the prior draws that
 /// explain each outcome best. A mode that they miss widens the bracket, which raises the inner
 /// size, and the number of starts grows with that.
-template <class Channel, class Prior>
 class LaplaceGroups {
  public:
-  LaplaceGroups(const Channel& channel, const Prior& prior, Eigen::VectorXd scale)
-      : channel_(channel), prior_(prior), scale_(std::move(scale)) {}
+  LaplaceGroups(const Measurement& measurement, Eigen::VectorXd scale)
+      : measurement_(measurement), scale_(std::move(scale)) {}
 
   [[nodiscard]] Cost most_cost(double outer, double inner) const {
+    const Channel& channel = measurement_.channel;
     const auto starts = static_cast<double>(start_count(static_cast<Index>(inner)));
-    const double step = newton_backtracks + LogPosterior<Channel, Prior>::curvature_cost(
-                                                static_cast<double>(scale_.size()));
+    const double step = newton_backtracks +
+                        LogPosterior::curvature_cost(channel, static_cast<double>(scale_.size()));
     const double pool = pool_per_start * starts;
     return Cost{outer * (1 + inner + starts * (1 + newton_iterations * step)), 0} +
-           prediction_cost<Channel>(pool) + density_cost<Channel>(outer * pool);
+           prediction_cost(channel, pool) + density_cost(channel, outer * pool);
   }
 
-  [[nodiscard]] GroupMeans draw(Index outer, Index inner, Rng& rng) const {
+  [[nodiscard]] GroupMeans operator()(Index outer, Index inner, Rng& rng) const {
+    const Channel& channel = measurement_.channel;
     const Index starts = start_count(inner);
-    const auto pool = draw_latents(prior_, {0, pool_per_start * starts}, std::nullopt, rng);
-    const auto predictions = predict_all(channel_, pool);
-    const auto propose = [&](const typename Channel::Outcome& y, Cost& cost) {
-      std::vector<std::pair<double, Index>> misfits;
-      misfits.reserve(pool.size());
-      for (Index j = 0; j < std::ssize(pool); ++j) {
-        misfits.emplace_back(-channel_.log_density(y, at(predictions, j)), j);
-      }
-      cost = cost + density_cost<Channel>(static_cast<double>(pool.size()));
-      std::partial_sort(misfits.begin(), misfits.begin() + starts, misfits.end());
-      LogPosterior<Channel, Prior> posterior(channel_, prior_, y, scale_, cost);
-      LaplaceProposal<typename Channel::Latent> proposal;
-      for (Index start = 0; start < starts; ++start) {
-        proposal.mixture.add(
-            fit_mode(posterior, as_coordinates(at(pool, at(misfits, start).second)), scale_));
-      }
-      proposal.mixture.finish();
-      return proposal;
+    const Stored pool = measurement_.prior.draw(pool_per_start * starts, rng);
+    const Stored predictions = predict_all(channel, pool);
+    const Columns places = pool->coordinates(measurement_.check());
+    LaplaceMixture mixture;
+    Indices kept;
+    const auto draw = [&](Index count, Rng& own) {
+      return pool->with_coordinates(mixture.sample(count, own), kept);
     };
-    GroupMeans means = importance_group(channel_, prior_, propose, outer, inner, rng);
-    means.evaluations += prediction_cost<Channel>(static_cast<double>(pool.size())).evaluations;
+    const auto densities = [&](const Store& latents) {
+      return mixture.log_densities(latents.coordinates(measurement_.check()));
+    };
+    const auto propose = [&](const Store& outcomes, Index which, Cost& cost) {
+      const Eigen::ArrayXd fits = log_densities(channel, outcomes, which, *predictions);
+      cost = cost + density_cost(channel, static_cast<double>(fits.size()));
+      Indices order = indices_of({0, fits.size()});
+      std::partial_sort(order.begin(), order.begin() + starts, order.end(),
+                        [&](Index a, Index b) { return fits[a] > fits[b]; });
+      LogPosterior posterior(measurement_, *pool, outcomes, which, scale_, cost);
+      mixture = {};
+      for (Index start = 0; start < starts; ++start) {
+        mixture.add(
+            fit_mode(posterior, from_column<Eigen::VectorXd>(places, at(order, start)), scale_));
+      }
+      mixture.finish();
+      return Source{.draw = std::cref(draw), .log_densities = std::cref(densities)};
+    };
+    GroupMeans means = importance_group(measurement_, propose, outer, inner, rng);
+    means.evaluations += prediction_cost(channel, static_cast<double>(pool->size())).evaluations;
     return means;
   }
 
@@ -200,33 +118,31 @@ class LaplaceGroups {
     return std::clamp<Index>(inner * inner / 1024, 1, 96);
   }
 
-  const Channel& channel_;
-  const Prior& prior_;
+  const Measurement& measurement_;
   Eigen::VectorXd scale_;
 };
 
-/// Nothing if the prior is not smooth after all. The sampler refers to `channel` and `prior`.
-template <class Channel, class Prior>
-[[nodiscard]] std::optional<BracketSampler> laplace_sampler(const Channel& channel,
-                                                            const Prior& prior,
-                                                            Estimation& estimation) {
-  if constexpr (SmoothPrior<Prior>) {
-    const auto find_scale = [&, key = estimation.next_key()](Index) {
-      return smooth_prior_scale(channel.function(), prior, Rng{key});
-    };
-    if (auto scale = estimation.options().executor.map(1, find_scale).front()) {
-      const LaplaceGroups<Channel, Prior> groups(channel, prior, std::move(*scale));
-      return BracketSampler{
-          .route = Route::laplace,
-          .draw = [groups](Index outer, Index inner,
-                           Rng& rng) { return groups.draw(outer, inner, rng); },
-          .most_cost = [groups](double outer,
-                                double inner) { return groups.most_cost(outer, inner); },
-          .first_inner = 16,
-          .largest_group = 256};
-    }
+/// Nothing if the prior is not smooth after all. The sampler refers to `measurement`.
+[[nodiscard]] inline std::optional<BracketSampler> laplace_sampler(const Measurement& measurement,
+                                                                   Estimation& estimation) {
+  if (!measurement.structure.smooth) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  const auto find_scale = [&, key = estimation.next_key()](Index) {
+    return smooth_prior_scale(measurement.check(), measurement.prior, Rng{key});
+  };
+  const std::optional<Eigen::VectorXd> scale =
+      estimation.options().executor.map(1, find_scale).front();
+  if (!scale) {
+    return std::nullopt;
+  }
+  const LaplaceGroups groups(measurement, *scale);
+  return BracketSampler{
+      .route = Route::laplace,
+      .draw = groups,
+      .most_cost = [groups](double outer, double inner) { return groups.most_cost(outer, inner); },
+      .first_inner = 16,
+      .largest_group = 256};
 }
 
 }  // namespace infolith::detail

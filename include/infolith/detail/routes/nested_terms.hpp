@@ -8,9 +8,12 @@
 #include <tuple>
 #include <vector>
 
-#include <infolith/detail/routes/outer_draws.hpp>
+#include <infolith/detail/density/mixture.hpp>
+#include <infolith/detail/routes/margins.hpp>
+#include <infolith/detail/routes/prior_draws.hpp>
+#include <infolith/detail/scoring/pool.hpp>
+#include <infolith/model/ensemble.hpp>
 #include <infolith/robust/catoni_root.hpp>
-#include <infolith/robust/half_widths.hpp>
 
 namespace infolith::detail {
 
@@ -29,6 +32,8 @@ struct NestedTerms {
 };
 
 struct NestedJob {
+  const Source& prior;
+  const Channel& channel;
   Index outer = 0;
   Index inner = 0;
   bool robust_inner = false;
@@ -40,25 +45,17 @@ struct NestedJob {
   [[nodiscard]] Chunks outer_chunks() const {
     return {outer, 48 * std::clamp<Index>(outer / (48 * 24), 1, 32)};
   }
+
+  [[nodiscard]] Outcomes outer_draws(Index count, Rng& rng) const {
+    return simulate_each(channel, *draw_predictions(prior, channel, count, rng), rng);
+  }
 };
 
-/// Catoni's mean with the paper's alpha and the sample variance.
-[[nodiscard]] inline double paper_catoni_mean(const Eigen::ArrayXd& terms) {
-  const Sample sample{{terms.data(), to_size(terms.size())}};
-  const double alpha = std::sqrt(2 / sample.effective_size()) / sample.deviation();
-  return std::isfinite(alpha) && alpha > 0 ? solve_catoni(sample, alpha) : sample.mean();
-}
-
-/// The logarithm of Catoni's mean of the densities of `y`.
-template <class Channel, class Outcome, class Predictions>
-[[nodiscard]] double log_robust_density(const Channel& channel, const Outcome& y,
-                                        const Predictions& predictions) {
-  Eigen::ArrayXd logs(std::ssize(predictions));
-  for (Index j = 0; j < logs.size(); ++j) {
-    logs[j] = channel.log_density(y, at(predictions, j));
-  }
+/// The logarithm of Catoni's mean of the densities whose logarithms are given.
+[[nodiscard]] inline double log_robust_mean(Eigen::ArrayXd logs) {
   const double peak = logs.maxCoeff();
-  return peak == -infinity ? peak : peak + std::log(paper_catoni_mean(exp_or_zero(logs - peak)));
+  logs -= peak;
+  return peak == -infinity ? peak : peak + std::log(paper_catoni_mean(exp_or_zero(logs)));
 }
 
 [[nodiscard]] inline NestedTerms nested_terms(const Eigen::ArrayXd& own,
@@ -74,7 +71,7 @@ template <class Channel, class Outcome, class Predictions>
   const auto& sums = inner_sums.sums;
   const auto m = static_cast<double>(inner);
   const Eigen::ArrayXd scale = sums.rowwise().sum().max(1e-30).inverse();
-  const Eigen::ArrayXd others = 1 - terms.contrastive.max(-50.0).exp() / (m + 1);
+  const Eigen::ArrayXd others = 1 - exp_or_zero(terms.contrastive) / (m + 1);
   Eigen::ArrayXXd result = Eigen::ArrayXXd::Zero(sums.cols(), 4);
   Eigen::ArrayXf shares(sums.rows());
   Eigen::ArrayXf rises(sums.rows());
@@ -100,35 +97,29 @@ template <class Channel, class Outcome, class Predictions>
 }
 
 /// One inner set for all outer samples: the model runs outer + inner times.
-template <class Channel, class Prior>
-[[nodiscard]] std::vector<NestedTerms> shared_terms(const Channel& channel, const Prior& prior,
-                                                    const NestedJob& job) {
-  const Chunks inner_chunks = model_chunks(job.inner);
-  const auto draw_inner = [&](Index chunk) {
-    Rng rng = Rng::stream(job.key, -1 - chunk);
-    return draw_predictions(channel, prior, inner_chunks[chunk].size, rng);
+[[nodiscard]] inline std::vector<NestedTerms> shared_terms(const NestedJob& job) {
+  const auto draw_inner = [&](Chunk run) {
+    Rng rng = Rng::stream(job.key, -1 - run.begin);
+    return draw_predictions(job.prior, job.channel, run.size, rng);
   };
-  auto predictions =
-      flatten(job.executor.map(inner_chunks.count(), draw_inner, job.progress, "inner samples"));
+  Stored predictions =
+      map_chunks(model_chunks(job.inner), draw_inner, job.executor, job.progress, "inner samples");
+  const Stored kept = job.robust_inner ? predictions : nullptr;
   const Index blocks = std::min<Index>(job.inner, 10);
-  const Mixture<Channel> mixture(channel, predictions, {}, blocks);
-  if (!job.robust_inner) {
-    predictions = decltype(predictions){};
-  }
-
+  const Mixture mixture = mixture_of(job.channel, std::move(predictions), {}, blocks);
   const Chunks chunks = job.outer_chunks();
   const auto work = [&](Index chunk) {
     Rng rng = Rng::stream(job.key, chunk);
-    const OuterDraws draws(channel, draw_predictions(channel, prior, chunks[chunk].size, rng), rng);
-    const BlockSums sums = mixture.sums(draws.outcomes);
-    NestedTerms terms = nested_terms(draws.own, sums.log_totals(), job.inner);
+    const Outcomes outcomes = job.outer_draws(chunks[chunk].size, rng);
+    const BlockSums sums = mixture(*outcomes.values);
+    NestedTerms terms = nested_terms(outcomes.own, sums.log_totals(), job.inner);
     if (blocks > 1) {
       terms.jackknife = jackknife_sums(sums, terms, job.inner);
     }
-    terms.robust_nested.resize(job.robust_inner ? draws.own.size() : 0);
+    terms.robust_nested.resize(job.robust_inner ? outcomes.own.size() : 0);
     for (Index i = 0; i < terms.robust_nested.size(); ++i) {
       terms.robust_nested[i] =
-          draws.own[i] - log_robust_density(channel, at(draws.outcomes, i), predictions);
+          outcomes.own[i] - log_robust_mean(log_densities(job.channel, *outcomes.values, i, *kept));
     }
     return terms;
   };
@@ -136,49 +127,43 @@ template <class Channel, class Prior>
 }
 
 /// A new inner set for each outer sample: the model runs outer * (inner + 1) times.
-template <class Channel, class Prior>
-[[nodiscard]] std::vector<NestedTerms> fresh_terms(const Channel& channel, const Prior& prior,
-                                                   const NestedJob& job) {
+[[nodiscard]] inline std::vector<NestedTerms> fresh_terms(const NestedJob& job) {
   const Chunks chunks{job.outer, 16};
   const auto work = [&](Index chunk) {
     Rng rng = Rng::stream(job.key, chunk);
-    const OuterDraws draws(channel, draw_predictions(channel, prior, chunks[chunk].size, rng), rng);
-    Eigen::ArrayXd log_sum(draws.own.size());
+    const Outcomes outcomes = job.outer_draws(chunks[chunk].size, rng);
+    Eigen::ArrayXd log_sum(outcomes.own.size());
     Eigen::ArrayXd robust(job.robust_inner ? log_sum.size() : 0);
     for (Index i = 0; i < log_sum.size(); ++i) {
-      const auto& y = at(draws.outcomes, i);
-      const auto predictions = draw_predictions(channel, prior, job.inner, rng);
-      RunningExpSum running;
-      const double sum = running.add(
-          {0, job.inner}, [&](Index j) { return channel.log_density(y, at(predictions, j)); });
-      log_sum[i] = running.peak() + std::log(sum);
+      const Stored predictions = draw_predictions(job.prior, job.channel, job.inner, rng);
+      const Eigen::ArrayXd logs = log_densities(job.channel, *outcomes.values, i, *predictions);
+      log_sum[i] = log_total(logs);
       if (job.robust_inner) {
-        robust[i] = draws.own[i] - log_robust_density(channel, y, predictions);
+        robust[i] = outcomes.own[i] - log_robust_mean(logs);
       }
     }
-    NestedTerms terms = nested_terms(draws.own, log_sum, job.inner);
+    NestedTerms terms = nested_terms(outcomes.own, log_sum, job.inner);
     terms.robust_nested = std::move(robust);
     return terms;
   };
   return job.executor.map(chunks.count(), work, job.progress, "outer samples");
 }
 
-/// The exact inner sum over a finite prior, with the outer latents stratified by weight.
-template <class Channel>
-[[nodiscard]] std::vector<NestedTerms> exact_terms(const Channel& channel,
-                                                   const FiniteSupport<Channel>& support,
-                                                   const NestedJob& job) {
-  const Mixture<Channel> mixture(channel, support.predictions, support.log_weights());
-  const WeightedIndex index(support.weights);
+/// The exact inner sum over a finite prior, with one outer latent from each stratum of its weight.
+[[nodiscard]] inline std::vector<NestedTerms> exact_terms(const NestedJob& job, const Pool& pool) {
+  const Stored predictions = predict_all(job.channel, pool.latents, job.executor, job.progress);
+  const Mixture mixture = mixture_of(job.channel, predictions, pool.weights.log());
+  const WeightedIndex index(pool.weights.matrix());
   const Chunks chunks = job.outer_chunks();
   const auto work = [&](Index chunk) {
     Rng rng = Rng::stream(job.key, chunk);
-    const std::vector<Index> points = stratified_points(index, chunks[chunk], job.outer, rng);
-    const auto prediction = [&](Index i) -> decltype(auto) {
-      return at(support.predictions, at(points, i));
-    };
-    const OuterDraws<Channel> draws(channel, std::ssize(points), prediction, rng);
-    const Eigen::ArrayXd terms = draws.own - mixture.sums(draws.outcomes).log_totals();
+    Indices sources = indices_of(chunks[chunk]);
+    for (Index& stratum : sources) {
+      stratum =
+          index((static_cast<double>(stratum) + rng.uniform()) / static_cast<double>(job.outer));
+    }
+    const Outcomes outcomes = simulate(job.channel, *predictions, sources, rng());
+    const Eigen::ArrayXd terms = outcomes.own - mixture(*outcomes.values).log_totals();
     return NestedTerms{terms, terms};
   };
   return job.executor.map(chunks.count(), work, job.progress, "outer samples");

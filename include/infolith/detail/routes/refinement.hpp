@@ -46,9 +46,9 @@ class Refinement {
   /// The cheaper of keeping the inner size and of raising it until the gap takes its best share.
   [[nodiscard]] Plan plan(double goal) const {
     const auto inner = static_cast<double>(tally_.inner());
-    const double gap_now = saturated() ? std::exp(std::min(gap(), 8.0)) : gap();
+    const double gap_now = saturated() ? std::exp(std::min(gap(), widest_trusted_gap)) : gap();
     const double raised = std::min(static_cast<double>(sampler_.most_inner),
-                                   inner * std::max(2.0, gap_now / (0.6 * goal)));
+                                   inner * std::max(2.0, gap_now / (best_gap_share * goal)));
     const Plan keep = plan_at(inner, goal - gap_now / 2);
     const Plan raise = plan_at(raised, goal - gap_now * inner / raised / 2);
     return raised > inner && effort(raise.cost) <= effort(keep.cost) ? raise : keep;
@@ -61,12 +61,31 @@ class Refinement {
       return infinity;
     }
     const Cost next = tally_.thrift() * Tally(sampler_, step->inner).most_cost(step->outer);
-    return std::min(effort(plan(estimation_.tolerance()).cost), 100 * effort(next));
+    return std::min(effort(plan(estimation_.tolerance()).cost), most_gloom * effort(next));
   }
 
   [[nodiscard]] double effort(Cost cost) const { return effort_of(sampler_, cost); }
 
  private:
+  /// The share of the goal that a raised inner size leaves to the gap. Cost goes as 1 / gap times
+  /// 1 / (goal - gap / 2)^2, which is least near this.
+  static constexpr double best_gap_share = 0.6;
+  /// A saturated gap g calls for about e^g times the inner samples; a plan trusts g this far.
+  static constexpr double widest_trusted_gap = 8;
+  /// A batch multiplies the inner or the outer size by at most this, as its plan rests on the last.
+  static constexpr Index most_growth = 8;
+  /// A first look at a new inner size takes this share of the planned outer samples, or its square
+  /// if that size is not yet the planned one.
+  static constexpr double look_share = 1.0 / 8;
+  /// Plans aim at this share of their slack, so that a batch seldom falls just short.
+  static constexpr double aim = 0.95;
+  /// A route's priority is at most this many times the effort of its next batch.
+  static constexpr double most_gloom = 100;
+  /// A goal that the budget cannot buy is relaxed by this factor at a time, and given up once it
+  /// would leave more than `least_progress` of the present interval.
+  static constexpr double relaxation = 1.15;
+  static constexpr double least_progress = 0.85;
+
   struct Step {
     double outer = 0;
     Index inner = 0;
@@ -77,6 +96,7 @@ class Refinement {
   /// The outer size at which the margin for sampling error falls within `slack`.
   [[nodiscard]] Plan plan_at(double inner, double slack) const {
     constexpr double hopeless = 1e15;
+    constexpr double search_step = 1.1;
     const Tally tally(sampler_, static_cast<Index>(inner));
     const double error = saturated() ? low_.error : std::max(low_.error, high_.error);
     const double z = estimation_.z();
@@ -84,8 +104,8 @@ class Refinement {
         student_quantile(z, 2 * Tally::least_groups) * error * std::sqrt(tally_.outer());
     double outer = slack > 0 ? pilot_outer : hopeless;
     while (outer < hopeless &&
-           !(score_margin(spread / std::sqrt(outer), unseen_gain(z, outer)) <= 0.95 * slack)) {
-      outer *= 1.1;
+           !(score_margin(spread / std::sqrt(outer), unseen_gain(z, outer)) <= aim * slack)) {
+      outer *= search_step;
     }
     const double have = tally.inner() == tally_.inner() ? tally_.outer() : 0;
     return {outer, tally.inner(), tally_.thrift() * tally.most_cost(std::max(outer - have, 1.0))};
@@ -112,7 +132,7 @@ class Refinement {
     if (tally_.outer() == 0) {
       return within_budget({pilot_outer, inner}, 2 * Tally::least_groups, 2);
     }
-    const Index next_inner = std::min(8 * inner, sampler_.most_inner);
+    const Index next_inner = std::min(most_growth * inner, sampler_.most_inner);
     if (saturated()) {
       return next_inner > inner
                  ? within_budget({pilot_outer, next_inner}, pilot_outer / 2, 2 * inner)
@@ -122,20 +142,24 @@ class Refinement {
     double goal = estimation_.tolerance();
     Plan best = plan(goal);
     while (!estimation_.affords(best.cost)) {
-      goal *= 1.15;
-      if (goal > 0.85 * reach_of(estimate_)) {
+      goal *= relaxation;
+      if (goal > least_progress * reach_of(estimate_)) {
         return std::nullopt;
       }
       best = plan(goal);
     }
     if (best.inner > inner) {
       const double look =
-          std::clamp(best.outer / (best.inner > next_inner ? 64 : 8), pilot_outer, largest_batch);
+          std::clamp(best.outer * look_share * (best.inner > next_inner ? look_share : 1),
+                     pilot_outer, largest_batch);
       return within_budget({look, std::min(best.inner, next_inner)}, pilot_outer / 2, inner + 1);
     }
     const double have = tally_.outer();
-    const double more = std::min(std::clamp(best.outer - have, have / 8, 8 * have), largest_batch);
-    return within_budget({more, inner}, std::max<double>(have / 64, Tally::least_groups), inner);
+    const double more = std::min(
+        std::clamp(best.outer - have, have / most_growth, most_growth * have), largest_batch);
+    return within_budget({more, inner},
+                         std::max<double>(have / (most_growth * most_growth), Tally::least_groups),
+                         inner);
   }
 
   const BracketSampler& sampler_;

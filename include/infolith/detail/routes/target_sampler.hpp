@@ -1,207 +1,224 @@
 #pragma once
 
-// I(t; y) = E log p(y | t) - E log p(y), each with an inner sum of its own. The lower estimate puts
-// the sample's own term in the second only, and the upper estimate in the first only.
+// Information about a target of a sampled prior. log p(y | t) and log p(y) each have an inner sum
+// of their own. The lower estimate counts the sample's own term only in the one that it subtracts,
+// and the upper estimate only in the one that it adds.
 
 #include <cmath>
-#include <map>
 #include <vector>
 
-#include <infolith/detail/routes/finite_sampler.hpp>
-#include <infolith/detail/routes/target_cells.hpp>
+#include <infolith/detail/routes/nested_sampler.hpp>
+#include <infolith/detail/scoring/classes.hpp>
+#include <infolith/detail/scoring/estimands.hpp>
 
 namespace infolith::detail {
 
 /// For each outer sample, the log of a sum of densities over latents with its target, and how many.
-template <class Channel>
 class ConditionalSums {
  public:
-  ConditionalSums(const Channel& channel, const OuterDraws<Channel>& draws)
+  ConditionalSums(const Channel& channel, const Outcomes& outcomes)
       : channel_(channel),
-        draws_(draws),
-        log_sums_(Eigen::ArrayXd::Constant(draws.own.size(), -infinity)),
-        counts_(Eigen::ArrayXd::Zero(draws.own.size())) {}
+        outcomes_(outcomes),
+        log_sums_(Eigen::ArrayXd::Constant(outcomes.own.size(), -infinity)),
+        counts_(Eigen::ArrayXd::Zero(outcomes.own.size())) {}
 
   /// Sums over `latents` for the outer samples in `rows`.
-  void set(std::span<const Index> rows, const std::vector<typename Channel::Latent>& latents) {
-    if (rows.empty() || latents.empty()) {
+  void set(IndexSpan rows, const Stored& latents) {
+    constexpr std::size_t least_for_kernel = 4;  // fewer outcomes do not repay its set-up
+    if (rows.empty() || latents->size() == 0) {
       return;
     }
-    const auto outcomes = items_at(draws_.outcomes, rows);
-    auto predictions = predict_all(channel_, latents);
-    // A few outcomes do not repay the vectorised kernel's set-up.
-    BlockSums sums;
-    if (GaussianFamily<typename Channel::Family> && rows.size() >= 4) {
-      sums = Mixture<Channel>(channel_, predictions).sums(outcomes);
-    } else {
-      sums = GenericMixture<Channel>(channel_, std::move(predictions)).sums(outcomes);
-    }
-    const Eigen::ArrayXd logs = sums.log_totals();
-    const auto count = static_cast<double>(latents.size());
+    const auto make_mixture = rows.size() >= least_for_kernel ? mixture_of : direct_mixture;
+    const Eigen::ArrayXd logs =
+        make_mixture(channel_, predict_all(channel_, latents), {}, 1)(*outcomes_.values->pick(rows))
+            .log_totals();
+    const auto count = static_cast<double>(latents->size());
     for (Index k = 0; k < logs.size(); ++k) {
       log_sums_[at(rows, k)] = logs[k];
       counts_[at(rows, k)] = count;
     }
-    cost_ = cost_ + prediction_cost<Channel>(count) +
-            density_cost<Channel>(count * static_cast<double>(rows.size()));
+    cost = cost + prediction_cost(channel_, count) +
+           density_cost(channel_, count * static_cast<double>(rows.size()));
+  }
+
+  /// `alike` lists some of `latents` in ascending order, where the outer samples come first. Their
+  /// sums run over at most `most` of the others.
+  void set_alike(IndexSpan alike, const Store& latents, Index most) {
+    const auto others = std::lower_bound(alike.begin(), alike.end(), outcomes_.own.size());
+    if (others != alike.begin()) {
+      set({alike.begin(), others},
+          latents.pick({others, others + std::min(most, alike.end() - others)}));
+    }
   }
 
   /// The mean estimate of log p(y | t) that is too high.
   [[nodiscard]] double with_own() const {
-    return (log_mean_with_own(log_sums_, 0, draws_.own) - (counts_ + 1).log()).mean();
+    return log_mean_with_own(log_sums_, 0, outcomes_.own).mean() - mean_log_count();
   }
 
   /// The one that is too low. The marginal stands in for the own term, so that it stays finite.
   [[nodiscard]] double without_own(const MarginalLogs& marginal) const {
-    return (log_blend(log_sums_, marginal.without_own, 0.5) - ((counts_ + 1) / 2).log()).mean();
+    return log_blend(log_sums_, marginal.without_own, 0.5).mean() + std::log(2.0) -
+           mean_log_count();
   }
 
-  [[nodiscard]] Cost cost() const { return cost_; }
+  Cost cost;
 
  private:
+  [[nodiscard]] double mean_log_count() const { return (counts_ + 1).log().mean(); }
+
   const Channel& channel_;
-  const OuterDraws<Channel>& draws_;
+  const Outcomes& outcomes_;
   Eigen::ArrayXd log_sums_;
   Eigen::ArrayXd counts_;
-  Cost cost_;
 };
 
 /// Draws groups for a prior with a target. Latents with a given target come from the prior's
 /// conditional sampler, or else from a pool of its draws: those of the same class, or those whose
-/// numeric target falls in the same small cell.
-template <class Channel, class Prior>
+/// measured target falls in the same small cell.
 class TargetGroups {
-  using Latents = std::vector<typename Channel::Latent>;
-  using Target = TargetOf<Prior>;
-  static constexpr bool numeric = EigenPlain<Target> || std::is_floating_point_v<Target>;
-
  public:
-  TargetGroups(const Channel& channel, const Prior& prior, bool sobol)
-      : channel_(channel), prior_(prior), sobol_(sobol) {}
+  TargetGroups(const Measurement& measurement, bool cells, bool sobol)
+      : measurement_(measurement),
+        prior_(measurement.prior),
+        channel_(measurement.channel),
+        cells_(cells),
+        sobol_(sobol) {}
 
-  [[nodiscard]] static Cost most_cost(double outer, double inner) {
-    const double given = std::ceil(inner / 4);
-    const Cost marginal = marginal_cost<Channel>(outer, inner);
-    if constexpr (ConditionalPrior<Prior>) {
-      return marginal + outer * (prediction_cost<Channel>(given) + density_cost<Channel>(given));
-    } else if constexpr (numeric) {
-      return marginal + prediction_cost<Channel>(2 * std::min(outer * given, most_pool)) +
-             density_cost<Channel>(2 * outer * given);
-    } else {
-      return marginal + prediction_cost<Channel>(inner) + density_cost<Channel>(outer * inner);
+  [[nodiscard]] Cost most_cost(double outer, double inner) const {
+    const double given = std::ceil(inner / fewer_given);
+    const Cost marginal = marginal_cost(channel_, outer, inner);
+    if (prior_.draw_alike) {
+      return marginal + outer * (prediction_cost(channel_, given) + density_cost(channel_, given));
     }
+    if (cells_) {
+      return marginal + prediction_cost(channel_, 2 * std::min(outer * given, most_pool)) +
+             density_cost(channel_, 2 * outer * given);
+    }
+    return marginal + prediction_cost(channel_, inner) + density_cost(channel_, outer * inner);
   }
 
   [[nodiscard]] GroupMeans operator()(Index outer, Index inner, Rng& rng) const {
-    const Latents latents = group_latents(prior_, outer, sobol_, rng);
-    const OuterDraws draws(channel_, predict_all(channel_, latents), rng);
-    const MarginalLogs marginal(channel_, prior_, draws, inner, rng);
-    ConditionalSums<Channel> given(channel_, draws);
-    Cost cost = marginal_cost<Channel>(static_cast<double>(outer), static_cast<double>(inner));
-    double blur = 0;
-    // The target explains part of the outcome, so its sum needs fewer terms than the marginal's.
-    const Index count = (inner + 3) / 4;
-    if constexpr (ConditionalPrior<Prior>) {
-      sum_conditional_draws(given, latents, count, rng);
-    } else if constexpr (numeric) {
-      ConditionalSums<Channel> coarse(channel_, draws);
-      sum_cells(given, coarse, latents, count, rng);
-      // Cells lose information. If halving them at least halves that loss, what is left is at most
-      // what the last halving gained; half as much again allows for a slower fall.
-      blur = 1.5 * (given.with_own() - coarse.with_own());
-      cost = cost + coarse.cost();
+    const Stored latents = group_latents(prior_, outer, sobol_, rng);
+    const Outcomes outcomes = simulate_each(channel_, *predict_all(channel_, latents), rng);
+    const MarginalLogs marginal(measurement_, outcomes, inner, rng);
+    ConditionalSums given(channel_, outcomes);
+    const Index count = (inner + fewer_given - 1) / fewer_given;
+    double cell_loss = 0;
+    if (prior_.draw_alike) {
+      for (Index i = 0; i < outer; ++i) {
+        given.set({&i, 1}, prior_.draw_alike(*latents, i, count, rng));
+      }
+    } else if (cells_) {
+      cell_loss = sum_cells(given, latents, outcomes, count, rng);
     } else {
       sum_classes(given, latents, inner, rng);
     }
-    return group_means(given.without_own(marginal) - marginal.with_own.mean(),
-                       given.with_own() + blur - marginal.without_own.mean(), cost + given.cost());
+    const double own = outcomes.own.mean();
+    const double low = given.without_own(marginal);
+    const double high = given.with_own() + cell_loss;
+    const bool added = prior_.subject == Subject::target;  // or else log p(y | t) is subtracted
+    return group_means(
+        information_about(prior_.subject, {own, added ? low : high, marginal.with_own.mean()}),
+        information_about(prior_.subject, {own, added ? high : low, marginal.without_own.mean()}),
+        marginal_cost(channel_, static_cast<double>(outer), static_cast<double>(inner)) +
+            given.cost);
   }
 
  private:
   static constexpr double most_pool = 1 << 21;
+  /// The target explains part of the outcome, so its sum needs fewer terms than the marginal's.
+  static constexpr Index fewer_given = 4;
 
-  void sum_conditional_draws(ConditionalSums<Channel>& given, const Latents& outer, Index count,
-                             Rng& rng) const {
-    for (Index i = 0; i < std::ssize(outer); ++i) {
-      const Target target = prior_.target(at(outer, i));
-      Latents alike;
-      alike.reserve(to_size(count));
-      while (std::ssize(alike) < count) {
-        alike.push_back(prior_.sample_given(target, rng));
-      }
-      given.set({&i, 1}, alike);
+  /// The outer latents, and then `count` draws of the prior.
+  [[nodiscard]] Stored with_pool(const Stored& outer, Index count, Rng& rng) const {
+    std::vector<Stored> parts{outer};
+    parts.push_back(prior_.draw(count, rng));
+    return outer->join(std::move(parts));
+  }
+
+  void sum_classes(ConditionalSums& given, const Stored& outer, Index count, Rng& rng) const {
+    const Stored all = with_pool(outer, count, rng);
+    const Indices classes = distinct_classes(checked_targets(measurement_.check(), prior_, *all));
+    std::vector<Indices> members(to_size(class_count(classes)));
+    for (Index k = 0; k < all->size(); ++k) {
+      at(members, at(classes, k)).push_back(k);
+    }
+    for (const Indices& alike : members) {
+      given.set_alike(alike, *all, count);
     }
   }
 
-  void sum_classes(ConditionalSums<Channel>& given, const Latents& outer, Index count,
-                   Rng& rng) const {
-    const auto class_of = [&](const auto& x) {
-      return ordered_target(channel_.function(), prior_.target(x));
-    };
-    std::map<Target, std::pair<std::vector<Index>, Latents>> classes;
-    for (Index i = 0; i < std::ssize(outer); ++i) {
-      classes[class_of(at(outer, i))].first.push_back(i);
-    }
-    for (Index j = 0; j < count; ++j) {
-      auto x = prior_.sample(rng);
-      classes[class_of(x)].second.push_back(std::move(x));
-    }
-    for (const auto& named : classes) {
-      given.set(named.second.first, named.second.second);
-    }
-  }
-
-  [[nodiscard]] PointColumns<double> targets_of(const Latents& latents) const {
-    const Checks check{channel_.function()};
-    const Index length = as_column(prior_.target(latents.front())).size();
-    check.that(length >= 1 && length <= 3, "a target of ", length, " numbers needs a conditional ",
-               "sampler; pass one to with_target, or use at most 3");
-    PointColumns<double> targets(length, std::ssize(latents));
-    for (Index j = 0; j < targets.cols(); ++j) {
-      const auto target = as_column(prior_.target(at(latents, j)));
-      check.size("every target", target.size(), length);
-      targets.col(j) = target.template cast<double>();
-    }
-    if (!targets.allFinite()) {
-      throw_model_fault(channel_.function(), "the target must be finite, but is NaN or infinite");
-    }
-    return targets;
-  }
-
-  /// Cells hold `count` latents each. There are at least 64, and more as the count grows.
-  void sum_cells(ConditionalSums<Channel>& fine, ConditionalSums<Channel>& coarse,
-                 const Latents& outer, Index count, Rng& rng) const {
-    PointColumns<double> outer_targets = targets_of(outer);
-    const Index axes = outer_targets.rows();
+  /// Cells hold `count` latents each. There are at least 64, and more as the count grows. Returns a
+  /// bound on what they lose of log p(y | t). With too many axes to halve each one twice, that is
+  /// all that they lack of log p(y | x).
+  double sum_cells(ConditionalSums& fine, const Stored& outer, const Outcomes& outcomes,
+                   Index count, Rng& rng) const {
+    const Index axes = checked_targets(measurement_.check(), prior_, *outer).numbers.rows();
     const auto each = static_cast<double>(count);
     const double wanted =
         std::max(64.0, std::pow(8 * std::sqrt(each), (1 + static_cast<double>(axes)) / 2));
     const auto depth = static_cast<Index>(std::log2(std::min(wanted, most_pool / each)));
-    const Latents pool = draw_latents(prior_, {0, count << depth}, std::nullopt, rng);
-    TargetCells cells(targets_of(pool), std::move(outer_targets));
-    for (auto [sums, halvings] : {std::pair{&coarse, depth - axes}, std::pair{&fine, axes}}) {
-      for (const TargetCell& cell : cells.halve(halvings)) {
-        sums->set(cell.outer,
-                  items_at(pool, cell.pool.first(std::min(cell.pool.size(), to_size(count)))));
+    const Stored all = with_pool(outer, count << depth, rng);
+    const Columns targets = checked_targets(measurement_.check(), prior_, *all).numbers;
+    Eigen::ArrayXd weights = Eigen::ArrayXd::Ones(all->size());
+    weights.head(outer->size()).setZero();
+    TargetCells cut(targets, weights, depth);
+    ConditionalSums coarse(channel_, outcomes);
+    const bool fine_enough = depth >= 2 * axes;
+    for (Index done = 1; done <= depth; ++done) {
+      cut.halve();
+      std::erase_if(cut.cells, [&](IndexSpan cell) { return cell.front() >= outer->size(); });
+      if (done == depth || (fine_enough && done == depth - axes)) {
+        for (const IndexSpan cell : cut.cells) {
+          (done == depth ? fine : coarse).set_alike(cell, *all, count);
+        }
       }
     }
+    fine.cost = fine.cost + coarse.cost;
+    return fine_enough ? cell_loss_factor * (fine.with_own() - coarse.with_own())
+                       : outcomes.own.mean() - fine.with_own();
   }
 
+  const Measurement& measurement_;
+  const Source& prior_;
   const Channel& channel_;
-  const Prior& prior_;
+  bool cells_;
   bool sobol_;
 };
 
-/// The sampler refers to `channel` and `prior`.
-template <class Channel, class Prior>
-[[nodiscard]] BracketSampler target_sampler(const Channel& channel, const Prior& prior,
-                                            bool sobol) {
-  return {.draw = TargetGroups(channel, prior, sobol),
-          .most_cost = TargetGroups<Channel, Prior>::most_cost,
-          .most_inner = Index{1} << 17,
-          .largest_group = 8192,
-          .effort = channel_effort<Channel>,
-          .sobol = sobol};
+/// Whether a target needs cells. One that is measured but takes few values has classes instead.
+[[nodiscard]] inline bool needs_cells(const Measurement& measurement, Rng rng) {
+  constexpr Index looked_at = 2048;
+  const Source& prior = measurement.prior;
+  if (prior.draw_alike || prior.target_kind != TargetKind::measured) {
+    return false;
+  }
+  const Targets targets = checked_targets(measurement.check(), prior, *prior.draw(looked_at, rng));
+  const Indices classes = distinct_classes(targets);
+  Indices sizes(classes.size());
+  for (const Index label : classes) {
+    ++at(sizes, label);
+  }
+  // In few axes cells cost little, and they also serve a rare continuous part.
+  return targets.numbers.rows() <= 3 ? std::count(sizes.begin(), sizes.end(), 1) > 0
+                                     : too_many_classes(classes);
+}
+
+/// The sampler refers to `measurement`.
+[[nodiscard]] inline BracketSampler target_sampler(const Measurement& measurement, bool sobol,
+                                                   Estimation& estimation) {
+  const auto look = [&, key = estimation.next_key()](Index) {
+    return needs_cells(measurement, Rng{key});
+  };
+  const TargetGroups groups(measurement, estimation.options().executor.map(1, look).front(), sobol);
+  return {
+      .draw = groups,
+      .most_cost = [groups](double outer, double inner) { return groups.most_cost(outer, inner); },
+      .most_inner = Index{1} << 17,
+      .largest_group = 8192,
+      .effort = channel_effort(measurement.channel),
+      .sobol = sobol};
 }
 
 }  // namespace infolith::detail

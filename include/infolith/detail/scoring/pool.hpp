@@ -1,127 +1,141 @@
 #pragma once
 
-// The weighted latents on which all actions are scored.
+// The weighted latents on which actions are scored.
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 #include <vector>
 
-#include <infolith/detail/scoring/subject.hpp>
-#include <infolith/planning/observation.hpp>
-#include <infolith/planning/resampling.hpp>
+#include <infolith/detail/scoring/classes.hpp>
 
 namespace infolith::detail {
 
 /// Points that weigh less than this share cannot change any sum.
-inline constexpr double negligible_weight = 1e-18;
+inline constexpr double negligible_weight = 1e-20;
 
-/// All that scoring needs to know of the latents, besides their predictions.
+/// Consecutive points of one class.
+struct ClassRun {
+  Chunk points;
+  Index label = 0;
+};
+
+[[nodiscard]] inline std::vector<ClassRun> runs_of(const Indices& classes) {
+  std::vector<ClassRun> runs;
+  for (Index k = 0; k < std::ssize(classes); ++k) {
+    if (k == 0 || at(classes, k) != at(classes, k - 1)) {
+      runs.push_back({{k, 0}, at(classes, k)});
+    }
+    ++runs.back().points.size;
+  }
+  return runs;
+}
+
 struct Pool {
-  Eigen::ArrayXd weights;  ///< They sum to 1.
-  /// 1 for a random draw, 0 for a point that any pool of this size would hold, or in between.
-  Eigen::ArrayXd chance;
-  bool exact = false;  ///< The pool is the whole distribution: every chance is 0.
-  Subject subject = Subject::latent;
-  std::vector<Index> classes{};  ///< Of each point's target.
-  Index class_count = 0;
-  std::vector<Chunk> runs{};  ///< Of consecutive points in one class.
+  /// All points start in one class. `chances` and `shares` become the members of like names.
+  Pool(Stored points, const Eigen::ArrayXd& shares, Eigen::ArrayXd chances, Subject about)
+      : latents(std::move(points)),
+        weights(shares / shares.sum()),
+        chance(std::move(chances)),
+        exact(chance.maxCoeff() == 0),
+        subject(about) {
+    classify(Indices(to_size(size())));
+  }
 
   [[nodiscard]] Index size() const { return weights.size(); }
 
+  void classify(Indices of_points) {
+    classes = std::move(of_points);
+    runs = runs_of(classes);
+    class_weights.resize(class_count(classes));
+    class_weights = class_sums(weights);
+  }
+
   /// The sum of `terms`, one for each point, within each class.
-  template <class Terms>
-  [[nodiscard]] Eigen::ArrayXd class_sums(const Terms& terms) const {
-    Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(class_count);
-    for (const Chunk run : runs) {
-      sums[at(classes, run.begin)] += terms.segment(run.begin, run.size).sum();
+  [[nodiscard]] Eigen::ArrayXd class_sums(const Eigen::ArrayXd& terms) const {
+    Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(class_weights.size());
+    for (const ClassRun& run : runs) {
+      sums[run.label] += terms.segment(run.points.begin, run.points.size).sum();
     }
     return sums;
   }
+
+  Stored latents;
+  Eigen::ArrayXd weights;  ///< They sum to 1.
+  /// 1 for a random draw, 0 for a point that any pool of this size would hold, or in between.
+  Eigen::ArrayXd chance;
+  bool exact;  ///< The pool is the whole distribution: every chance is 0.
+  Subject subject;
+  Indices classes;  ///< Of each point's target.
+  std::vector<ClassRun> runs;
+  Eigen::ArrayXd class_weights;
 };
 
-template <class Belief, class Latent>
-[[nodiscard]] Pool make_pool(const Checks& check, const Belief& belief,
-                             [[maybe_unused]] const std::vector<Latent>& points,
-                             const Eigen::ArrayXd& weights, Eigen::ArrayXd chance,
-                             [[maybe_unused]] const Executor& executor) {
-  const bool exact = (chance == 0).all();
-  Pool pool{weights / weights.sum(), std::move(chance), exact, subject_of<Belief>};
-  if constexpr (subject_of<Belief> != Subject::latent) {
-    together(executor, [&] {
-      pool.classes = target_classes(check, prior_in(belief), points, pool.weights, exact);
-    });
-    pool.class_count = *std::max_element(pool.classes.begin(), pool.classes.end()) + 1;
-    for (Index k = 0; k < pool.size(); ++k) {
-      if (k == 0 || at(pool.classes, k) != at(pool.classes, k - 1)) {
-        pool.runs.push_back({k, 0});
-      }
-      ++pool.runs.back().size;
-    }
+/// The targets of the latents, for a source that has any. Every process runs the user's code.
+[[nodiscard]] inline Targets targets_of(const Checks& check, const Source& source,
+                                        const Store& latents, const Executor& executor) {
+  Targets targets;
+  together(executor, [&] { targets = checked_targets(check, source, latents); });
+  return targets;
+}
+
+/// A pool of some of a source's latents, in the classes of its target.
+[[nodiscard]] inline Pool make_pool(const Checks& check, const Source& source, Stored latents,
+                                    const Eigen::ArrayXd& weights, Eigen::ArrayXd chance,
+                                    const Executor& executor) {
+  Pool pool(std::move(latents), weights, std::move(chance), source.subject);
+  if (pool.subject != Subject::latent) {
+    pool.classify(target_classes(targets_of(check, source, *pool.latents, executor), pool.weights,
+                                 source.exact));
   }
   return pool;
 }
 
-/// Whether a finite prior is the distribution itself. A belief's particles are only a sample of it.
-template <class P>
-[[nodiscard]] bool is_exact_prior([[maybe_unused]] const P& prior) {
-  if constexpr (requires { static_cast<bool>(prior.exact()); }) {
-    return prior.exact();
-  } else {
-    return FinitePrior<P>;
-  }
+/// The points of a finite prior that have weight, as an exact pool in one class.
+[[nodiscard]] inline Pool finite_pool(const Checks& check, const Source& source) {
+  const Eigen::VectorXd all = checked_weights(check, source);
+  Indices members = indices_of({0, all.size()});
+  std::erase_if(members, [&](Index k) { return all[k] <= negligible_weight; });
+  Eigen::ArrayXd weights(std::ssize(members));
+  std::transform(members.begin(), members.end(), weights.data(), [&](Index k) { return all[k]; });
+  return {source.points(members), weights, Eigen::ArrayXd::Zero(weights.size()), source.subject};
 }
 
 /// Gives pools of growing size, each of which starts with the points of the smaller ones. A finite
 /// prior is thinned by priority sampling (Duffield, Lund and Thorup 2007), which is unbiased at
 /// every size and ends at the prior itself.
-template <class Belief>
-class LatentSource {
-  using P = PriorIn<Belief>;
-
+class GrowingPool {
  public:
-  using Latent = LatentOf<P>;
-
-  LatentSource(const Checks& check, const Belief& belief, std::uint64_t key, Executor executor)
-      : check_(check),
-        belief_(belief),
-        object_(as_prior(prior_in(belief))),
-        key_(key),
-        executor_(std::move(executor)) {
-    if constexpr (FinitePrior<P>) {
+  GrowingPool(const Checks& check, const Source& source, std::uint64_t key, Executor executor)
+      : check_(check), source_(source), key_(key), executor_(std::move(executor)) {
+    if (source.points) {
       rank_points();
     }
   }
 
   /// The size of the largest pool.
   [[nodiscard]] Index available() const {
-    return FinitePrior<P> ? std::ssize(ranked_) : std::numeric_limits<Index>::max();
+    return source_.points ? std::ssize(ranked_) : std::numeric_limits<Index>::max();
   }
-  [[nodiscard]] bool exact() const { return is_exact_prior(object_); }
-
-  /// Those of the last pool.
-  [[nodiscard]] const std::vector<Latent>& points() const { return points_; }
 
   /// A pool of `wanted` points, or of all there are. `wanted` never falls from call to call.
   [[nodiscard]] Pool grow(Index wanted) {
     const Index size = std::min(wanted, available());
     Eigen::ArrayXd weights = Eigen::ArrayXd::Ones(size);
     Eigen::ArrayXd chance = weights;
-    if constexpr (FinitePrior<P>) {
-      const auto& all = object_.points();
+    if (source_.points) {
       const double threshold = size < available() ? at(ranked_, size).priority : 0;
+      Indices members;
       for (Index k = 0; k < size; ++k) {
         const Ranked& point = at(ranked_, k);
         weights[k] = std::max(point.weight, threshold);
-        chance[k] = exact() ? 1 - point.weight / weights[k] : 1;
-        if (k >= std::ssize(points_)) {
-          points_.push_back(std::begin(all)[point.index]);
-        }
+        chance[k] = source_.exact ? 1 - point.weight / weights[k] : 1;
+        members.push_back(point.index);
       }
+      latents_ = source_.points(members);
     } else {
       draw_up_to(size);
     }
-    return make_pool(check_, belief_, points_, weights, std::move(chance), executor_);
+    return make_pool(check_, source_, latents_, weights, std::move(chance), executor_);
   }
 
  private:
@@ -132,10 +146,7 @@ class LatentSource {
   };
 
   void rank_points() {
-    Eigen::VectorXd weights = object_.weights();
-    check_.size("the prior's weights", weights.size(), std::ranges::ssize(object_.points()));
-    check_.weights("the prior's weights", weights);
-    weights /= weights.sum();
+    const Eigen::VectorXd weights = checked_weights(check_, source_);
     Rng rng{key_};
     for (Index k = 0; k < weights.size(); ++k) {
       if (weights[k] > negligible_weight) {
@@ -147,28 +158,21 @@ class LatentSource {
   }
 
   void draw_up_to(Index size) {
-    const Index drawn = std::ssize(points_);
-    const Chunks chunks{size - drawn, 128};
-    const auto draw = [&](Index chunk) {
-      std::vector<Latent> part;
-      for (Index k = 0; k < chunks[chunk].size; ++k) {
-        Rng rng = Rng::stream(key_, drawn + chunks[chunk].begin + k);
-        part.push_back(object_.sample(rng));
-      }
-      return part;
+    const Index drawn = latents_ ? latents_->size() : 0;
+    const auto draw = [&](Chunk run) {
+      Rng rng = Rng::stream(key_, drawn + run.begin);
+      return source_.draw(run.size, rng);
     };
-    for (std::vector<Latent>& part : executor_.map(chunks.count(), draw)) {
-      std::move(part.begin(), part.end(), std::back_inserter(points_));
-    }
+    Stored fresh = map_chunks({size - drawn, 128}, draw, executor_);
+    latents_ = latents_ ? join({latents_, fresh}) : fresh;
   }
 
   Checks check_;
-  const Belief& belief_;
-  decltype(as_prior(std::declval<const P&>())) object_;
+  const Source& source_;
   std::uint64_t key_;
   Executor executor_;
   std::vector<Ranked> ranked_;
-  std::vector<Latent> points_;
+  Stored latents_;
 };
 
 }  // namespace infolith::detail

@@ -1,138 +1,148 @@
 #pragma once
 
-// The information of one action over a pool, summed exactly over outcomes that can be listed.
+// Information over weighted points, summed exactly over an outcome that can be listed.
 
-#include <algorithm>
-#include <cmath>
-#include <optional>
-#include <tuple>
-#include <vector>
+#include <map>
 
-#include <infolith/detail/routes/outcome_table.hpp>
-#include <infolith/detail/scoring/pool.hpp>
+#include <infolith/detail/scoring/mass_table.hpp>
+#include <infolith/detail/scoring/score.hpp>
 
 namespace infolith::detail {
 
-/// Point k belongs to group k mod 32. The groups are independent, and the same for every action.
-inline constexpr Index score_groups = 32;
-using GroupErrors = Eigen::Array<double, score_groups, 1>;
-
-struct Score {
-  double value = 0;
-  /// What each group adds to the error. The squares sum to its variance, and for two actions the
-  /// squared differences sum to the variance of their difference.
-  GroupErrors errors = GroupErrors::Zero();
-  double doubt = 0;  ///< The size of any bias that a pool too small may have left.
-  bool tabulated = false;
-
-  [[nodiscard]] auto tied() const { return std::tie(value, errors, doubt, tabulated); }
-};
-
-/// Each point's probabilities of all outcomes, as a row, and their entropy.
-struct MassTable {
-  Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> masses;
-  Eigen::ArrayXd entropies;
-
-  [[nodiscard]] auto tied() const { return std::tie(masses, entropies); }
-};
-
-[[nodiscard]] inline MassTable bernoulli_table(const std::vector<double>& probabilities) {
-  const Eigen::ArrayXd p = Eigen::ArrayXd::Map(probabilities.data(), std::ssize(probabilities));
-  MassTable table;
-  table.masses.resize(p.size(), 2);
-  table.masses.col(0) = 1 - p;
-  table.masses.col(1) = p;
-  constexpr double least = std::numeric_limits<double>::min();
-  table.entropies = -p * p.max(least).log() - (1 - p) * (1 - p).max(least).log();
-  return table;
+/// Where `outcomes` lie among `masses`, which is first widened with zeros to hold them.
+[[nodiscard]] inline double* place_of(OutcomeMasses& masses, Chunk outcomes) {
+  const Index missing =
+      masses.values.empty() ? 0 : std::max<Index>(masses.first - outcomes.begin, 0);
+  masses.first = masses.values.empty() ? outcomes.begin : masses.first - missing;
+  masses.values.insert(masses.values.begin(), to_size(missing), 0.0);
+  const Index offset = outcomes.begin - masses.first;
+  masses.values.resize(std::max(masses.values.size(), to_size(offset + outcomes.size)));
+  return &at(masses.values, offset);
 }
 
-template <class Channel, class Prediction>
-[[nodiscard]] std::optional<MassTable> listed_table(const Channel& channel,
-                                                    const std::vector<Prediction>& predictions) {
-  const Index count = std::ssize(predictions);
-  const Index widest = std::clamp<Index>((Index{1} << 24) / count, 16, 4096);
-  std::vector<OutcomeMasses> rows(predictions.size());
-  Index begin = std::numeric_limits<Index>::max();
-  Index end = 0;
-  for (Index k = 0; k < count; ++k) {
-    OutcomeMasses& row = at(rows, k);
-    const bool listed = outcome_masses(channel, at(predictions, k), row);
-    begin = std::min(begin, row.first);
-    end = std::max(end, row.first + std::ssize(row.values));
-    if (!listed || end - begin > widest) {
-      return std::nullopt;
+inline void add_masses(OutcomeMasses& sum, const OutcomeMasses& part) {
+  double* place = place_of(sum, {part.first, std::ssize(part.values)});
+  std::transform(part.values.begin(), part.values.end(), place, place, std::plus{});
+}
+
+/// The joint distribution of class and outcome, times the weight of the points added so far.
+struct OutcomeTotals {
+  std::map<Index, OutcomeMasses> by_class{};
+  double weight = 0;
+  double noise_entropy = 0;  ///< sum_j w_j H(y | x_j)
+  Index entries = 0;         ///< Of the tables behind it.
+
+  [[nodiscard]] auto tied() const { return std::tie(by_class, weight, noise_entropy, entries); }
+
+  void add(const MassTable& table, const Eigen::ArrayXd& weights, std::span<const ClassRun> runs) {
+    table.for_each_part(runs, [&](const ClassRun& run, Chunk outcomes, const double* masses,
+                                  Index stride) {
+      const auto [begin, size] = run.points;
+      double* sums = place_of(by_class[run.label], outcomes);
+      for (Index m = 0; m < outcomes.size; ++m, masses += stride) {
+        sums[m] += size == 1
+                       ? *masses * weights[begin]
+                       : (Eigen::ArrayXd::Map(masses, size) * weights.segment(begin, size)).sum();
+      }
+    });
+    weight += weights.sum();
+    noise_entropy += (weights * table.entropies).sum();
+    entries += table.entries();
+  }
+
+  void add(const OutcomeTotals& other) {
+    for (const auto& [label, masses] : other.by_class) {
+      add_masses(by_class[label], masses);
+    }
+    weight += other.weight;
+    noise_entropy += other.noise_entropy;
+    entries += other.entries;
+  }
+
+  [[nodiscard]] OutcomeMasses marginal() const {
+    OutcomeMasses sum;
+    for (const auto& labelled : by_class) {
+      add_masses(sum, labelled.second);
+    }
+    return sum;
+  }
+
+  [[nodiscard]] double information(Subject subject) const {
+    const auto mean_log =
+        [&](const OutcomeMasses& masses) {  // of the masses as shares of their sum
+          const double sum = std::accumulate(masses.values.begin(), masses.values.end(), 0.0);
+          return (entropy_term(sum) -
+                  entropy(Eigen::ArrayXd::Map(masses.values.data(), std::ssize(masses.values)))) /
+                 weight;
+        };
+    OutcomeLogs logs{.given_latent = -noise_entropy / weight};
+    for (const auto& labelled : by_class) {
+      logs.given_target += mean_log(labelled.second);
+    }
+    logs.marginal = by_class.size() == 1 ? logs.given_target : mean_log(marginal());
+    return information_about(subject, logs);
+  }
+};
+
+template <class Value>
+struct Wire<std::map<Index, Value>> {
+  static void write(Bytes& bytes, const std::map<Index, Value>& entries) {
+    Wire<std::size_t>::write(bytes, entries.size());
+    for (const auto& [key, value] : entries) {
+      Wire<Index>::write(bytes, key);
+      Wire<Value>::write(bytes, value);
     }
   }
-  MassTable table;
-  table.masses.setZero(count, end - begin);
-  table.entropies.resize(count);
-  for (Index k = 0; k < count; ++k) {
-    const OutcomeMasses& row = at(rows, k);
-    const auto values = Eigen::ArrayXd::Map(row.values.data(), std::ssize(row.values));
-    table.masses.row(k).segment(row.first - begin, values.size()) = values.transpose();
-    table.entropies[k] = entropy(values);
-  }
-  return table;
-}
 
-/// Nothing if the outcomes cannot be listed, or are too many.
-template <class Channel, class Prediction>
-[[nodiscard]] std::optional<MassTable> tabulate(
-    [[maybe_unused]] const Channel& channel,
-    [[maybe_unused]] const std::vector<Prediction>& predictions) {
-  if constexpr (std::same_as<typename Channel::Family, BernoulliFamily>) {
-    return bernoulli_table(predictions);
-  } else if constexpr (CountableChannel<Channel>) {
-    return listed_table(channel, predictions);
-  } else {
-    return std::nullopt;
+  static std::map<Index, Value> read(ByteView& bytes) {
+    std::map<Index, Value> entries;
+    for (std::size_t left = Wire<std::size_t>::read(bytes); left > 0; --left) {
+      const Index key = Wire<Index>::read(bytes);
+      entries.emplace(key, Wire<Value>::read(bytes));
+    }
+    return entries;
   }
-}
+};
 
 /// Each point's expected log ratio. Their weighted mean is the information, and each one less that
 /// mean is the point's influence on it.
 [[nodiscard]] inline Eigen::ArrayXd expected_terms(const MassTable& table, const Pool& pool,
-                                                   const Eigen::ArrayXd& weights) {
+                                                   OutcomeTotals totals) {
   const auto safe_log = [](double mass) { return mass > 0 ? std::log(mass) : 0.0; };
-  Eigen::ArrayXd terms = (pool.subject == Subject::target ? 0.0 : -1.0) * table.entropies;
-  const Eigen::ArrayXd log_class_weights = pool.class_sums(weights).unaryExpr(safe_log);
-  for (Index y = 0; y < table.masses.cols(); ++y) {
-    const auto masses = table.masses.col(y);
-    if (pool.subject == Subject::latent) {
-      terms -= safe_log((weights * masses).sum()) * masses;
-      continue;
-    }
-    Eigen::ArrayXd logs = pool.class_sums(weights * masses);
-    const double log_marginal = safe_log(logs.sum());
-    logs = logs.unaryExpr(safe_log) - log_class_weights;
-    for (const auto [begin, size] : pool.runs) {
-      const double given = logs[at(pool.classes, begin)];
-      terms.segment(begin, size) +=
-          (pool.subject == Subject::target ? given - log_marginal : -given) *
-          masses.segment(begin, size);
+  const OutcomeMasses marginal = totals.marginal();
+  for (auto& [label, masses] : totals.by_class) {  // each mass becomes its outcome's log ratio
+    const double whole = std::accumulate(masses.values.begin(), masses.values.end(), 0.0);
+    for (Index m = 0; m < std::ssize(masses.values); ++m) {
+      const double mass = at(marginal.values, masses.first - marginal.first + m);
+      at(masses.values, m) = information_about(
+          pool.subject, {0, safe_log(at(masses.values, m) / whole), safe_log(mass)});
     }
   }
+  Eigen::ArrayXd terms = information_about(pool.subject, {.given_latent = -1}) * table.entropies;
+  table.for_each_part(
+      pool.runs, [&](const ClassRun& run, Chunk outcomes, const double* masses, Index stride) {
+        const auto [begin, size] = run.points;
+        const double* ratios = place_of(totals.by_class[run.label], outcomes);
+        for (Index m = 0; m < outcomes.size; ++m, masses += stride) {
+          if (size == 1) {
+            terms[begin] += ratios[m] * *masses;
+          } else {
+            terms.segment(begin, size) += ratios[m] * Eigen::ArrayXd::Map(masses, size);
+          }
+        }
+      });
   return terms;
 }
 
-[[nodiscard]] inline GroupErrors group_sums(const Eigen::ArrayXd& terms) {
-  GroupErrors sums = GroupErrors::Zero();
-  const Index whole = terms.size() - terms.size() % score_groups;
-  for (Index begin = 0; begin < whole; begin += score_groups) {
-    sums += GroupErrors::Map(&terms[begin]);
-  }
-  for (Index k = whole; k < terms.size(); ++k) {
-    sums[k - whole] += terms[k];
-  }
-  return sums;
-}
-
-[[nodiscard]] inline Score tabulated_score(const MassTable& table, const Pool& pool) {
-  Eigen::ArrayXd terms = expected_terms(table, pool, pool.weights);
-  Score score{.value = (pool.weights * terms).sum(), .tabulated = true};
+/// The information under `weights`, which are the pool's own or a posterior over it.
+[[nodiscard]] inline Score tabulated_score(const MassTable& table, const Pool& pool,
+                                           const Eigen::ArrayXd& weights) {
+  OutcomeTotals totals;
+  totals.add(table, weights, pool.runs);
+  Score score{.value = totals.information(pool.subject), .tabulated = true};
   if (!pool.exact) {
-    terms = pool.weights * (terms - score.value);
+    Eigen::ArrayXd terms = expected_terms(table, pool, std::move(totals));
+    terms = weights * (terms - score.value);
     score.errors = group_sums(terms);
   }
   return score;

@@ -19,6 +19,7 @@ class GreedySearch {
         path_(std::move(path)),
         per_cost_(per_cost),
         gains_(to_size(problem.constraints.unit_count()), infinity),
+        ceilings_(gains_),
         ages_(gains_.size(), -1) {}
 
   /// Each step takes the best of all units.
@@ -87,8 +88,7 @@ class GreedySearch {
         break;
       }
       // A bound costs a pass over all units, so long searches take one at ever longer intervals.
-      if (problem_.monotone && problem_.submodular &&
-          (age() < 16 || std::has_single_bit(to_size(age())))) {
+      if (problem_.certifiable() && (age() < 16 || std::has_single_bit(to_size(age())))) {
         tighten_bound();
       }
       path_.take(best.unit);
@@ -97,7 +97,9 @@ class GreedySearch {
   }
 
   [[nodiscard]] Index age() const { return std::ssize(path_.units()); }
-  [[nodiscard]] bool is_lazy() const { return problem_.lazy && comparable_; }
+  [[nodiscard]] bool is_lazy() const {
+    return problem_.options.lazy && problem_.traits.submodular && comparable_;
+  }
 
   [[nodiscard]] RankedUnit ranked(Index unit, double margin = 0) const {
     const double gain = at(gains_, unit) + margin;
@@ -115,9 +117,10 @@ class GreedySearch {
     for (std::size_t i = 0; i < units.size(); ++i) {
       const double old = std::exchange(at(gains_, units[i]), fresh[i]);
       at(ages_, units[i]) = age();
-      const bool grew = problem_.submodular && comparable_ && fresh[i] > old + doubt;
-      const bool fell = problem_.monotone && comparable_ && fresh[i] < -doubt;
-      problem_.refuted = problem_.refuted || grew || fell;
+      at(ceilings_, units[i]) = fresh[i] + path_.state().gain_margin(units[i]);
+      const bool grew = problem_.traits.submodular && comparable_ && fresh[i] > old + doubt;
+      const bool fell = problem_.traits.monotone && comparable_ && fresh[i] < -doubt;
+      problem_.refuted = problem_.refuted || (!problem_.traits.estimated && (grew || fell));
     }
   }
 
@@ -149,7 +152,8 @@ class GreedySearch {
     std::vector<Index> seen;
     const auto can_win = [&] { return !queue.empty() && (best.unit < 0 || best < queue.top()); };
     while (can_win()) {
-      const std::size_t size = std::min<std::size_t>(1 + seen.size() / 4, 256);
+      const std::size_t size = std::max(to_size(problem_.traits.least_batch),
+                                        std::min<std::size_t>(1 + seen.size() / 4, 256));
       std::vector<Index> batch;
       for (; batch.size() < size && can_win(); queue.pop()) {
         if (path_.can_take(queue.top().unit)) {
@@ -168,8 +172,8 @@ class GreedySearch {
   }
 
   std::vector<Index> tighten_bound() {
-    GainCeiling ceiling = gain_ceiling(problem_.constraints, path_, gains_);
-    bound_ = std::min(bound_, path_.value() + ceiling.sum);
+    GainCeiling ceiling = gain_ceiling(problem_.constraints, path_, ceilings_);
+    bound_ = std::min(bound_, path_.value() + path_.state().value_margin() + ceiling.sum);
     return std::move(ceiling.units);
   }
 
@@ -178,7 +182,8 @@ class GreedySearch {
   bool per_cost_;
   bool comparable_ = path_.value() > -infinity;  ///< Gains over -infinity bound no later ones.
   std::vector<double> gains_;
-  std::vector<Index> ages_;  ///< The length of the path when each gain was computed.
+  std::vector<double> ceilings_;  ///< The gains with their margins, where they are estimates.
+  std::vector<Index> ages_;       ///< The length of the path when each gain was computed.
   double bound_ = infinity;
   SelectionStop stop_ = SelectionStop::count;
 };

@@ -12,13 +12,12 @@ struct SelectionProblem {
   Checks check;
   const SelectionOptions& options;
   SelectionConstraints constraints;
-  bool monotone = false;
-  bool submodular = false;
-  bool lazy = false;
-  bool batched = false;
+  ObjectiveTraits traits;
   bool refuted = false;
   Index evaluations = 0;
   double largest_gain = 0;  ///< In magnitude; the scale against which rounding is judged.
+
+  [[nodiscard]] bool certifiable() const { return traits.monotone && traits.submodular; }
 
   /// Gains that are not above this are not taken.
   [[nodiscard]] double threshold() const {
@@ -55,6 +54,7 @@ class SelectionPath {
   [[nodiscard]] const std::vector<Index>& units() const { return units_; }  ///< But forced ones.
   [[nodiscard]] const std::vector<Index>& items() const { return items_; }
   [[nodiscard]] const std::vector<double>& item_gains() const { return item_gains_; }
+  [[nodiscard]] const ObjectiveState& state() const { return *state_; }
   [[nodiscard]] double cost() const { return cost_; }
   [[nodiscard]] bool is_full() const { return left_.count == 0; }
   [[nodiscard]] bool has(Index unit) const { return at(taken_, unit); }
@@ -90,7 +90,7 @@ class SelectionPath {
   /// The gain of each of `units` on its own.
   [[nodiscard]] std::vector<double> gains(Items units) const {
     const Index count = std::ssize(units);
-    const Chunks chunks{count, problem_->batched ? 1024 : 1 + count / 128};
+    const Chunks chunks{count, problem_->traits.batched ? 1024 : 1 + count / 128};
     const auto work = [&](Index chunk) {
       return chunk_gains(units.subspan(to_size(chunks[chunk].begin), to_size(chunks[chunk].size)));
     };

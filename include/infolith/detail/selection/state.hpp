@@ -14,6 +14,15 @@ namespace infolith::detail {
 
 using Items = std::span<const Index>;
 
+/// What is known of an objective, besides what the options declare.
+struct ObjectiveTraits {
+  bool monotone = false;
+  bool submodular = false;
+  bool batched = false;    ///< It takes many gains at once faster than one at a time.
+  bool estimated = false;  ///< Its gains have sampling error, so they cannot refute anything.
+  Index least_batch = 1;   ///< The gains that a lazy search asks for at once.
+};
+
 /// An objective at one subset. While its value is -infinity, gains only rank the items.
 class ObjectiveState {
  public:
@@ -23,6 +32,10 @@ class ObjectiveState {
   [[nodiscard]] virtual std::vector<double> gains(Items items) const = 0;
   [[nodiscard]] virtual double group_gain(Items items) const = 0;
   virtual void add(Index item) = 0;
+
+  /// How far the true value, or the gain last given for an item, may lie above the estimate.
+  [[nodiscard]] virtual double value_margin() const { return 0; }
+  [[nodiscard]] virtual double gain_margin(Index /*item*/) const { return 0; }
 };
 
 template <class Function>

@@ -1,6 +1,10 @@
 // The part of the compiled engine that estimates information.
 
-#include <infolith/detail/config.hpp>
+#include <infolith/detail/density/mixture.ipp>
+#include <infolith/detail/model/covariance.ipp>
+#include <infolith/detail/problem/problem.ipp>
+#include <infolith/detail/routes/estimate.ipp>
+#include <infolith/detail/routes/nested_estimate.ipp>
 
 bool infolith::detail::engine_built_with_the_same_flags(
     VectorInstructions* /*instructions*/, EigenAlignment<EIGEN_MAX_ALIGN_BYTES>* /*alignment*/) {

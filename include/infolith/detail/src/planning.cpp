@@ -1,1 +1,9 @@
 // The part of the compiled engine that updates beliefs and chooses actions.
+
+#include <infolith/detail/belief/summaries.ipp>
+#include <infolith/detail/belief/update.ipp>
+#include <infolith/detail/search/batch.ipp>
+#include <infolith/detail/search/box.ipp>
+#include <infolith/detail/search/choose.ipp>
+#include <infolith/detail/search/paper_procedure.ipp>
+#include <infolith/detail/search/probability_largest.ipp>

@@ -4,3 +4,4 @@
 #include <infolith/detail/objectives/witnesses.ipp>
 #include <infolith/detail/robust/catoni_root.ipp>
 #include <infolith/detail/robust/robust_mean.ipp>
+#include <infolith/detail/selection/select.ipp>

@@ -1,0 +1,213 @@
+#pragma once
+
+// The log posterior of one outcome over the coordinates of a smooth prior, with its curvature.
+
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include <infolith/detail/problem/calls.hpp>
+#include <infolith/detail/problem/structure.hpp>
+#include <infolith/detail/routes/estimation.hpp>
+
+namespace infolith::detail {
+
+/// The gradient of a log density and minus its Hessian, of which the lower triangle counts.
+struct Curvature {
+  Eigen::VectorXd gradient;
+  Columns precision;
+};
+
+/// `count` copies of a point.
+[[nodiscard]] inline Columns copies_of(const Eigen::VectorXd& x, Index count) {
+  Columns points(x.size(), count);
+  for (Index k = 0; k < points.size(); ++k) {
+    points.data()[k] = x[k % x.size()];
+  }
+  return points;
+}
+
+/// Adds the curvature of `f`, which values columns, at `x`, where it is `centre`, by differences.
+template <class Function>
+void add_differences(const Function& f, const Eigen::VectorXd& x, double centre,
+                     const Eigen::VectorXd& steps, Curvature& curvature) {
+  constexpr Index batch = 16;  // coordinates whose points are valued together
+  Eigen::VectorXd above(x.size());
+  for (Index first = 0; first < x.size(); first += batch) {
+    const Index end = std::min(first + batch, x.size());
+    // For each coordinate k: a step down, a step up, and a step up along with each earlier one.
+    Columns points = copies_of(x, (end - first) * (first + end + 3) / 2);
+    for (Index k = first, place = 0; k < end; ++k) {
+      points(k, place++) -= steps[k];
+      points(k, place++) += steps[k];
+      for (Index j = 0; j < k; ++j, ++place) {
+        points(k, place) += steps[k];
+        points(j, place) += steps[j];
+      }
+    }
+    const Eigen::ArrayXd values = f(points);
+    for (Index k = first, place = 0; k < end; ++k) {
+      const double below = values[place++];
+      above[k] = values[place++];
+      curvature.gradient[k] += (above[k] - below) / (2 * steps[k]);
+      curvature.precision(k, k) += (2 * centre - above[k] - below) / (steps[k] * steps[k]);
+      for (Index j = 0; j < k; ++j) {
+        curvature.precision(k, j) +=
+            (above[k] + above[j] - centre - values[place++]) / (steps[k] * steps[j]);
+      }
+    }
+  }
+}
+
+/// Gaussian noise needs only the model's first derivatives, by Fisher scoring; other likelihoods
+/// need second differences.
+class LogPosterior {
+ public:
+  /// `shape` holds a latent, and `scale` is the prior's spread. It refers to all its arguments.
+  LogPosterior(const Measurement& measurement, const Store& shape, const Store& outcomes,
+               Index which, const Eigen::VectorXd& scale, Cost& cost)
+      : measurement_(measurement),
+        channel_(measurement.channel),
+        shape_(shape),
+        outcomes_(outcomes),
+        which_(which),
+        steps_(second_step * scale),
+        cost_(cost) {}
+
+  /// The most evaluations that one `add_curvature` takes.
+  [[nodiscard]] static double curvature_cost(const Channel& channel, double size) {
+    return channel.is_gaussian() ? size : size * (size + 3) / 2;
+  }
+
+  [[nodiscard]] double value(const Eigen::VectorXd& x) {
+    last_ = supported(copies_of(x, 1));
+    return values(last_)[0];
+  }
+
+  /// At the point that was valued last. False at the edge of the support.
+  [[nodiscard]] bool add_curvature(const Eigen::VectorXd& x, double centre, Curvature& curvature) {
+    const bool whole = !channel_.is_gaussian() && !measurement_.structure.derivatives;
+    const auto f = [&](const Columns& points) {
+      return whole ? values(supported(points)) : supported(points).log_priors;
+    };
+    const auto finite = [&] {
+      return std::isfinite(curvature.gradient.sum() + curvature.precision.sum());
+    };
+    add_differences(f, x, whole ? centre : last_.log_priors[0], steps_, curvature);
+    if (finite() && channel_.is_gaussian()) {
+      add_fisher_scoring(x, curvature);
+    } else if (finite() && !whole) {
+      ++cost_.evaluations;
+      const Columns given = measurement_.structure.derivatives(outcomes_, which_, *last_.latents);
+      curvature.gradient += given.col(0);
+      curvature.precision -= given.rightCols(x.size());
+    }
+    return finite();
+  }
+
+ private:
+  static constexpr double second_step = 1e-4;  // in units of the prior's spread
+  static constexpr double first_step = 0.01;   // in units of that
+
+  [[nodiscard]] Supported supported(const Columns& points) const {
+    return within_support(measurement_.check(), measurement_.prior, shape_, points);
+  }
+
+  [[nodiscard]] Eigen::ArrayXd values(const Supported& points) {
+    Eigen::ArrayXd logs = points.log_priors;
+    predictions_ = predict(points.latents);
+    const Eigen::ArrayXd fits = log_densities(channel_, outcomes_, which_, *predictions_);
+    for (Index k = 0; k < fits.size(); ++k) {
+      logs[at(points.columns, k)] += fits[k];
+    }
+    return logs;
+  }
+
+  [[nodiscard]] Stored predict(const Stored& latents) {
+    cost_.evaluations += static_cast<double>(latents->size());
+    return predict_all(channel_, latents);
+  }
+
+  /// The derivatives of the Gaussian moments: from the model's own Jacobian, or forward
+  /// differences.
+  [[nodiscard]] Columns slopes_at(const Eigen::VectorXd& x) {
+    const Columns& here = numbers_of(*predictions_);
+    const Index outputs = as_gaussian(channel_).outputs(here);
+    const Structure& structure = measurement_.structure;
+    Columns slopes;
+    if (structure.jacobian) {
+      ++cost_.evaluations;
+      slopes = structure.jacobian(*last_.latents);
+      measurement_.check().that(slopes.rows() == outputs && slopes.cols() == x.size(),
+                                "the model's jacobian must be ", outputs, " x ", x.size(),
+                                ", but is ", slopes.rows(), " x ", slopes.cols());
+      if (outputs == here.rows() || !std::isfinite(slopes.sum())) {
+        return slopes;
+      }
+      for (Index k = 0; k < slopes.size(); ++k) {  // the noise moves with the prediction
+        slopes.data()[k] =
+            here(k % outputs, 0) + first_step * steps_[k / outputs] * slopes.data()[k];
+      }
+      slopes = structure.moments_at(slopes);
+    } else {
+      Columns points = copies_of(x, x.size());
+      points.diagonal() += first_step * steps_;
+      Indices kept;
+      slopes = as_gaussian(channel_).moments(*shape_.with_coordinates(points, kept), {0, x.size()});
+      cost_.evaluations += static_cast<double>(x.size());
+      measurement_.check().size("every prediction", slopes.rows(), here.rows());
+    }
+    for (Index k = 0; k < x.size(); ++k) {
+      const double step = (x[k] + first_step * steps_[k]) - x[k];  // as it was rounded
+      slopes.col(k) = (slopes.col(k) - here.col(0)) * (1 / step);
+    }
+    return slopes;
+  }
+
+  /// In units of the noise, a mean has the score r and the Fisher information 1, for a residual r.
+  /// A standard deviation has r^2 - 1 and 2.
+  void add_fisher_scoring(const Eigen::VectorXd& x, Curvature& curvature) {
+    Columns slopes = slopes_at(x);
+    const Columns& here = numbers_of(*predictions_);
+    const Index outputs = as_gaussian(channel_).outputs(here);
+    if (slopes.rows() != here.rows()) {
+      curvature.gradient.setConstant(infinity);
+      return;
+    }
+    Columns scores(here.rows(), 1);
+    for (Index row = 0; row < outputs; ++row) {
+      scores(row, 0) = numbers_of(outcomes_)(row, which_) - here(row, 0);
+    }
+    if (const GaussianNoise* noise = as_gaussian(channel_).noise) {
+      noise->whiten(scores.data(), outputs);
+      noise->whiten(slopes.data(), outputs, slopes.cols());
+    }
+    for (Index row = outputs; row < here.rows(); ++row) {
+      const double precision = 1 / here(row, 0);
+      const double residual = scores(row - outputs, 0) *= precision;
+      scores(row, 0) = (residual * residual - 1) / std::numbers::sqrt2;
+      for (Index k = 0; k < x.size(); ++k) {
+        slopes(row - outputs, k) *= precision;
+        slopes(row, k) *= precision * std::numbers::sqrt2;
+      }
+    }
+    for (Index k = 0; k < x.size(); ++k) {
+      curvature.gradient[k] += slopes.col(k).dot(scores.col(0));
+      for (Index j = 0; j <= k; ++j) {
+        curvature.precision(k, j) += slopes.col(k).dot(slopes.col(j));
+      }
+    }
+  }
+
+  const Measurement& measurement_;
+  const Channel& channel_;
+  const Store& shape_;
+  const Store& outcomes_;
+  Index which_;
+  Eigen::VectorXd steps_;
+  Cost& cost_;
+  Supported last_;  // this and the predictions belong to the points that were valued last
+  Stored predictions_;
+};
+
+}  // namespace infolith::detail

@@ -1,0 +1,248 @@
+#pragma once
+
+// `best_batch`: the scorer as an objective of the greedy selection, which brings the budget, the
+// lazy search and the certificate.
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include <infolith/detail/routes/margins.hpp>
+#include <infolith/detail/scoring/scorer.hpp>
+#include <infolith/planning/batch.hpp>
+#include <infolith/selection/greedy_select.hpp>
+
+namespace infolith::detail {
+
+struct BatchProblem {
+  const ActionChannels& actions;
+  const BatchOptions& options;
+  Pool pool;
+  double errors_allowed = 0;  ///< The standard errors by which the certificate widens an estimate.
+
+  /// Returns what the action added.
+  Score take(Experiments& experiments, Index action) const {
+    const SharedChannel channel = actions.at(action);
+    const Stored predictions = predict_all(*channel, pool.latents, options.executor, {});
+    Score gain;
+    together(options.executor,
+             [&] { gain = take_action(pool, experiments, *channel, *predictions); });
+    return gain;
+  }
+
+  /// How far the truth may lie above an estimate from so many experiments.
+  [[nodiscard]] double margin(const Score& score, Index experiments) const {
+    const double unseen = unseen_gain(errors_allowed, static_cast<double>(experiments));
+    const bool exact = score.tabulated && pool.exact;
+    return errors_allowed == 0 || exact
+               ? 0
+               : score_margin(errors_allowed * score.error(), unseen / errors_allowed) +
+                     score.doubt;
+  }
+};
+
+/// Item k is action k modulo their number, so that an action can be repeated.
+class BatchState final : public ObjectiveState {
+ public:
+  BatchState(const BatchProblem& problem, Experiments experiments)
+      : problem_(problem), experiments_(std::move(experiments)) {}
+
+  [[nodiscard]] std::unique_ptr<ObjectiveState> clone() const override {
+    return std::make_unique<BatchState>(*this);
+  }
+
+  [[nodiscard]] double value() const override { return experiments_.total.value; }
+  [[nodiscard]] double value_margin() const override { return margin(experiments_.total); }
+  [[nodiscard]] double gain_margin(Index item) const override {
+    return margin(scores_->at(action_of(item)));
+  }
+  [[nodiscard]] double group_gain(Items items) const override { return gains(items).front(); }
+
+  [[nodiscard]] std::vector<double> gains(Items items) const override {
+    Indices unknown;
+    for (const Index item : items) {
+      if (scores_->try_emplace(action_of(item)).second) {
+        unknown.push_back(action_of(item));
+      }
+    }
+    const auto score = [&](Index k) {
+      const SharedChannel channel = problem_.actions.at(at(unknown, k));
+      return score_action(problem_.pool, experiments_, *channel,
+                          *predict_all(*channel, problem_.pool.latents));
+    };
+    const std::vector<Score> fresh = problem_.options.executor.map(
+        std::ssize(unknown), score, problem_.options.progress, "scoring actions");
+    for (std::size_t k = 0; k < fresh.size(); ++k) {
+      scores_->at(unknown[k]) = fresh[k];
+    }
+    std::vector<double> values;
+    for (const Index item : items) {
+      const double value = scores_->at(action_of(item)).value;
+      values.push_back(value > least_gain ? value : 0);
+    }
+    return values;
+  }
+
+  void add(Index item) override {
+    problem_.take(experiments_, action_of(item));
+    scores_ = std::make_shared<std::map<Index, Score>>();
+  }
+
+ private:
+  static constexpr double least_gain = 1e-5;  // of the kernel's rounding
+
+  [[nodiscard]] Index action_of(Index item) const { return item % problem_.actions.count; }
+  [[nodiscard]] double margin(const Score& score) const {
+    return problem_.margin(score, std::ssize(experiments_.sources));
+  }
+
+  const BatchProblem& problem_;
+  Experiments experiments_;
+  /// By action, at this subset. Copies share it until they add one.
+  std::shared_ptr<std::map<Index, Score>> scores_ = std::make_shared<std::map<Index, Score>>();
+};
+
+/// The most actions that the count and the budget allow.
+[[nodiscard]] inline Index most_chosen(const BatchOptions& options, Index actions) {
+  Index count = options.repeats ? options.count : std::min(options.count, actions);
+  if (options.budget) {
+    std::vector<double> costs = options.costs;
+    std::sort(costs.begin(), costs.end());
+    double left = *options.budget * (1 + 1e-12);
+    Index fitting = 0;
+    while (fitting < count && (left -= at(costs, options.repeats ? 0 : fitting)) >= 0) {
+      ++fitting;
+    }
+    count = std::max<Index>(fitting, 1);
+  }
+  return count;
+}
+
+/// The limits of a batch, for items that list all actions once for each possible repeat.
+[[nodiscard]] inline SelectionOptions batch_limits(const BatchOptions& options, Index actions,
+                                                   Index copies) {
+  SelectionOptions limits{.count = options.count, .budget = options.budget};
+  for (Index copy = 0; copy < copies; ++copy) {
+    limits.costs.insert(limits.costs.end(), options.costs.begin(), options.costs.end());
+  }
+  Indices times(to_size(actions));
+  for (const Index action : options.forced) {
+    limits.forced.push_back(action + actions * std::min(at(times, action)++, copies - 1));
+  }
+  return limits;
+}
+
+/// A batch of one is a choice among the actions that the budget allows.
+[[nodiscard]] inline Batch choose_one(const Checks& check, const Source& source,
+                                      const ActionChannels& actions, Rng rng,
+                                      const BatchOptions& options) {
+  Indices allowed = indices_of({0, actions.count});
+  std::erase_if(allowed,
+                [&](Index k) { return options.budget && at(options.costs, k) > *options.budget; });
+  if (allowed.empty()) {
+    return {.upper_bound = 0};
+  }
+  const ActionChannels offered{std::ssize(allowed),
+                               [&](Index k) { return actions.at(at(allowed, k)); }};
+  const Choice choice = choose_action(
+      check, source, offered, rng,
+      {.samples = options.samples, .executor = options.executor, .progress = options.progress});
+  const ActionEstimate& best = at(choice.estimates, choice.index);
+  Batch batch{{at(allowed, choice.index)},
+              best.information,
+              best.standard_error,
+              {best.information},
+              {},
+              choice.saturated};
+  if (source.subject != Subject::target && !choice.saturated) {
+    batch.upper_bound = best.information + choice.expected_loss;
+  }
+  return batch;
+}
+
+[[nodiscard]] inline Batch choose_several(const Checks& check, const Source& source,
+                                          const ActionChannels& actions, Rng rng,
+                                          const BatchOptions& options) {
+  constexpr Index default_latents = 2048;
+  constexpr Index most_exact_latents = 1 << 17;
+  constexpr Index most_stacked_outputs = 64;  // beyond this, posteriors are the faster record
+  constexpr Index most_posterior_weights = 1 << 24;
+  constexpr Index pairs_of_posteriors = 1 << 21;  // for one action, by default
+  constexpr Index pairs_of_kernel = 1 << 23;
+  constexpr Index pairs_per_outcome = 256;  // that take as long as simulating one
+  constexpr Index least_experiments = 1024;
+
+  const Index most = most_chosen(options, actions.count);
+  const SharedChannel first = actions.at(0);
+  GrowingPool growing(check, source, rng(), options.executor);
+  const bool whole = source.exact && first->is_gaussian();
+  BatchProblem problem{
+      actions, options,
+      growing.grow(options.samples.value_or(whole ? most_exact_latents : default_latents))};
+  const Index points = problem.pool.size();
+  const Index pairs = first->is_gaussian() ? pairs_of_kernel : pairs_of_posteriors;
+  const Index count =
+      options.samples.value_or(std::max(least_experiments, pairs / (points + pairs_per_outcome)));
+  const auto outputs = [&](Index) {
+    return as_gaussian(*first).outputs(numbers_of(*first->predict(problem.pool.latents, {0, 1})));
+  };
+  const bool stacks =
+      first->is_gaussian() &&
+      (points * count > most_posterior_weights ||
+       (most - 1) * options.executor.map(1, outputs).front() <= most_stacked_outputs);
+  const auto fresh_experiments = [&] {
+    Experiments experiments(problem.pool, count, Rng{rng()});
+    experiments.may_stack = stacks;
+    return experiments;
+  };
+  if (options.confidence) {  // every estimate that the bound may rest on has to hold
+    const auto estimates = static_cast<double>((actions.count + 1) * (most + 1));
+    problem.errors_allowed =
+        student_quantile(-normal_quantile((1 - *options.confidence) / estimates), score_groups - 1);
+  }
+
+  const Index copies = options.repeats ? most : 1;
+  const bool submodular = source.subject != Subject::target;
+  const Selection chosen =
+      select_by_state(check, std::make_unique<BatchState>(problem, fresh_experiments()),
+                      actions.count * copies, batch_limits(options, actions.count, copies),
+                      {.monotone = true,
+                       .submodular = submodular,
+                       .batched = true,
+                       .estimated = true,
+                       .least_batch = 8 * copies});
+
+  // The search favours actions whose outcomes were lucky, so fresh ones measure what it chose.
+  Batch batch;
+  Experiments experiments = fresh_experiments();
+  for (const Index item : chosen.items) {
+    batch.indices.push_back(item % actions.count);
+    batch.gains.push_back(problem.take(experiments, batch.indices.back()).value);
+    report(options.executor, options.progress,
+           {"valuing the batch", std::ssize(batch.gains), std::ssize(chosen.items)});
+  }
+  batch.information = experiments.total.value;
+  batch.standard_error = experiments.total.error();
+  batch.saturated = experiments.total.saturated();
+  if (chosen.upper_bound && !batch.saturated) {
+    batch.upper_bound = std::max(*chosen.upper_bound, batch.information);
+  }
+  return batch;
+}
+
+INFOLITH_ENGINE Batch choose_batch(const Checks& check, const Source& source,
+                                   const ActionChannels& actions, Rng rng,
+                                   const BatchOptions& options) {
+  check_batch_options(check, options, actions.count);
+  const bool plain_choice = options.count == 1 && options.forced.empty() && !options.confidence;
+  Batch batch = plain_choice ? choose_one(check, source, actions, rng, options)
+                             : choose_several(check, source, actions, rng, options);
+  for (const Index action : batch.indices) {
+    batch.cost += options.costs.empty() ? 0 : at(options.costs, action);
+  }
+  return batch;
+}
+
+}  // namespace infolith::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+// The choice among a list of actions, for `best_action` and for a Planner.
+
+#include <infolith/detail/search/race.hpp>
+#include <infolith/planning/best_action.hpp>
+
+namespace infolith::detail {
+
+INFOLITH_ENGINE Choice choose_action(const Checks& check, const Source& source,
+                                     const ActionChannels& actions, Rng rng,
+                                     const ChoiceOptions& options, const PredictionCache* cache) {
+  check_choice_options(check, options, actions.count);
+  Contest contest(check, source, actions, options, rng, cache);
+  return Race(contest, options).run(actions.count, rng);
+}
+
+INFOLITH_ENGINE std::shared_ptr<const PredictionCache> cache_predictions(
+    const ActionChannels& actions, const Stored& latents, const ChoiceOptions& options) {
+  constexpr Index always_narrow = 8;
+  constexpr Index most_entries = 1 << 25;  // over all actions
+  const auto cache = std::make_shared<PredictionCache>(
+      PredictionCache{latents, std::vector<Stored>(to_size(actions.count), latents), {}});
+  if (actions.at(0)->traits.predictive) {
+    extend_predictions(cache->predictions, actions, indices_of({0, actions.count}), latents, 0,
+                       options);
+  }
+  const auto small_table = [&](Index action) {
+    std::optional<MassTable> table =
+        scoring_table(*actions.at(action), *at(cache->predictions, action));
+    const bool small = table && table->entries() <= std::max(always_narrow * latents->size(),
+                                                             most_entries / actions.count);
+    return small ? std::move(table) : std::nullopt;
+  };
+  cache->tables = options.executor.map(actions.count, small_table);
+  return cache;
+}
+
+INFOLITH_ENGINE Stored cached_predictions(const PredictionCache* cache, const Stored& latents,
+                                          Index action) {
+  return cache != nullptr && cache->latents == latents ? at(cache->predictions, action) : nullptr;
+}
+
+}  // namespace infolith::detail
