@@ -5,8 +5,7 @@
 
 namespace detail = infolith::detail;
 
-double gauss_kernel(const detail::GaussTransform<false>& transform,
-                    const detail::Columns& outcomes) {
+double gauss_kernel(const detail::GaussTransform& transform, const detail::Columns& outcomes) {
   return transform(outcomes).log_totals().sum();
 }
 

@@ -62,8 +62,8 @@ void kernel(benchmark::State& state) {
   il::Rng rng{1};
   const Eigen::MatrixXd outcomes =
       std::sqrt(2) * il::detail::normal_matrix(state.range(0), 4000, rng);
-  const il::detail::GaussTransform<false> transform(
-      il::detail::normal_matrix(state.range(0), 4000, rng), {}, Eigen::ArrayXd::Zero(4000), 10);
+  const il::detail::GaussTransform transform(il::detail::normal_matrix(state.range(0), 4000, rng),
+                                             {}, Eigen::ArrayXd::Zero(4000), 10);
   for ([[maybe_unused]] auto iteration : state) {
     benchmark::DoNotOptimize(transform(outcomes));
   }

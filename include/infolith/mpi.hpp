@@ -108,8 +108,8 @@ class MpiCluster final : public Cluster {
   [[nodiscard]] Index rank() const override { return rank_; }
   [[nodiscard]] Index size() const override { return size_; }
 
-  [[nodiscard]] std::vector<Bytes> share(Index count, const std::function<Bytes(Index)>& work,
-                                         const Tick& tick, Team team) const override {
+  [[nodiscard]] std::vector<Bytes> share(Index count, IndexCall<Bytes> work, const Tick& tick,
+                                         Team team) const override {
     return collect(count, [&](RankReport& report, Index& current) {
       counter_ = 1 - counter_;
       clear_idle_counter();

@@ -132,8 +132,7 @@ class Checks {
   /// Names the first entry that is NaN or infinite.
   template <class Derived>
   void all_finite(std::string_view name, const Eigen::DenseBase<Derived>& values) const {
-    // x * 0 is 0 for finite x and NaN otherwise; unlike allFinite(), a sum is vectorised.
-    if ((values.derived().array() * typename Derived::Scalar{0}).sum() == 0) {
+    if (std::isfinite(static_cast<double>(values.sum()))) {  // unlike allFinite(), it is vectorised
       return;
     }
     for (Index row = 0; row < values.rows(); ++row) {
@@ -155,9 +154,9 @@ class Checks {
   void weights(std::string_view name, const Eigen::DenseBase<Derived>& values) const {
     all_finite(name, values);
     that(values.size() > 0, name, " must not be empty");
-    Index least = 0;
-    const double value = values.minCoeff(&least);
-    that(value >= 0, name, " must be at least 0, but is ", value, " in row ", least);
+    for (Index row = 0; row < values.size(); ++row) {
+      that(values(row) >= 0, name, " must be at least 0, but is ", values(row), " in row ", row);
+    }
     that(values.maxCoeff() > 0, name, " must not all be 0");
   }
 

@@ -18,10 +18,27 @@
 namespace infolith {
 namespace detail {
 
+/// Refers to a callable that takes an index. Unlike a std::function, it costs nothing to compile.
+template <class Result>
+class IndexCall {
+ public:
+  template <std::invocable<Index> Work>
+  IndexCall(const Work& work)
+      : work_(&work), call_([](const void* own, Index index) -> Result {
+          return (*static_cast<const Work*>(own))(index);
+        }) {}
+
+  Result operator()(Index index) const { return call_(work_, index); }
+
+ private:
+  const void* work_;
+  Result (*call_)(const void*, Index);
+};
+
 /// Told how many items are done. Runs on the calling thread and may throw.
 using Tick = std::function<void(Index)>;
 
-using IndexWork = std::function<void(Index)>;
+using IndexWork = IndexCall<void>;
 
 /// Runs `work` for each of `count` indices on up to `threads` threads, or 0 for as many as there
 /// are. Of several exceptions, the one that a serial loop would have met is thrown.
@@ -84,8 +101,7 @@ class Cluster {
   [[nodiscard]] virtual Index size() const = 0;
 
   /// Runs each item in one process and gives every process all results, in index order.
-  [[nodiscard]] virtual std::vector<Bytes> share(Index count,
-                                                 const std::function<Bytes(Index)>& work,
+  [[nodiscard]] virtual std::vector<Bytes> share(Index count, IndexCall<Bytes> work,
                                                  const Tick& tick, Team team) const = 0;
 
   /// Runs `work` in every process and gives every process all results, in rank order.
@@ -126,11 +142,27 @@ class Executor {
                                         std::string_view stage = {}) const {
     using Result = std::invoke_result_t<const Work&, Index>;
     detail::Checks{"Executor::map"}.at_least("count", count, 0);
-    const detail::Tick tick = [&](Index done) { detail::notify(progress, {stage, done, count}); };
-    const detail::Team team = team_ != nullptr ? team_ : detail::this_files_team;
+    return collect<Result>(
+        team_ != nullptr ? team_ : detail::this_files_team, count,
+        [&work](Index index) -> Result { return work(index); }, ticker(progress, stage, count));
+  }
+
+ private:
+  friend struct detail::ExecutorAccess;
+
+  [[nodiscard]] static detail::Tick ticker(const ProgressCallback& progress, std::string_view stage,
+                                           Index count) {
+    return [&progress, stage, count](Index done) {
+      detail::notify(progress, {stage, done, count});
+    };
+  }
+
+  template <class Result>
+  [[nodiscard]] std::vector<Result> collect(detail::Team team, Index count,
+                                            detail::IndexCall<Result> work,
+                                            const detail::Tick& tick) const {
     std::vector<Result> results;
     results.reserve(detail::to_size(count));
-
     if constexpr (detail::Travels<Result>) {
       if (cluster_) {
         const auto packed = [&](Index index) { return detail::to_bytes(work(index)); };
@@ -141,16 +173,17 @@ class Executor {
       }
     }
     std::vector<std::optional<Result>> slots(detail::to_size(count));
-    const auto fill = [&](Index index) { detail::at(slots, index).emplace(work(index)); };
-    together([&] { team(count, threads_, fill, tick); });
+    run(
+        team, count, [&](Index index) { detail::at(slots, index).emplace(work(index)); }, tick);
     for (std::optional<Result>& slot : slots) {
       results.push_back(std::move(*slot));
     }
     return results;
   }
 
- private:
-  friend struct detail::ExecutorAccess;
+  void run(detail::Team team, Index count, detail::IndexWork work, const detail::Tick& tick) const {
+    together([&] { team(count, threads_, work, tick); });
+  }
 
   void together(const std::function<void()>& step) const {
     if (!cluster_) {

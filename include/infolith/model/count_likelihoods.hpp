@@ -35,9 +35,10 @@ struct OutcomeMasses {
     for (Index k = mode; k < last && values.back() > negligible; ++k) {
       values.push_back(values.back() * ratio(static_cast<double>(k)));
     }
-    // Eigen's sum over a map groups its terms by their address, so its last bit would vary.
-    const double total = std::reduce(values.begin(), values.end());
-    Eigen::ArrayXd::Map(values.data(), std::ssize(values)) /= total;
+    const double scale = 1 / std::reduce(values.begin(), values.end());
+    for (double& value : values) {
+      value *= scale;
+    }
   }
 };
 

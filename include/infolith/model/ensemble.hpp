@@ -28,15 +28,17 @@ class WeightedIndex {
   std::vector<double> cumulative_;
 };
 
-/// The user's weights, checked and scaled to sum to 1.
+/// The user's weights, checked and scaled to sum to 1. Those that already do are left as they are.
+[[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd checked_shares(const Checks& check,
+                                                             std::string_view name,
+                                                             Eigen::VectorXd weights);
+
 template <Values Weights>
 [[nodiscard]] Eigen::VectorXd normalised_weights(const Checks& check, const Weights& weights,
                                                  Index count) {
-  Eigen::VectorXd scaled = as_vector(check, "weights", weights);
-  check.size("weights", scaled.size(), count);
-  check.weights("weights", scaled);
-  scaled /= scaled.maxCoeff();
-  return scaled / scaled.sum();
+  const auto given = as_vector(check, "weights", weights);
+  check.size("weights", given.size(), count);
+  return checked_shares(check, "weights", given);
 }
 
 }  // namespace detail
@@ -49,7 +51,7 @@ class Ensemble {
   /// @throws std::invalid_argument if there are no points.
   explicit Ensemble(std::vector<Latent> points)
       : points_(std::move(points)),
-        weights_(normalise(Eigen::VectorXd::Ones(std::ssize(points_)))),
+        weights_(normalise(std::vector<double>(points_.size(), 1.0))),
         draw_(weights_) {}
 
   /// @throws std::invalid_argument unless each point has a finite weight >= 0, not all 0.
@@ -76,3 +78,7 @@ class Ensemble {
 };
 
 }  // namespace infolith
+
+#ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/model/weights.ipp>
+#endif

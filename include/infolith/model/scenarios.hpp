@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -55,9 +54,7 @@ class Scenarios : public Ensemble<Index> {
     const detail::Checks check{"Scenarios"};
     check.that(predictions.size() > 0, "predictions must not be empty");
     check.all_finite("predictions", predictions);
-    std::vector<Index> rows(detail::to_size(predictions.rows()));
-    std::iota(rows.begin(), rows.end(), Index{0});
-    return rows;
+    return detail::indices_of({0, predictions.rows()});
   }
 
   std::shared_ptr<const Eigen::MatrixXd> table_;

@@ -46,16 +46,17 @@ template <class Vector>
 /// @throws std::invalid_argument unless the weights are finite, at least 0 and not all 0.
 [[nodiscard]] inline std::vector<Index> systematic_resample(const Eigen::VectorXd& weights,
                                                             Rng& rng) {
-  detail::Checks{"systematic_resample"}.weights("weights", weights);
-  return detail::systematic_indices(detail::entries_of(weights), weights.size(), rng.uniform());
+  const Eigen::VectorXd shares =
+      detail::checked_shares(detail::Checks{"systematic_resample"}, "weights", weights);
+  return detail::systematic_indices(detail::entries_of(shares), weights.size(), rng.uniform());
 }
 
 /// Independent draws of the ancestors, in ascending order.
 /// @throws std::invalid_argument unless the weights are finite, at least 0 and not all 0.
 [[nodiscard]] inline std::vector<Index> multinomial_resample(const Eigen::VectorXd& weights,
                                                              Rng& rng) {
-  detail::Checks{"multinomial_resample"}.weights("weights", weights);
-  const detail::WeightedIndex draw(weights);
+  const detail::WeightedIndex draw(
+      detail::checked_shares(detail::Checks{"multinomial_resample"}, "weights", weights));
   std::vector<Index> ancestors(detail::to_size(weights.size()));
   std::generate(ancestors.begin(), ancestors.end(), [&] { return draw(rng.uniform()); });
   std::sort(ancestors.begin(), ancestors.end());

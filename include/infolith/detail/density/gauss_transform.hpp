@@ -10,46 +10,45 @@
 
 #include <infolith/detail/density/block_sums.hpp>
 #include <infolith/detail/density/gauss_kernel.hpp>
+#include <infolith/detail/numeric/coordinates.hpp>
 
 namespace infolith::detail {
 
 /// sum_j exp(bias_j - |(y - c_j) * precision_j|^2 / 2) for many outcomes y, in memory that grows as
-/// the number of centres. Without `scaled`, all precisions are 1.
+/// the number of centres. Without precisions, all are 1.
 ///
 /// Where the centres spread far along one axis, they and the outcomes are sorted along it, and
 /// tiles that cannot contribute are skipped. Near the origin the exponents are a matrix product in
 /// float; farther out, where that would cancel, they are differences in double.
-template <bool scaled>
 class GaussTransform {
  public:
   /// The biases are finite. There is at least one centre for each block.
   GaussTransform(const Columns& centres, const Columns& precisions, const Eigen::ArrayXd& biases,
-                 Index blocks) {
+                 Index blocks)
+      : scaled_(precisions.size() > 0) {
     choose_axis(centres, precisions);
     const std::vector<Index> order = lay_out(centres, blocks);
     const Index count = std::ssize(order);
-    positions_.resize(centres.rows(), count);
-    precisions_.resize(scaled ? centres.rows() : 0, count);
+    positions_ = columns_at(centres, order);
+    positions_ *= unit;
+    precisions_ = columns_at(precisions, order);
     biases_.resize(count);
     for (Index j = 0; j < count; ++j) {
       const Index source = at(order, j);
       const bool padding = j > 0 && source == at(order, j - 1);
-      positions_.col(j) = unit * centres.col(source);
       biases_[j] = padding ? -infinity : std::numbers::log2e * biases[source];
-      if constexpr (scaled) {
-        precisions_.col(j) = precisions.col(source);
-      }
     }
     for (Tile& tile : tiles_) {
       bound(tile);
       greatest_bias_ = std::max(greatest_bias_, tile.greatest_bias);
     }
-    prepare_product_form();
+    if (!scaled_) {
+      prepare_product_form();
+    }
   }
 
   [[nodiscard]] BlockSums operator()(const Columns& outcomes) const {
-    std::vector<Index> order(to_size(outcomes.cols()));
-    std::iota(order.begin(), order.end(), Index{0});
+    Indices order = indices_of({0, outcomes.cols()});
     sort_along_axis(outcomes, order.begin(), order.end());
 
     BlockSums result{Eigen::ArrayXd(outcomes.cols()), Eigen::ArrayXXd(outcomes.cols(), blocks())};
@@ -57,18 +56,20 @@ class GaussTransform {
     for (Index panel = 0; panel < panels.count(); ++panel) {
       const auto rows = std::span<const Index>(order).subspan(to_size(panels[panel].begin),
                                                               to_size(panels[panel].size));
-      if constexpr (!scaled) {
-        if (single_suffices(outcomes, rows)) {
-          const GaussCentres<float> centres{outcomes.rows(), doubled_.data(), folded_.data()};
-          sweep<Single>(centres, outcomes, rows, result);
-          continue;
-        }
+      if (!scaled_ && single_suffices(outcomes, rows)) {
+        const GaussCentres<float> centres{outcomes.rows(), doubled_.data(), folded_.data()};
+        sweep<Single>(centres, outcomes, rows, result);
+        continue;
       }
       const GaussCentres<double> centres{outcomes.rows(), positions_.data(), biases_.data(),
                                          precisions_.data()};
       for (std::size_t done = 0; done < rows.size(); done += Double::rows) {
         const std::size_t size = std::min(rows.size() - done, to_size(Double::rows));
-        sweep<Double>(centres, outcomes, rows.subspan(done, size), result);
+        if (scaled_) {
+          sweep<Scaled>(centres, outcomes, rows.subspan(done, size), result);
+        } else {
+          sweep<Double>(centres, outcomes, rows.subspan(done, size), result);
+        }
       }
     }
     return result;
@@ -76,7 +77,8 @@ class GaussTransform {
 
  private:
   using Single = GaussPanel<float, GaussForm::product>;
-  using Double = GaussPanel<double, scaled ? GaussForm::scaled : GaussForm::difference>;
+  using Double = GaussPanel<double, GaussForm::difference>;
+  using Scaled = GaussPanel<double, GaussForm::scaled>;
 
   /// In these units the exponent to base 2 is minus the squared distance: sqrt(log2(e) / 2).
   static constexpr double unit = 0.84932180028801904272;
@@ -87,8 +89,8 @@ class GaussTransform {
     Chunk span;
     double low = 0;  // the extent along the axis
     double high = 0;
-    double least_precision = 1;
-    double greatest_bias = 0;
+    double least_precision = infinity;
+    double greatest_bias = -infinity;
   };
 
   [[nodiscard]] Index blocks() const { return std::ssize(first_tile_) - 1; }
@@ -98,13 +100,12 @@ class GaussTransform {
     const Index looked_at = std::min<Index>(centres.cols(), 256);
     for (Index look = 0; look < looked_at; ++look) {
       const Index j = look * centres.cols() / looked_at;
-      if constexpr (scaled) {
-        spread += centres.col(j).cwiseProduct(precisions.col(j)).cwiseAbs();
-      } else {
-        spread += centres.col(j).cwiseAbs();
+      for (Index k = 0; k < centres.rows(); ++k) {
+        spread[k] += std::abs(centres(k, j) * (scaled_ ? precisions(k, j) : 1));
       }
     }
-    sorted_ = spread.maxCoeff(&axis_) > 5 * static_cast<double>(looked_at);
+    axis_ = std::max_element(spread.data(), spread.data() + spread.size()) - spread.data();
+    sorted_ = spread[axis_] > 5 * static_cast<double>(looked_at);
   }
 
   template <class Iterator>
@@ -141,19 +142,26 @@ class GaussTransform {
     const auto [begin, size] = tile.span;
     tile.low = positions_(axis_, begin);
     tile.high = positions_(axis_, begin + size - 1);
-    tile.greatest_bias = biases_.segment(begin, size).maxCoeff();
-    if constexpr (scaled) {
-      tile.least_precision = precisions_.row(axis_).segment(begin, size).minCoeff();
+    for (Index j = begin; j < begin + size; ++j) {
+      tile.greatest_bias = std::max(tile.greatest_bias, biases_[j]);
+      tile.least_precision = std::min(tile.least_precision, scaled_ ? precisions_(axis_, j) : 1);
     }
   }
 
   /// -|y - c|^2 = y . 2c - |c|^2 - |y|^2.
   void prepare_product_form() {
-    const Eigen::ArrayXd squares = positions_.colwise().squaredNorm().transpose();
-    radius_ = std::sqrt(squares.maxCoeff());
-    if (!scaled && radius_ * radius_ < largest_single_exponent) {
-      doubled_ = (2 * positions_).cast<float>();
-      folded_ = (biases_ - squares).cast<float>();
+    folded_.resize(to_size(positions_.cols()));
+    double greatest_square = 0;
+    for (Index j = 0; j < positions_.cols(); ++j) {
+      const double square = positions_.col(j).squaredNorm();
+      greatest_square = std::max(greatest_square, square);
+      at(folded_, j) = static_cast<float>(biases_[j] - std::min(square, largest_single_exponent));
+    }
+    radius_ = std::sqrt(greatest_square);
+    if (greatest_square < largest_single_exponent) {
+      doubled_.resize(to_size(positions_.size()));
+      std::transform(positions_.data(), positions_.data() + positions_.size(), doubled_.begin(),
+                     [](double c) { return static_cast<float>(2 * c); });
     }
   }
 
@@ -169,11 +177,14 @@ class GaussTransform {
   void sweep(const GaussCentres<Real>& centres, const Columns& outcomes,
              std::span<const Index> rows, BlockSums& result) const {
     PointColumns<Real> packed(Panel::rows, outcomes.rows());
-    Eigen::Array<double, Panel::rows, 1> offsets;
+    std::array<double, Panel::rows> offsets{};
     for (Index lane = 0; lane < Panel::rows; ++lane) {
-      const auto y = unit * outcomes.col(at(rows, std::min(lane, std::ssize(rows) - 1)));
-      packed.row(lane) = y.transpose().template cast<Real>();
-      offsets[lane] = std::is_same_v<Panel, Single> ? -y.squaredNorm() : 0.0;
+      const Index column = at(rows, std::min(lane, std::ssize(rows) - 1));
+      for (Index k = 0; k < outcomes.rows(); ++k) {
+        packed(lane, k) = static_cast<Real>(unit * outcomes(k, column));
+      }
+      at(offsets, lane) =
+          std::is_same_v<Panel, Single> ? -unit * unit * outcomes.col(column).squaredNorm() : 0.0;
     }
     PointColumns<Real> sums(Panel::rows, blocks());
     PointColumns<Real> peaks(Panel::rows, blocks());
@@ -190,9 +201,11 @@ class GaussTransform {
       }
     }
     for (Index lane = 0; lane < std::ssize(rows); ++lane) {
-      const double peak = peaks(lane, blocks() - 1) + offsets[lane];
+      const double peak = peaks(lane, blocks() - 1) + at(offsets, lane);
       result.shift[at(rows, lane)] = peak > -1e300 ? std::numbers::ln2 * peak : -infinity;
-      result.sums.row(at(rows, lane)) = sums.row(lane).template cast<double>();
+      for (Index block = 0; block < blocks(); ++block) {
+        result.sums(at(rows, lane), block) = sums(lane, block);
+      }
     }
   }
 
@@ -202,7 +215,7 @@ class GaussTransform {
   [[nodiscard]] bool sum_below_ceilings(Panel panel, const Offsets& offsets,
                                         PointColumns<Real>& sums, PointColumns<Real>& peaks) const {
     for (Index lane = 0; lane < Panel::rows; ++lane) {
-      peaks(lane, blocks() - 1) = static_cast<Real>(greatest_bias_ - offsets[lane]);
+      peaks(lane, blocks() - 1) = static_cast<Real>(greatest_bias_ - at(offsets, lane));
     }
     panel.set_ceilings(&peaks(0, blocks() - 1));
     for (Index block = 0; block < blocks(); ++block) {
@@ -213,7 +226,11 @@ class GaussTransform {
     }
     const auto least = static_cast<Real>(positions_.cols()) * Real{0x1p-32};
     for (Index lane = 0; lane < Panel::rows; ++lane) {
-      if (sums.row(lane).sum() < least) {
+      Real sum = 0;
+      for (Index block = 0; block < blocks(); ++block) {
+        sum += sums(lane, block);
+      }
+      if (sum < least) {
         return false;
       }
     }
@@ -232,7 +249,10 @@ class GaussTransform {
     const auto raise_threshold = [&] {
       panel.store_peaks(peaks);
       const auto lanes = Eigen::Array<Real, Panel::rows, 1>::Map(peaks);
-      negligible = (lanes.template cast<double>() + offsets).minCoeff() - margin;
+      negligible = (lanes.template cast<double>() +
+                    Eigen::Array<double, Panel::rows, 1>::Map(offsets.data()))
+                       .minCoeff() -
+                   margin;
     };
     const auto visit = [&](const Tile& tile) {
       const double gap = std::max({0.0, tile.low - high, low - tile.high}) * tile.least_precision;
@@ -251,6 +271,7 @@ class GaussTransform {
     panel.store_peaks(peaks);
   }
 
+  bool scaled_;
   Index axis_ = 0;
   bool sorted_ = false;
   std::vector<Tile> tiles_;
@@ -260,8 +281,8 @@ class GaussTransform {
   Eigen::ArrayXd biases_;
   double greatest_bias_ = -infinity;
   double radius_ = 0;
-  PointColumns<float> doubled_;
-  Eigen::ArrayXf folded_;
+  std::vector<float> doubled_;
+  std::vector<float> folded_;
 };
 
 }  // namespace infolith::detail

@@ -144,13 +144,10 @@ INFOLITH_ENGINE GaussSums gauss_sums(const GaussPoints& points, const Eigen::Arr
   if (log_weights.size() == 0) {
     biases.setZero(points.centres.cols());
   }
-  if (precisions.size() == 0) {
-    return GaussTransform<false>(points.centres, precisions, biases, blocks);
-  }
-  for (Index k = 0; k < biases.size(); ++k) {
+  for (Index k = 0; precisions.size() > 0 && k < biases.size(); ++k) {
     biases[k] += log_of_product(&precisions(0, k), precisions.rows());
   }
-  return GaussTransform<true>(points.centres, precisions, biases, blocks);
+  return GaussTransform(points.centres, precisions, biases, blocks);
 }
 
 INFOLITH_ENGINE Mixture mixture_of(const Channel& channel, Stored predictions,

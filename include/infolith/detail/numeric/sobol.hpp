@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include <boost/random/sobol.hpp>
+// The direction numbers alone. Boost's engine around them takes longer to parse than Eigen does.
+#include <boost/random/detail/sobol_table.hpp>
 
 #include <infolith/core/random.hpp>
 
@@ -19,29 +20,57 @@ class ScrambledSobol {
  public:
   /// The points from number `first` on, of the scramble that `key` selects.
   ScrambledSobol(Index dimension, std::uint64_t key, Index first)
-      : engine_(to_size(dimension)), scrambles_(to_size(dimension)), at_origin_(first == 0) {
+      : axes_(to_size(dimension)), number_(static_cast<Word>(first)) {
     Rng rng{key};
-    for (Scramble& scramble : scrambles_) {
-      for (Word& word : scramble) {
-        word = static_cast<Word>(rng());
+    for (std::size_t k = 0; k < axes_.size(); ++k) {
+      Axis& axis = axes_[k];
+      std::generate(axis.scramble.begin(), axis.scramble.end(),
+                    [&] { return static_cast<Word>(rng()); });
+      axis.directions = directions_of(k);
+      for (Word gray = number_ ^ (number_ >> 1U); gray != 0; gray &= gray - 1) {
+        axis.digits ^= at(axis.directions, std::countr_zero(gray));
       }
-    }
-    if (first > 0) {
-      engine_.seed(static_cast<Word>(first - 1));  // Boost's sequence leaves out the origin
     }
   }
 
   /// Writes the next point. `rng` fills in the digits below the sequence's 32.
   void next(Rng& rng, double* point) {
-    for (std::size_t k = 0; k < scrambles_.size(); ++k) {
-      const std::uint64_t digits = scrambled(at_origin_ ? 0 : engine_(), scrambles_[k]);
-      point[k] = (static_cast<double>(digits << 20U | rng() >> 44U) + 0.5) * 0x1p-52;
+    const int changed = std::countr_zero(++number_);  // the bit in which the Gray code changes
+    for (Axis& axis : axes_) {
+      const std::uint64_t digits = scrambled(axis.digits, axis.scramble);
+      *point++ = (static_cast<double>(digits << 20U | rng() >> 44U) + 0.5) * 0x1p-52;
+      axis.digits ^= at(axis.directions, changed);
     }
-    at_origin_ = false;
   }
 
  private:
   using Scramble = std::array<Word, 4>;
+  using Directions = std::array<Word, 32>;
+
+  struct Axis {
+    Scramble scramble{};
+    Directions directions{};
+    Word digits = 0;
+  };
+
+  /// By the recurrence of Bratley and Fox (1988), from Joe and Kuo's polynomials and first numbers.
+  [[nodiscard]] static Directions directions_of(std::size_t axis) {
+    using Table = boost::random::detail::qrng_tables::sobol;
+    const Word polynomial = axis == 0 ? 1 : Table::polynomial(axis - 1);
+    const std::size_t degree = std::bit_width(polynomial) - 1;
+    Directions numbers{};
+    for (std::size_t j = 0; j < numbers.size(); ++j) {
+      if (axis == 0 || j < degree) {
+        numbers[j] = Word{axis == 0 ? 1U : Table::minit(axis - 1, j)} << (31 - j);
+        continue;
+      }
+      numbers[j] = numbers[j - degree] >> degree;
+      for (std::size_t back = 1; back <= degree; ++back) {
+        numbers[j] ^= (polynomial >> (degree - back) & 1U) * numbers[j - back];
+      }
+    }
+    return numbers;
+  }
 
   [[nodiscard]] static Word reversed(Word bits) {
     bits = (bits & 0x55555555U) << 1U | (bits >> 1U & 0x55555555U);
@@ -60,9 +89,8 @@ class ScrambledSobol {
     return reversed(bits);
   }
 
-  boost::random::sobol_engine<Word, 32> engine_;
-  std::vector<Scramble> scrambles_;
-  bool at_origin_;
+  std::vector<Axis> axes_;
+  Word number_;  // of the next point
 };
 
 }  // namespace infolith::detail

@@ -5,6 +5,7 @@
 
 #include <infolith/detail/problem/channel.hpp>
 #include <infolith/detail/problem/source.hpp>
+#include <infolith/model/ensemble.hpp>
 
 namespace infolith::detail {
 
@@ -90,7 +91,8 @@ struct Supported {
                                                        const Columns& coordinates);
 
 /// A finite prior's weights, checked and scaled to sum to 1.
-[[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd checked_weights(const Checks& check,
-                                                              const Source& prior);
+[[nodiscard]] inline Eigen::VectorXd checked_weights(const Checks& check, const Source& prior) {
+  return checked_shares(check, "the prior's weights", prior.weights);
+}
 
 }  // namespace infolith::detail

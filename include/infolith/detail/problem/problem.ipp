@@ -92,8 +92,9 @@ INFOLITH_ENGINE Stored map_chunks(Chunks chunks, const std::function<Stored(Chun
 
 INFOLITH_ENGINE Indices ranks_of(Index count, const std::function<bool(Index, Index)>& less) {
   Indices order = indices_of({0, count});
-  if (!std::is_sorted(order.begin(), order.end(), std::cref(less))) {
-    std::sort(order.begin(), order.end(), std::cref(less));
+  const auto before = [&](Index a, Index b) { return less(a, b); };
+  if (!std::is_sorted(order.begin(), order.end(), before)) {
+    std::sort(order.begin(), order.end(), before);
   }
   Indices ranks(order.size());
   for (std::size_t k = 1; k < order.size(); ++k) {
@@ -150,16 +151,6 @@ INFOLITH_ENGINE Supported within_support(const Checks& check, const Source& prio
     found.latents = found.latents->pick(possible);
   }
   return found;
-}
-
-INFOLITH_ENGINE Eigen::VectorXd checked_weights(const Checks& check, const Source& prior) {
-  Eigen::VectorXd weights = prior.weights;
-  check.weights("the prior's weights", weights);
-  if (std::abs(weights.sum() - 1) > 1e-12) {  // otherwise a belief keeps its prior's very weights
-    weights /= weights.maxCoeff();
-    weights /= weights.sum();
-  }
-  return weights;
 }
 
 /// Of outcome `y` under one column of `GaussianChannel::moments`. `scratch` has a place for each

@@ -6,8 +6,6 @@
 #include <cmath>
 #include <functional>
 
-#include <boost/math/quadrature/gauss.hpp>
-
 #include <infolith/detail/numeric/normal.hpp>
 
 namespace infolith::detail {
@@ -15,6 +13,12 @@ namespace infolith::detail {
 /// Independent normal variables, some of which may have no spread.
 class IndependentNormals {
   static constexpr double reach = 8;  // standard deviations that hold all but 1e-15
+  /// The positive nodes of the ten-point rule, with their weights. Boost's header is slow to parse.
+  static constexpr double gauss_legendre[5][2] = {{0.14887433898163121, 0.29552422471475287},
+                                                  {0.43339539412924719, 0.26926671930999636},
+                                                  {0.67940956829902441, 0.21908636251598204},
+                                                  {0.86506336668898451, 0.14945134915058059},
+                                                  {0.97390652851717172, 0.06667134430868814}};
 
  public:
   /// Means are kept relative to that of `index`, which the results are about.
@@ -59,14 +63,21 @@ class IndependentNormals {
   /// panels that widen geometrically from there resolve them all.
   [[nodiscard]] double integrate(const std::function<double(double)>& integrand, double end,
                                  double widest) const {
-    const auto matters = means_ + reach * deviations_ > floor_;
-    const double narrowest =
-        std::max(matters.select(deviations_, widest).minCoeff(), 1e-13 * widest);
+    double narrowest = widest;
+    for (Index k = 0; k < means_.size(); ++k) {
+      if (means_[k] + reach * deviations_[k] > floor_) {
+        narrowest = std::clamp(deviations_[k], std::min(1e-13 * widest, narrowest), narrowest);
+      }
+    }
     double sum = 0;
     for (double begin = floor_; begin < end;) {
       const double width = 2 * std::min(std::max((begin - floor_) / reach, narrowest), widest);
       const double next = std::min(std::max(begin + width, std::nextafter(begin, end)), end);
-      sum += boost::math::quadrature::gauss<double, 10>::integrate(integrand, begin, next);
+      const double half = (next - begin) / 2;
+      for (const auto& [node, weight] : gauss_legendre) {
+        sum += half * weight *
+               (integrand(begin + half * (1 - node)) + integrand(begin + half * (1 + node)));
+      }
       begin = next;
     }
     return sum;
