@@ -73,7 +73,8 @@ void write_predictions(const Settings& settings, const Predictions& predictions)
   }
   std::string text = programs::csv_line(cells);
   for (Index row = 0; row < std::ssize(predictions.lines); ++row) {
-    cells = {static_cast<double>(at(predictions.lines, row))};
+    cells.clear();
+    cells.emplace_back(static_cast<double>(at(predictions.lines, row)));
     for (const NamedValues& column : predictions.columns) {
       cells.emplace_back(column.values(row));
     }

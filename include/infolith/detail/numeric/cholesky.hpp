@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <infolith/core/types.hpp>
+#include <infolith/detail/numeric/contiguous.hpp>
 
 namespace infolith::detail {
 
@@ -32,7 +32,7 @@ class Cholesky {
   double append(Vector entries) {
     const Index last = size();
     solve_lower(entries);
-    const double pivot = entries(last) - entries.head(last).squaredNorm();
+    const double pivot = entries(last) - sum_of_squares(entries.head(last));
     // A negative pivot shows how large the rounding is, and a smaller one would amplify it.
     entries(last) = std::sqrt(std::max({pivot, -16 * pivot, least_pivot * entries(last)}));
     rows_.push_back(std::move(entries));
@@ -62,7 +62,7 @@ class Cholesky {
     for (Index index = 0; index < size(); ++index) {
       const Vector& entries = row(index);
       values(index) =
-          (values(index) - entries.head(index).dot(values.head(index))) / entries(index);
+          (values(index) - dot(entries.head(index), values.head(index))) / entries(index);
     }
   }
 
@@ -70,7 +70,7 @@ class Cholesky {
   void solve_upper(Eigen::Ref<Vector> values) const {
     for (Index index = values.size() - 1; index >= 0; --index) {
       values(index) /= row(index)(index);
-      values.head(index) -= values(index) * row(index).head(index);
+      add_scaled(values.head(index), -values(index), row(index).head(index));
     }
   }
 

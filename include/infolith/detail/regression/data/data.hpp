@@ -102,8 +102,7 @@ struct Sample {
                                                const Vector& centre) {
   Matrix responses = rows_of(sample.responses, rows.rows);
   for (Index response = 0; response < responses.cols(); ++response) {
-    responses.col(response).array() =
-        (responses.col(response).array() - centre(response)) * rows.roots.array();
+    centre_and_weigh(responses.col(response).data(), centre(response), 1, span_of(rows.roots));
   }
   return responses;
 }
@@ -111,7 +110,7 @@ struct Sample {
 [[nodiscard]] inline Vector response_centre(const Sample& sample, const Vector& weights) {
   Vector centre = Vector::Zero(sample.responses.cols());
   for (Index response = 0; sample.intercept && response < centre.size(); ++response) {
-    centre(response) = sample.responses.col(response).dot(weights) / weights.sum();
+    centre(response) = dot(sample.responses.col(response), weights) / weights.sum();
   }
   return centre;
 }
@@ -135,7 +134,7 @@ struct Sample {
   auto gram = std::make_unique<LazyGram>(std::move(margins), std::move(rows), far_from_zero,
                                          sample.executor);
   for (Index response = 0; response < responses.cols(); ++response) {
-    gram->total(response) = responses.col(response).squaredNorm();
+    gram->total(response) = sum_of_squares(responses.col(response));
   }
   if (responses.cols() > 1) {
     const std::vector<Vector> cross = gram->pass(responses);
@@ -155,7 +154,7 @@ struct Sample {
                                                         sample.responses.col(0), sample.intercept);
   StandardisedRows rows = standardised_rows(sample, held_out, statistics);
   Matrix responses = weighted_responses(sample, rows, response_centre(sample, weights));
-  const double weight = rows.roots.squaredNorm();
+  const double weight = sum_of_squares(rows.roots);
   return {lazy_gram(sample, weights, statistics), weight,
           [rows = std::move(rows), responses = std::move(responses)](const NestedModels& models) {
             return errors_on_rows(models, rows, responses);

@@ -38,7 +38,7 @@ struct Fold {
   Vector explained(basis.rows());
   for (Index size = 0; size <= basis.cols(); ++size) {
     for (Index response = 0; response < residuals.cols(); ++response) {
-      errors(size, response) = residuals.col(response).squaredNorm();
+      errors(size, response) = sum_of_squares(residuals.col(response));
     }
     if (size < basis.cols()) {
       const Vector& row = models.factor.row(size);
@@ -47,7 +47,7 @@ struct Fold {
       basis.col(size) = (basis.col(size) - explained) / row(size);
       earlier.vectors.push_back(basis.col(size).data());
       for (Index response = 0; response < residuals.cols(); ++response) {
-        residuals.col(response) -= models.whitened(size, response) * basis.col(size);
+        add_scaled(residuals.col(response), -models.whitened(size, response), basis.col(size));
       }
     }
   }
@@ -75,7 +75,7 @@ struct Fold {
     double error = whitened(size + response, size + response);
     for (Index step = 0; step < size; ++step) {
       errors(step, response) = std::max(error, 0.0);
-      const double overlap = whitened.col(step).head(step).dot(weights.head(step));
+      const double overlap = dot(whitened.col(step).head(step), weights.head(step));
       error += weights(step) * (weights(step) * whitened(step, step) +
                                 2 * (overlap - whitened(step, size + response)));
     }

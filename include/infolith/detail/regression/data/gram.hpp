@@ -46,14 +46,14 @@ inline void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& 
     }
     Vector column(vectors.cols());
     for (Index index = 0; index < column.size(); ++index) {
-      column(index) = vectors.col(index).dot(vectors.col(pick));
+      column(index) = dot(vectors.col(index), vectors.col(pick));
     }
     for (const Vector& earlier : factor) {
-      column -= earlier(pick) * earlier;
+      add_scaled(column, -earlier(pick), earlier);
     }
     const double root = std::sqrt(pivots(pick));
     column /= root;
-    residuals -= (residuals(pick) / root) * column;
+    add_scaled(residuals, -residuals(pick) / root, column);
     pivots -= column.cwiseAbs2();
     pivots(pick) = 0;
     factor.push_back(std::move(column));
@@ -149,8 +149,7 @@ struct StandardisedRows {
     Matrix block = design->gather(rows, columns);
     for (Index index = 0; index < block.cols(); ++index) {
       const Index column = at(columns, index);
-      block.col(index).array() =
-          (block.col(index).array() - means(column)) * factors(column) * roots.array();
+      centre_and_weigh(block.col(index).data(), means(column), factors(column), span_of(roots));
     }
     return block;
   }
@@ -174,7 +173,7 @@ class LazyGram final : public Gram {
       const Index other = at(others, row);
       const auto found = cache_.find(other);
       result(row) = found != cache_.end() ? found->second.values(column)
-                                          : standardised(other).dot(standardised(column));
+                                          : dot(standardised(other), standardised(column));
     }
     return result;
   }
@@ -205,7 +204,7 @@ class LazyGram final : public Gram {
   /// Zᵀ W^½ `vectors`, which must be centred if Z is.
   [[nodiscard]] std::vector<Vector> pass(Matrix vectors) const {
     for (Index column = 0; column < vectors.cols(); ++column) {
-      vectors.col(column).array() *= sample_.roots.array();
+      centre_and_weigh(vectors.col(column).data(), 0, 1, span_of(sample_.roots));
     }
     const auto centres = far_from_zero_ ? span_of(sample_.means) : std::span<const double>{};
     return sample_.design->multiply({sample_.rows, vectors, centres, span_of(sample_.factors)});

@@ -3,6 +3,7 @@
 // The two loops that read X. Every entry of a result is summed over the rows in order, so its bits
 // do not depend on the threads, or on which other columns are computed beside it.
 
+#include <infolith/detail/numeric/contiguous.hpp>
 #include <infolith/detail/numeric/simd.hpp>
 #include <infolith/detail/regression/data/design.hpp>
 
@@ -37,6 +38,13 @@ inline constexpr Index panel_width = 3 * lanes;
     }
   }
   return block;
+}
+
+/// Turns a column into (values - centre) x factor x roots, entry by entry.
+inline void centre_and_weigh(double* values, double centre, double factor,
+                             std::span<const double> roots) {
+  Eigen::Map<Eigen::ArrayXd> column(values, std::ssize(roots));
+  column = (column - centre) * factor * Eigen::ArrayXd::Map(roots.data(), column.size());
 }
 
 /// A block of X in column-major doubles. `data` points to its first entry.
@@ -192,7 +200,8 @@ struct WeightedSum {
       sum += (term(index) + term(index + 1)) + (term(index + 2) + term(index + 3));
     }
     for (; index < std::ssize(vectors); ++index) {
-      sum += term(index);
+      add_scaled(sum, at(weights, index),
+                 Vector::Map(at(vectors, index) + stretch.begin, stretch.size));
     }
   }
 };

@@ -9,8 +9,8 @@ inline void add_rows(Moments& moments, const Moments& other, Index sign = 1) {
   const auto factor = static_cast<double>(sign);
   moments.rows += sign * other.rows;
   moments.weight += factor * other.weight;
-  moments.sums += factor * other.sums;
-  moments.products += factor * other.products;
+  add_scaled(moments.sums, factor, other.sums);
+  add_scaled(moments.products, factor, other.products);
 }
 
 /// Measures from an origin that lies `step` further on.
@@ -19,15 +19,15 @@ inline void move_origin(Moments& moments, const Vector& step) {
   for (Index column = 0; column < step.size(); ++column) {
     moments.products.col(column) -= step(column) * halfway + halfway(column) * step;
   }
-  moments.sums -= moments.weight * step;
+  add_scaled(moments.sums, -moments.weight, step);
 }
 
 inline void rescale(Moments& moments, const Vector& factors) {
   for (Index column = 0; column < factors.size(); ++column) {
-    moments.products.col(column).array() *= factors.array();
+    centre_and_weigh(moments.products.col(column).data(), 0, 1, span_of(factors));
     moments.products.col(column) *= factors(column);
   }
-  moments.sums.array() *= factors.array();
+  moments.sums = moments.sums.cwiseProduct(factors);
 }
 
 /// The moments of `sample` with `responses` beside it, which are measured from their origin and
@@ -44,20 +44,20 @@ inline void rescale(Moments& moments, const Vector& factors) {
   for (Index index = 0; index < bands.count(); ++index) {
     const Chunk band = bands[index];
     const IndexSpan rows = IndexSpan(sample.rows).subspan(to_size(band.begin), to_size(band.size));
-    const auto roots = sample.roots.segment(band.begin, band.size).array();
+    const auto roots = span_of(sample.roots).subspan(to_size(band.begin), to_size(band.size));
     block.resize(band.size, width + 1);
     for_each_local(readers, strips.count(), [&](Index strip) {
-      const Matrix raw = sample.design->gather(rows, indices_of(strips[strip]));
-      for (Index offset = 0; offset < raw.cols(); ++offset) {
-        const Index column = strips[strip].begin + offset;
-        block.col(column).array() =
-            (raw.col(offset).array() - sample.means(column)) * sample.factors(column) * roots;
+      const Indices own = indices_of(strips[strip]);
+      block.middleCols(own.front(), std::ssize(own)) = sample.design->gather(rows, own);
+      for (const Index column : own) {
+        centre_and_weigh(block.col(column).data(), sample.means(column), sample.factors(column),
+                         roots);
       }
     });
     block.middleCols(columns, responses.cols()) = rows_of(responses, rows);
     block.col(width).setOnes();
     for (Index column = columns; column <= width; ++column) {
-      block.col(column).array() *= roots;
+      centre_and_weigh(block.col(column).data(), 0, 1, roots);
     }
     add_self_product(block, sums, executor);
   }

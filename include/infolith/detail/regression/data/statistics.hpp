@@ -45,8 +45,8 @@ struct ColumnStatistics : Spreads {
     for (Index row = 0; probe > 1 && row < probes.rows(); ++row) {
       probes(row, probe) = unit * (rng.uniform() - 0.5);
     }
-    const double mean = intercept ? probes.col(probe).dot(weights) / total : 0.0;
-    probes.col(probe).array() = (probes.col(probe).array() - mean) * weights.array();
+    const double mean = intercept ? dot(probes.col(probe), weights) / total : 0.0;
+    centre_and_weigh(probes.col(probe).data(), mean, 1, span_of(weights));
   }
   return probes;
 }

@@ -33,12 +33,12 @@ class MeanField {
     }
     for (const Index column : start.support) {
       means_(column) = start.coefficients(column) / (unit_ * rows_.factors(column));
-      residuals_ -= means_(column) * rows_.gather({&column, 1}).col(0);
+      add_scaled(residuals_, -means_(column), rows_.gather({&column, 1}));
     }
     const auto included = static_cast<double>(start.support.size());
     const double typical = order_.empty() ? 1 : data.gram->weight / data.gram->diagonal.mean();
-    first_slab_ = start.support.empty() ? typical / 4 : means_.squaredNorm() / included;
-    set_hyperparameters(included, means_.squaredNorm(), start.noise_variance / unit_ / unit_);
+    first_slab_ = start.support.empty() ? typical / 4 : sum_of_squares(means_) / included;
+    set_hyperparameters(included, sum_of_squares(means_), start.noise_variance / unit_ / unit_);
   }
 
   /// Updates every factor and then the hyperparameters. Returns the greatest change.
@@ -65,7 +65,7 @@ class MeanField {
     }
     const auto free_rows = static_cast<double>(data_.gram->rows - (options_.intercept ? 1 : 0));
     set_hyperparameters(included, slab_squares,
-                        (residuals_.squaredNorm() + fitted_variance) / std::max(free_rows, 1.0));
+                        (sum_of_squares(residuals_) + fitted_variance) / std::max(free_rows, 1.0));
     return change;
   }
 
@@ -73,7 +73,7 @@ class MeanField {
     fit.support = order_;
     fit.coefficients = unit_ * means_.cwiseProduct(rows_.factors);
     fit.column_means = data_.columns.mean;
-    fit.intercept = data_.responses.mean(0) - fit.coefficients.dot(fit.column_means);
+    fit.intercept = data_.responses.mean(0) - dot(fit.coefficients, fit.column_means);
     for (Vector* values :
          {&fit.inclusion_probabilities, &fit.log_odds, &fit.slab_means, &fit.slab_deviations}) {
       values->resize(means_.size());
@@ -95,17 +95,17 @@ class MeanField {
     return 1 / (1 + std::exp(-factor.log_odds));
   }
 
-  double update(Index column, const Eigen::Ref<const Vector>& values) {
+  double update(Index column, const Matrix::ConstColXpr& values) {
     SlabFactor& factor = at(factors_, column);
     const double before = probability(factor);
     const double squares = data_.gram->diagonal(column);
     const double pivot = squares + noise_ / slab_;
-    factor.mean = (values.dot(residuals_) + squares * means_(column)) / pivot;
+    factor.mean = (dot(values, residuals_) + squares * means_(column)) / pivot;
     factor.deviation = std::sqrt(noise_ / pivot);
     factor.log_odds = std::log(inclusion_ / (1 - inclusion_) * std::sqrt(noise_ / pivot / slab_)) +
                       factor.mean * factor.mean * pivot / (2 * noise_);
     const double step = probability(factor) * factor.mean - means_(column);
-    residuals_ -= step * values;
+    add_scaled(residuals_, -step, values);
     means_(column) += step;
     return std::max(std::abs(probability(factor) - before),
                     std::abs(step) / std::max(factor.deviation, 1e-6 * std::sqrt(slab_)));
@@ -170,7 +170,7 @@ INFOLITH_ENGINE SpikeAndSlabFit fit_spike_and_slab(const Checks& check, const De
   for (const Index column : model.support) {
     model.coefficients(column) = fit.coefficients(column);
   }
-  model.intercept += (fit.coefficients - model.coefficients).dot(fit.column_means);
+  model.intercept += dot(Vector(fit.coefficients - model.coefficients), fit.column_means);
   return model;
 }
 

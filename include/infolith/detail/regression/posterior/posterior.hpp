@@ -31,14 +31,14 @@ struct Noise {
   const Index size = path.factor.size();
   const Matrix prior =
       task.problem.with_prior(Matrix::Zero(size, size), path.columns, path.penalty);
-  const double fitted = static_cast<double>(size) - prior.cwiseProduct(inverse).sum();
+  const double fitted = static_cast<double>(size) - dot(prior, inverse);
   const auto rows = static_cast<double>(gram.rows);
   Noise noise{Vector(gram.total.size()), std::max(task.problem.free_rows - fitted, 1.0)};
   for (Index response = 0; response < gram.total.size(); ++response) {
     const Vector coefficients = path_coefficients(path, response, size);
     double squares = path.unexplained(gram, response, size);
     for (Index column = 0; column < size; ++column) {
-      squares -= coefficients(column) * prior.col(column).dot(coefficients);
+      squares -= coefficients(column) * dot(prior.col(column), coefficients);
     }
     const double held_out =
         errors ? (*errors)(response)*gram.weight / (2 * rows - task.problem.free_rows + fitted)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <infolith/detail/numeric/contiguous.hpp>
 #include <infolith/regression/fit.hpp>
 
 namespace infolith::detail::regression {
@@ -22,7 +23,7 @@ INFOLITH_ENGINE Vector predict(const SparseModel& model, const Design& design) {
   const Indices rows = checked_rows(Checks{"predict"}, design, model.coefficients.size());
   Vector predictions = Vector::Constant(design.rows(), model.intercept);
   for (const Index column : model.support) {
-    predictions += model.coefficients(column) * design.gather(rows, {&column, 1}).col(0);
+    add_scaled(predictions, model.coefficients(column), design.gather(rows, {&column, 1}));
   }
   return predictions;
 }
@@ -30,6 +31,7 @@ INFOLITH_ENGINE Vector predict(const SparseModel& model, const Design& design) {
 INFOLITH_ENGINE Vector predictive_variance(const RegressionFit& fit, const Design& design) {
   const Indices rows = checked_rows(Checks{"predictive_variance"}, design, fit.coefficients.size());
   const Matrix used = design.gather(rows, fit.support);
+  const Matrix& covariance = fit.covariance;
   Vector variances(used.rows());
   Vector offset(used.cols());
   for (Index row = 0; row < used.rows(); ++row) {
@@ -38,7 +40,7 @@ INFOLITH_ENGINE Vector predictive_variance(const RegressionFit& fit, const Desig
     }
     double spread = 0;
     for (Index slot = 0; slot < offset.size(); ++slot) {
-      spread += offset(slot) * fit.covariance.col(slot).dot(offset);
+      spread += offset(slot) * dot(covariance.col(slot), offset);
     }
     variances(row) = fit.noise_variance + fit.centre_variance + std::max(spread, 0.0);
   }

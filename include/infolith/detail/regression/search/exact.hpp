@@ -34,10 +34,10 @@ struct System {
       column(row) = matrix(row < place.begin ? row : row + 1, place.begin);
     }
     for (Index index = 0; index < column.size(); ++index) {
-      rest.matrix.col(index) -= (column(index) / pivot) * column;
+      add_scaled(rest.matrix.col(index), -column(index) / pivot, column);
     }
     for (Index side = 0; side < sides.cols(); ++side) {
-      rest.sides.col(side) -= (sides(place.begin, side) / pivot) * column;
+      add_scaled(rest.sides.col(side), -sides(place.begin, side) / pivot, column);
     }
     return place.size > 1 ? rest.eliminated({place.begin, place.size - 1}) : rest;
   }
@@ -73,7 +73,7 @@ class BranchAndBound {
         budget_(budget),
         tick_(std::move(tick)),
         best_(start.units) {
-    BlockTerms terms{scoring_.scaled(start.whitened).squaredNorm(), 0};
+    BlockTerms terms{sum_of_squares(scoring_.scaled(start.whitened)), 0};
     for (Index index = 0; index < start.factor.size(); ++index) {
       terms.log_determinant += start.factor.log_pivot(index);
     }
@@ -104,7 +104,7 @@ class BranchAndBound {
     node.backward = {factor.inverse(), node.forward.sides};
     for (Index side = 0; side < node.backward.sides.cols(); ++side) {
       factor.solve_lower(node.backward.sides.col(side));
-      node.spare += node.backward.sides.col(side).squaredNorm();
+      node.spare += sum_of_squares(node.backward.sides.col(side));
       factor.solve_upper(node.backward.sides.col(side));
     }
     // Bounds come from the inverse, so they are widened by its rounding.

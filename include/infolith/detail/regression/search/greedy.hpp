@@ -15,7 +15,7 @@ struct BlockTerms {
   BlockTerms terms;
   for (Index side = 0; side < sides.cols(); ++side) {
     factor.solve_lower(sides.col(side));
-    terms.quadratic += sides.col(side).squaredNorm();
+    terms.quadratic += sum_of_squares(sides.col(side));
   }
   for (Index index = 0; index < factor.size(); ++index) {
     terms.log_determinant += factor.log_pivot(index);

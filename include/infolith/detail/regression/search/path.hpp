@@ -81,7 +81,7 @@ struct Remainders {
   /// -1 takes that back.
   void eliminate(const Space& space, const Vector& column, const Vector& whitened, double sign) {
     for (Index response = 0; response < residuals.cols(); ++response) {
-      residuals.col(response) -= (sign * whitened(response)) * column;
+      add_scaled(residuals.col(response), -sign * whitened(response), column);
     }
     pivots -= sign * column.cwiseAbs2();
     for (Index group = 0; group < std::ssize(blocks); ++group) {
@@ -131,7 +131,7 @@ struct SupportPath {
       columns.push_back(column);
       whitened.conservativeResize(last + 1, whitened.cols());
       for (Index response = 0; response < whitened.cols(); ++response) {
-        const double known = factor.row(last).head(last).dot(whitened.col(response).head(last));
+        const double known = dot(factor.row(last).head(last), whitened.col(response).head(last));
         whitened(last, response) =
             (problem.gram.cross(column, response) - known) / factor.row(last)(last);
       }
@@ -157,7 +157,7 @@ struct SupportPath {
 
   /// The residual sum of squares plus the prior's penalty, after the first `count` columns.
   [[nodiscard]] double unexplained(const Gram& gram, Index response, Index count) const {
-    const double explained = whitened.col(response).head(count).squaredNorm();
+    const double explained = sum_of_squares(whitened.col(response).head(count));
     return std::max(gram.total(response) - explained, 16 * epsilon * gram.weight);
   }
 

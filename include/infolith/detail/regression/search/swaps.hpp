@@ -27,13 +27,13 @@ inline void add_removal(const SupportPath& path, const Matrix& cross, const Scor
     Vector weights = path.factor.inverse_column(slot);
     for (Index earlier = share.begin; earlier < std::ssize(batch.directions); ++earlier) {
       const Vector& other = at(batch.directions, earlier).weights;
-      weights -= other(slot) * other;
+      add_scaled(weights, -other(slot), other);
     }
     terms.log_determinant -= std::log(weights(slot));
     weights /= std::sqrt(weights(slot));
     Vector& whitened = batch.whitened.emplace_back(cross.cols());
     for (Index response = 0; response < cross.cols(); ++response) {
-      whitened(response) = cross.col(response).dot(weights);
+      whitened(response) = dot(cross.col(response), weights);
       terms.quadratic += scoring.precisions(response) * whitened(response) * whitened(response);
     }
     batch.directions.push_back({path.columns, std::move(weights)});
