@@ -9,5 +9,6 @@
 
 #include <infolith/detail/src/information.cpp>
 #include <infolith/detail/src/planning.cpp>
+#include <infolith/detail/src/projection.cpp>
 #include <infolith/detail/src/regression.cpp>
 #include <infolith/detail/src/selection.cpp>
