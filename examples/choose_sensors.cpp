@@ -72,12 +72,15 @@ Choice choose_for_scenarios(const Problem& problem, const Settings& settings) {
     choice.sensors.push_back(sensor);
     if (total.lower >= ceiling - settings.tolerance) {
       total.upper = ceiling;
-    } else {  // one sensor alone is cheap to measure more finely
-      const auto found = il::mutual_information(
-          scenarios, reading, choice.sensors, rng,
-          {.tolerance = settings.tolerance / (choice.sensors.size() == 1 ? 5 : 1),
-           .confidence = 1 - certificate_risk / 4,
-           .progress = limits.progress});
+    } else {
+      // The certificate rests on two of the totals. One sensor alone is cheap to measure finely.
+      const std::size_t size = choice.sensors.size();
+      const bool certified = size == limits.forced.size() || size == batch.indices.size();
+      const auto found =
+          il::mutual_information(scenarios, reading, choice.sensors, rng,
+                                 {.tolerance = settings.tolerance / (size == 1 ? 5 : 1),
+                                  .confidence = 1 - certificate_risk / (certified ? 4 : 1),
+                                  .progress = limits.progress});
       // More sensors never say less, and none says more than the ceiling.
       const double value = std::min(std::max(found.value, total.value), ceiling);
       total = {value, std::min(found.lower, value), std::clamp(found.upper, value, ceiling)};

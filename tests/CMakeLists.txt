@@ -19,11 +19,18 @@ foreach(folder core robust model selection projection information planning regre
   infolith_add_tests(${folder})
 endforeach()
 
+# The tests spend their time in the engine, so without a build type it alone is optimised, along with
+# the tests whose own models run millions of times.
+if(NOT CMAKE_BUILD_TYPE)
+  target_compile_options(infolith_engine PRIVATE -O1)
+  target_compile_options(test_information PRIVATE -O1)
+endif()
+
 # Compiled and never run, so that a machine without AVX-512 still sees that code's warnings.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(wide_vectors OBJECT wide_vectors.cpp)
   target_link_libraries(wide_vectors PRIVATE infolith_development)
-  set_source_files_properties(wide_vectors.cpp PROPERTIES COMPILE_OPTIONS -march=x86-64-v4)
+  set_source_files_properties(wide_vectors.cpp PROPERTIES COMPILE_OPTIONS "-O2;-march=x86-64-v4")
 endif()
 
 # Tests that need more than the library describe themselves.

@@ -397,3 +397,13 @@ TEST_CASE("the options of regression keep their order and defaults") {
           .executor = slab.executor,
           .progress = none(slab.progress)};
 }
+
+TEST_CASE("the limits of a batch keep their order and defaults") {
+  il::BatchOptions batch;
+  batch = {.progress = none(batch.progress),
+           .costs = none(batch.costs),
+           .budget = none(batch.budget),
+           .forced = none(batch.forced),
+           .confidence = none(batch.confidence)};
+  are<double>(il::Batch{}.cost);
+}

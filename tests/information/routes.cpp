@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include <boost/math/distributions/bernoulli.hpp>
+#include <boost/math/distributions/lognormal.hpp>
 #include <boost/math/quadrature/trapezoidal.hpp>
 
 #include "support/problems.hpp"
@@ -173,6 +174,26 @@ TEST_CASE("a finite prior's exact sum respects the budget, the callback and its 
   CHECK(mutual_information(coins, coin, 1.0, rng, {.tolerance = 1e-14}).pairs == 4);
   const auto cancel_sum = [](const Progress& progress) { return progress.stage != "outcome_sum"; };
   CHECK_THROWS_AS(mutual_information(coins, coin, 1.0, rng, {.progress = cancel_sum}), Cancelled);
+}
+
+TEST_CASE("outcomes that lie far apart are summed without the gaps between them") {
+  // The rates differ by hundreds of standard deviations, so the count names the point.
+  const Ensemble<double> rates({1e3, 3e4, 1e5, 2e5}, {0.1, 0.2, 0.3, 0.4});
+  const Eigen::ArrayXd weights = rates.weights();
+  Rng rng{7};
+  const auto result = mutual_information(rates, poisson_likelihood(scaled), 1.0, rng);
+  CHECK(result.route == Route::outcome_sum);
+  CHECK_THAT(result.value, WithinAbs(detail::entropy(weights), 1e-9));
+}
+
+TEST_CASE("noise in proportion to a prediction that spans many decades loses no digits") {
+  const ScalarModel decay = [](double rate, double time) { return std::exp(-rate * time); };
+  const auto tenth = [](double mean) { return 0.1 * mean; };
+  Rng rng{8};
+  const auto result = mutual_information(AnyPrior(boost::math::lognormal(0, 0.5)),
+                                         gaussian_likelihood(decay, tenth), 20.0, rng,
+                                         {.tolerance = 0.1, .confidence = 0.999});
+  CHECK((result.converged && result.lower < 4.6 && 4.6 < result.upper));
 }
 
 TEST_CASE("targets work from a conditional sampler and from classes of samples") {

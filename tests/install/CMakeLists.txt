@@ -26,7 +26,7 @@ function(infolith_refuse name flag)
   target_compile_options(last_flag_${name} INTERFACE ${flag})
   add_test(NAME install_${name}
     COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${name})
-  set_tests_properties(install_${name} PROPERTIES RESOURCE_LOCK build
+  set_tests_properties(install_${name} PROPERTIES RUN_SERIAL ON
     PASS_REGULAR_EXPRESSION "undefined[^\n]*engine_built_with_the_same_flags")
 endfunction()
 

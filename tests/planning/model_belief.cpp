@@ -1,3 +1,5 @@
+#include <infolith/information.hpp>
+
 #include "planning/models.hpp"
 
 namespace planning_tests {
@@ -77,6 +79,9 @@ TEST_CASE("information is about the model, the parameters or both") {
   CHECK_THAT(model.estimates[1].information + parameters.estimates[1].information,
              WithinAbs(both.estimates[1].information, 1e-12));
 
+  CHECK_THAT(il::mutual_information(il::about_parameters(belief), recall, 5.0, rng).value,
+             WithinAbs(parameters.estimates[1].information, 1e-10));
+
   const auto inner = retention_belief(20'000, rng);
   const il::Choice paper = il::nested_best_action(il::about_model(belief), il::about_model(inner),
                                                   recall, Actions{0, 9}, rng);
@@ -109,7 +114,9 @@ TEST_CASE("models may differ in their parameters' type and in their noise") {
                        4 * aimed.estimates[0].standard_error));
   const double first = 0.25 * pdf(bm::normal{0, std::sqrt(2)}, 1.0);
   const double second = 0.75 * pdf(bm::normal{0, std::sqrt(6)}, 1.0);
-  CHECK_THAT(belief.update(reading, 1.0, 1.0, rng).log_predictive,
+  il::Planner planner{belief, reading, Actions{1}, {.samples = 16}};
+  std::ignore = planner.choose(belief, rng);  // so that the update uses its predictions
+  CHECK_THAT(planner.update(belief, 0, 1.0, rng).log_predictive,
              WithinAbs(std::log(first + second), 0.03));
   CHECK_THAT(belief.probabilities()[0], WithinAbs(first / (first + second), 0.015));
 

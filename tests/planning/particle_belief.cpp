@@ -143,6 +143,19 @@ TEST_CASE("systematic resampling keeps each count within 1 of its mean") {
   }
 }
 
+TEST_CASE("the resamplers keep the ratios of the least and the greatest weights") {
+  il::Rng rng{10};
+  for (const auto resample : {il::systematic_resample, il::multinomial_resample}) {
+    CHECK(resample(Eigen::Vector4d(0, 5e-324, 0, 0), rng) == std::vector<Index>(4, 1));
+    const Eigen::ArrayXd means = collect(200, [&](Index) {
+      const std::vector<Index> ancestors = resample(Eigen::Vector4d(1e308, 1e308, 0, 1e308), rng);
+      CHECK(std::count(ancestors.begin(), ancestors.end(), 2) == 0);
+      return static_cast<double>(std::reduce(ancestors.begin(), ancestors.end())) / 4;
+    });
+    check_mean(means, 4.0 / 3);
+  }
+}
+
 TEST_CASE("a belief's arguments are checked") {
   il::Rng rng{9};
   const bm::uniform prior;

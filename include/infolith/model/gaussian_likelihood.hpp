@@ -94,13 +94,16 @@ class GaussianNoise : public RealPredictions {
   /// which the noise is standard.
   void whiten(double* differences, Index length, Index count = 1) const {
     check_length(length);
+    if (const double precision = common_precision(); precision > 0) {
+      std::for_each(differences, differences + length * count,
+                    [=](double& value) { value *= precision; });
+      return;
+    }
     for (double* part = differences; part < differences + length * count; part += block()) {
       if (factor_.size() > 0) {
         solve_lower(factor_, part);
       } else {
-        for (Index k = 0; k < block(); ++k) {
-          part[k] *= precisions_[k];
-        }
+        std::transform(part, part + block(), precisions_.data(), part, std::multiplies{});
       }
     }
   }

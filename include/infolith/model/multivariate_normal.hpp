@@ -32,15 +32,16 @@ class MultivariateNormal {
 
   [[nodiscard]] double log_density(const Eigen::VectorXd& x) const {
     check.size("x", x.size(), mean_.size());
-    Eigen::VectorXd residual(diagonal_ ? 0 : x.size());
-    if (!diagonal_) {
-      std::transform(x.data(), x.data() + x.size(), mean_.data(), residual.data(), std::minus{});
-      detail::solve_lower(factor_, residual.data());
-    }
     double squares = 0;
-    for (Index k = 0; k < x.size(); ++k) {
-      const double standard = diagonal_ ? (x[k] - mean_[k]) / factor_(k, k) : residual[k];
-      squares += standard * standard;
+    if (diagonal_) {
+      for (Index k = 0; k < x.size(); ++k) {
+        squares += std::pow((x[k] - mean_[k]) / factor_(k, k), 2);
+      }
+    } else {
+      Eigen::VectorXd residual = x - mean_;
+      detail::solve_lower(factor_, residual.data());
+      squares =
+          std::inner_product(residual.data(), residual.data() + x.size(), residual.data(), 0.0);
     }
     return log_normaliser_ - 0.5 * squares;
   }

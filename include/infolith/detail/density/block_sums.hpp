@@ -9,6 +9,7 @@ namespace infolith::detail {
 struct BlockSums {
   Eigen::ArrayXd shift;
   Eigen::ArrayXXd sums;
+  Eigen::ArrayXd entropies{};  ///< If asked for: of each row's terms, as shares of their sum.
 
   [[nodiscard]] Eigen::ArrayXd log_totals() const { return shift + sums.rowwise().sum().log(); }
 };

@@ -31,7 +31,8 @@ inline constexpr Index gauss_vectors = 3;  // with four centres, twelve accumula
 inline constexpr Index gauss_unroll = 4;
 inline constexpr Index gauss_longest_tile = 64;
 
-/// The running log-sum-exp, in base 2, of one panel of outcomes.
+/// The running log-sum-exp, in base 2, of one panel of outcomes. On request it also keeps the sum
+/// of each power times its exponent, from which the entropy of the terms follows.
 template <class Real, GaussForm form>
 class GaussPanel {
  public:
@@ -47,6 +48,7 @@ class GaussPanel {
   }
 
   /// Adds a tile of centres, whose size is a multiple of `gauss_unroll`.
+  template <bool with_moments>
   void add(Chunk tile) {
     Vector exponents[gauss_longest_tile][gauss_vectors];
     Vector peaks[gauss_vectors] = {peaks_[0], peaks_[1], peaks_[2]};
@@ -54,15 +56,21 @@ class GaussPanel {
       form_exponents(tile.begin + j, &exponents[j], peaks);
     }
     Vector sums[gauss_vectors] = {};
+    Vector moments[gauss_vectors] = {};
     for (Index j = 0; j < tile.size; ++j) {
 #pragma GCC unroll 3
       for (Index v = 0; v < gauss_vectors; ++v) {
-        sums[v] += simd_exp2<Real>(exponents[j][v] - peaks[v]);
+        add_power<with_moments>(exponents[j][v] - peaks[v], sums[v], moments[v]);
       }
     }
 #pragma GCC unroll 3
     for (Index v = 0; v < gauss_vectors; ++v) {
-      sums_[v] = sums_[v] * simd_exp2<Real>(peaks_[v] - peaks[v]) + sums[v];
+      const Vector fall = simd_max(peaks_[v] - peaks[v], simd_fill<Real>(least_exp2));
+      const Vector shrink = simd_exp2<Real>(fall);
+      if constexpr (with_moments) {
+        moments_[v] = (moments_[v] + sums_[v] * fall) * shrink + moments[v];
+      }
+      sums_[v] = sums_[v] * shrink + sums[v];
       peaks_[v] = peaks[v];
     }
   }
@@ -113,6 +121,9 @@ class GaussPanel {
     }
   }
 
+  /// Relative to the present peaks, like the sums.
+  [[nodiscard]] Real moment(Index row) const { return moments_[row / lanes][row % lanes]; }
+
   /// Makes sums that were taken at `earlier_peaks` relative to the present ones.
   void rebase(Real* sums, const Real* earlier_peaks) const {
     for (Index v = 0; v < gauss_vectors; ++v) {
@@ -123,6 +134,15 @@ class GaussPanel {
 
  private:
   using Vector = SimdVector<Real>;
+
+  template <bool with_moments>
+  [[gnu::always_inline]] static void add_power(Vector exponent, Vector& sum, Vector& moment) {
+    const Vector power = simd_exp2<Real>(exponent);
+    sum += power;
+    if constexpr (with_moments) {
+      moment += power * simd_max(exponent, simd_fill<Real>(least_exp2));
+    }
+  }
 
   [[gnu::always_inline]] void form_exponents(Index first, Vector (*exponents)[gauss_vectors],
                                              Vector* peaks) const {
@@ -169,6 +189,7 @@ class GaussPanel {
   const Real* outcomes_;
   Vector peaks_[gauss_vectors];
   Vector sums_[gauss_vectors] = {};
+  Vector moments_[gauss_vectors] = {};
 };
 
 }  // namespace infolith::detail

@@ -19,7 +19,7 @@ namespace infolith::detail {
 ///
 /// Where the centres spread far along one axis, they and the outcomes are sorted along it, and
 /// tiles that cannot contribute are skipped. Near the origin the exponents are a matrix product in
-/// float; farther out, where that would cancel, they are differences in double.
+/// float; farther out, where that would cancel, they are differences, in float and then in double.
 class GaussTransform {
  public:
   /// The biases are finite. There is at least one centre for each block.
@@ -43,22 +43,32 @@ class GaussTransform {
       greatest_bias_ = std::max(greatest_bias_, tile.greatest_bias);
     }
     if (!scaled_) {
-      prepare_product_form();
+      prepare_single_forms();
     }
   }
 
-  [[nodiscard]] BlockSums operator()(const Columns& outcomes) const {
+  /// Entropies need a single block.
+  [[nodiscard]] BlockSums operator()(const Columns& outcomes, bool with_entropies = false) const {
     Indices order = indices_of({0, outcomes.cols()});
     sort_along_axis(outcomes, order.begin(), order.end());
 
-    BlockSums result{Eigen::ArrayXd(outcomes.cols()), Eigen::ArrayXXd(outcomes.cols(), blocks())};
+    BlockSums result{Eigen::ArrayXd(outcomes.cols()), Eigen::ArrayXXd(outcomes.cols(), blocks()),
+                     Eigen::ArrayXd(with_entropies ? outcomes.cols() : 0)};
     const Chunks panels{outcomes.cols(), Single::rows};
     for (Index panel = 0; panel < panels.count(); ++panel) {
       const auto rows = std::span<const Index>(order).subspan(to_size(panels[panel].begin),
                                                               to_size(panels[panel].size));
-      if (!scaled_ && single_suffices(outcomes, rows)) {
-        const GaussCentres<float> centres{outcomes.rows(), doubled_.data(), folded_.data()};
-        sweep<Single>(centres, outcomes, rows, result);
+      double farthest = 0;
+      for (const Index row : rows) {
+        farthest = std::max(farthest, unit * unit * outcomes.col(row).squaredNorm());
+      }
+      if (!products_.biases.empty() && std::sqrt(farthest) < product_reach()) {
+        sweep<Single>(products_.view(), outcomes, rows, result);
+        continue;
+      }
+      if (!differences_.biases.empty() && std::sqrt(farthest) < largest_single_distance) {
+        sweep<GaussPanel<float, GaussForm::difference>>(differences_.view(), outcomes, rows,
+                                                        result);
         continue;
       }
       const GaussCentres<double> centres{outcomes.rows(), positions_.data(), biases_.data(),
@@ -84,6 +94,17 @@ class GaussTransform {
   static constexpr double unit = 0.84932180028801904272;
   /// Exponents up to this size round by less than 5e-5 nats in float.
   static constexpr double largest_single_exponent = 2000;
+  /// So do the differences between nearby points within this distance of the origin.
+  static constexpr double largest_single_distance = 200;
+
+  struct SingleCentres {
+    std::vector<float> positions;
+    std::vector<float> biases;
+
+    [[nodiscard]] GaussCentres<float> view() const {
+      return {std::ssize(positions) / std::ssize(biases), positions.data(), biases.data()};
+    }
+  };
 
   struct Tile {
     Chunk span;
@@ -148,28 +169,34 @@ class GaussTransform {
     }
   }
 
-  /// -|y - c|^2 = y . 2c - |c|^2 - |y|^2.
-  void prepare_product_form() {
-    folded_.resize(to_size(positions_.cols()));
-    double greatest_square = 0;
+  /// The centres in float, for each form that some outcomes may suit.
+  void prepare_single_forms() {
+    std::vector<double> squares(to_size(positions_.cols()));
     for (Index j = 0; j < positions_.cols(); ++j) {
-      const double square = positions_.col(j).squaredNorm();
-      greatest_square = std::max(greatest_square, square);
-      at(folded_, j) = static_cast<float>(biases_[j] - std::min(square, largest_single_exponent));
+      at(squares, j) = positions_.col(j).squaredNorm();
     }
-    radius_ = std::sqrt(greatest_square);
-    if (greatest_square < largest_single_exponent) {
-      doubled_.resize(to_size(positions_.size()));
-      std::transform(positions_.data(), positions_.data() + positions_.size(), doubled_.begin(),
-                     [](double c) { return static_cast<float>(2 * c); });
+    radius_ = std::sqrt(*std::max_element(squares.begin(), squares.end()));
+    const auto convert = [&](SingleCentres& single, double factor, double square_share) {
+      single = {std::vector<float>(to_size(positions_.size())), std::vector<float>(squares.size())};
+      std::transform(positions_.data(), positions_.data() + positions_.size(),
+                     single.positions.begin(),
+                     [&](double c) { return static_cast<float>(factor * c); });
+      std::transform(squares.begin(), squares.end(), biases_.data(), single.biases.begin(),
+                     [&](double square, double bias) {
+                       return static_cast<float>(bias - square_share * square);
+                     });
+    };
+    if (product_reach() > 0) {
+      convert(products_, 2, 1);  // -|y - c|^2 = y . 2c - |c|^2 - |y|^2
+    }
+    if (product_reach() < 2 * radius_ && radius_ < largest_single_distance) {
+      convert(differences_, 1, 0);
     }
   }
 
-  [[nodiscard]] bool single_suffices(const Columns& outcomes, std::span<const Index> rows) const {
-    const double reach = (largest_single_exponent / (radius_ + 1) - radius_) / (2 * unit);
-    return reach > 0 && std::all_of(rows.begin(), rows.end(), [&](Index row) {
-             return outcomes.col(row).squaredNorm() < reach * reach;
-           });
+  /// Outcomes within this distance of the origin suit the product form.
+  [[nodiscard]] double product_reach() const {
+    return (largest_single_exponent / (radius_ + 1) - radius_) / 2;
   }
 
   /// Runs one panel of outcomes past all blocks, and writes its rows of the result.
@@ -188,16 +215,22 @@ class GaussTransform {
     }
     PointColumns<Real> sums(Panel::rows, blocks());
     PointColumns<Real> peaks(Panel::rows, blocks());
-    if (sorted_ || centres.dimension > 2 ||
+    const bool with_entropies = result.entropies.size() > 0;
+    if (sorted_ || with_entropies || centres.dimension > 2 ||
         !sum_below_ceilings(Panel(centres, packed.data()), offsets, sums, peaks)) {
       Panel panel(centres, packed.data());
       for (Index block = 0; block < blocks(); ++block) {
         add_block(panel, block, packed(0, axis_), packed(Panel::rows - 1, axis_), offsets,
-                  &peaks(0, block));
+                  &peaks(0, block), with_entropies);
         panel.take_sums(&sums(0, block));
       }
       for (Index block = 0; block < blocks(); ++block) {
         panel.rebase(&sums(0, block), &peaks(0, block));
+      }
+      for (Index lane = 0; with_entropies && lane < std::ssize(rows); ++lane) {
+        const double sum = sums(lane, 0);
+        result.entropies[at(rows, lane)] =
+            std::log(sum) - std::numbers::ln2 * panel.moment(lane) / sum;
       }
     }
     for (Index lane = 0; lane < std::ssize(rows); ++lane) {
@@ -241,7 +274,7 @@ class GaussTransform {
   /// early. Together the skipped tiles hold less than 2^-30 of any row's sum.
   template <class Panel, class Offsets, class Real>
   void add_block(Panel& panel, Index block, double low, double high, const Offsets& offsets,
-                 Real* peaks) const {
+                 Real* peaks, bool with_moments) const {
     const auto first = tiles_.begin() + at(first_tile_, block);
     const auto last = tiles_.begin() + at(first_tile_, block + 1);
     const double margin = 30 + std::log2(static_cast<double>(positions_.cols()));
@@ -256,11 +289,11 @@ class GaussTransform {
     };
     const auto visit = [&](const Tile& tile) {
       const double gap = std::max({0.0, tile.low - high, low - tile.high}) * tile.least_precision;
-      if (!sorted_) {
-        panel.add(tile.span);
-      } else if (tile.greatest_bias - gap * gap >= negligible) {
-        panel.add(tile.span);
-        raise_threshold();
+      if (!sorted_ || tile.greatest_bias - gap * gap >= negligible) {
+        with_moments ? panel.template add<true>(tile.span) : panel.template add<false>(tile.span);
+        if (sorted_) {
+          raise_threshold();
+        }
       }
     };
     raise_threshold();
@@ -281,8 +314,8 @@ class GaussTransform {
   Eigen::ArrayXd biases_;
   double greatest_bias_ = -infinity;
   double radius_ = 0;
-  std::vector<float> doubled_;
-  std::vector<float> folded_;
+  SingleCentres products_;
+  SingleCentres differences_;
 };
 
 }  // namespace infolith::detail

@@ -27,7 +27,7 @@ struct GaussPoints {
                                                    const Eigen::VectorXd& origin);
 
 /// Maps outcomes y to sum_j w_j prod(precision_j) exp(-|(y - centre_j) precision_j|^2 / 2).
-using GaussSums = std::function<BlockSums(const Columns& outcomes)>;
+using GaussSums = std::function<BlockSums(const Columns& outcomes, bool with_entropies)>;
 
 /// All sums of Gaussian densities are made here, so this is where another device would plug in. Log
 /// weights are finite, or absent for weights of 1.

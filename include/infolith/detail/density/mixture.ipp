@@ -112,15 +112,14 @@ INFOLITH_ENGINE Mixture direct_mixture(const Channel& channel, Stored prediction
 INFOLITH_ENGINE Columns standardised(const GaussianChannel& channel, const Columns& points,
                                      const Eigen::VectorXd& origin) {
   channel.traits.check.size("every prediction", points.rows(), origin.size());
-  const double common = channel.noise != nullptr ? channel.noise->common_precision() : 1;
   Columns result(points.rows(), points.cols());
   for (Index k = 0; k < points.cols(); ++k) {
     for (Index row = 0; row < points.rows(); ++row) {
-      result(row, k) = (points(row, k) - origin[row]) * (common > 0 ? common : 1);
+      result(row, k) = points(row, k) - origin[row];
     }
   }
-  if (channel.noise != nullptr) {  // for no columns, this only checks their length
-    channel.noise->whiten(result.data(), result.rows(), common > 0 ? 0 : result.cols());
+  if (channel.noise != nullptr) {
+    channel.noise->whiten(result.data(), result.rows(), result.cols());
   }
   return result;
 }
@@ -164,7 +163,7 @@ INFOLITH_ENGINE Mixture mixture_of(const Channel& channel, Stored predictions,
                                : -0.5 * log_two_pi * static_cast<double>(outputs);
   return [&gaussian, sums = gauss_sums(points, log_weights, blocks), origin = points.origin,
           log_scale](const Store& outcomes) {
-    BlockSums result = sums(standardised(gaussian, numbers_of(outcomes), origin));
+    BlockSums result = sums(standardised(gaussian, numbers_of(outcomes), origin), false);
     result.shift += log_scale;
     return result;
   };

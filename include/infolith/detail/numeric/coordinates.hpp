@@ -30,6 +30,11 @@ template <class Points, class Feature = std::identity>
 [[nodiscard]] Columns coordinate_columns(const Checks& check, std::string_view name,
                                          const Points& points, const Feature& feature = {}) {
   Columns columns;
+  if constexpr (std::same_as<Points, std::vector<double>> && std::same_as<Feature, std::identity>) {
+    columns.resize(1, std::ssize(points));
+    std::copy(points.begin(), points.end(), columns.data());
+    return columns;
+  }
   for (Index k = 0; k < std::ssize(points); ++k) {
     const auto& point = at(points, k);
     const auto& value = feature(point);
@@ -89,8 +94,8 @@ template <class T>
   if constexpr (Arithmetic<T>) {
     return numbers[0];
   } else if constexpr (EigenPlain<T>) {
-    std::remove_cvref_t<decltype(like.template cast<double>().eval())> result;
-    result.resize(like.rows(), like.cols());
+    using Result = std::remove_cvref_t<decltype(like.template cast<double>().eval())>;
+    Result result = Result::Zero(like.rows(), like.cols());
     std::copy_n(numbers.data(), numbers.size(), result.data());
     return result;
   } else {

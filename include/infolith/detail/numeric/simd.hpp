@@ -121,6 +121,8 @@ template <class Scalar>
   __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(entry) + bytes));
 }
 
+inline constexpr int least_exp2 = -60;
+
 /// 2^x for x <= 0. It is exactly 1 at 0, and stops falling at 2^-60, so that neither it nor a
 /// product of two is subnormal.
 template <class Real>
@@ -130,7 +132,7 @@ template <class Real>
   constexpr int mantissa = Limits::digits - 1;
   // Adding this rounds x to a whole number and leaves its biased exponent in the lowest bits.
   constexpr Real rounder = Real{1.5} * Real{1LL << mantissa} + Real{Limits::max_exponent - 1};
-  x = simd_max(x, simd_fill<Real>(-60));
+  x = simd_max(x, simd_fill<Real>(least_exp2));
   const SimdVector<Real> rounded = x + rounder;
   const SimdVector<Real> rest = x - (rounded - rounder);
   SimdVector<Real> power = simd_fill(Simd<Real>::powers[0]);

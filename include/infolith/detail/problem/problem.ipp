@@ -153,12 +153,10 @@ INFOLITH_ENGINE Supported within_support(const Checks& check, const Source& prio
   return found;
 }
 
-/// Of outcome `y` under one column of `GaussianChannel::moments`. `scratch` has a place for each
-/// output.
+/// Of outcome `y` under one column of `GaussianChannel::moments`.
 [[nodiscard]] inline double gaussian_log_density(const GaussianNoise* noise, const double* y,
-                                                 const double* moments, std::span<double> scratch) {
+                                                 const double* moments, Index length) {
   using Outputs = Eigen::Map<const Eigen::ArrayXd>;
-  const Index length = std::ssize(scratch);
   const auto residual = Outputs(y, length) - Outputs(moments, length);
   if (noise == nullptr) {
     const Outputs deviations(moments + length, length);
@@ -169,10 +167,9 @@ INFOLITH_ENGINE Supported within_support(const Checks& check, const Source& prio
   if (const double precision = noise->common_precision(); precision > 0) {
     return noise->log_normaliser(length) - 0.5 * (residual * precision).square().sum();
   }
-  std::transform(y, y + length, moments, scratch.begin(), std::minus{});
-  noise->whiten(scratch.data(), length);
-  return noise->log_normaliser(length) -
-         0.5 * std::inner_product(scratch.begin(), scratch.end(), scratch.begin(), 0.0);
+  Eigen::ArrayXd whitened = residual;
+  noise->whiten(whitened.data(), length);
+  return noise->log_normaliser(length) - 0.5 * whitened.square().sum();
 }
 
 INFOLITH_ENGINE Stored GaussianChannel::predict(const Stored& latents, Chunk run) const {
@@ -185,7 +182,6 @@ INFOLITH_ENGINE Outcomes GaussianChannel::simulate(const Store& predictions, Ind
   const Index length = outputs(all);
   Columns values(length, std::ssize(sources));
   Eigen::ArrayXd own(values.cols());
-  std::vector<double> residual(to_size(length));
   for (Index k = 0; k < values.cols(); ++k) {
     Rng rng = Rng::stream(key, k);
     const double* prediction = &all(0, at(sources, k));
@@ -198,7 +194,7 @@ INFOLITH_ENGINE Outcomes GaussianChannel::simulate(const Store& predictions, Ind
         y[row] += prediction[length + row] * rng.normal();
       }
     }
-    own[k] = gaussian_log_density(noise, y, prediction, residual);
+    own[k] = gaussian_log_density(noise, y, prediction, length);
   }
   return {store_numbers(std::move(values)), std::move(own)};
 }
@@ -221,9 +217,8 @@ INFOLITH_ENGINE void GaussianChannel::log_densities(const Store& outcomes, Index
     }
     return;
   }
-  std::vector<double> residual(to_size(outputs(all)));
   for (Index k = 0; k < run.size; ++k) {
-    logs[k] = gaussian_log_density(noise, y, &all(0, run.begin + k), residual);
+    logs[k] = gaussian_log_density(noise, y, &all(0, run.begin + k), outputs(all));
   }
 }
 

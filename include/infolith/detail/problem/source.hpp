@@ -114,10 +114,10 @@ void add_targets(Source& source, const Checks& check, const P& prior) {
 template <class Latent, class P>
 void add_density(Source& source, const P& prior) {
   source.log_densities = [&prior](const Store& latents) {
-    Eigen::ArrayXd logs(latents.size());
-    for (Index k = 0; k < logs.size(); ++k) {
-      logs[k] = prior.log_density(at(items_of<Latent>(latents), k));
-    }
+    const std::vector<Latent>& all = items_of<Latent>(latents);
+    Eigen::ArrayXd logs(std::ssize(all));
+    std::transform(all.begin(), all.end(), logs.data(),
+                   [&](const Latent& x) -> double { return prior.log_density(x); });
     return logs;
   };
 }

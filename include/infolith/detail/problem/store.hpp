@@ -85,9 +85,14 @@ class TypedStore final : public Store {
     std::vector<T> all;
     all.reserve(total);
     for (Stored& part : parts) {
-      const bool shared = part.use_count() > 1;  // otherwise its items may be moved
-      for (auto&& item : const_cast<std::vector<T>&>(items_of<T>(*part))) {
-        all.push_back(shared ? T(item) : T(std::move(item)));
+      const std::vector<T>& own = items_of<T>(*part);
+      if constexpr (Arithmetic<T>) {
+        all.insert(all.end(), own.begin(), own.end());
+      } else {
+        const bool shared = part.use_count() > 1;  // otherwise its items may be moved
+        for (T& item : const_cast<std::vector<T>&>(own)) {
+          all.push_back(shared ? T(item) : std::move(item));
+        }
       }
       part.reset();
     }

@@ -16,7 +16,8 @@ namespace infolith::detail {
                       experiments * (channel.is_gaussian() ? 2 * sums * points : 1 + points));
 }
 
-/// The sums are exact, so there is no inner size to raise.
+/// The sums are exact, so there is no inner size to raise. A group that is large enough to visit
+/// every point in proportion has no error from which points it met.
 inline void finite_sum(const Channel& channel, const Pool& pool, const Stored& predictions,
                        Estimation& estimation) {
   const auto scorer = simulating_scorer(pool, channel, predictions);
@@ -29,6 +30,7 @@ inline void finite_sum(const Channel& channel, const Pool& pool, const Stored& p
           .most_cost = [&](double outer, double) { return scoring_cost(channel, pool, outer); },
           .first_inner = 2,
           .most_inner = 2,
+          .largest_group = std::max<Index>(2 * pool.size(), 1536),
           .effort = channel_effort(channel)},
          estimation);
 }

@@ -28,10 +28,10 @@ namespace infolith::detail {
   }
   Columns points = predictions.coordinates(measurement.check());
   measurement.check().size("every prediction", points.rows(), origin.size());
-  for (Index k = 0; k < points.size(); ++k) {
-    points.data()[k] =
-        (points.data()[k] - origin[k % origin.size()]) / measurement.structure.additive.scale;
+  for (Index row = 0; row < points.rows(); ++row) {
+    points.row(row).array() -= origin[row];
   }
+  points /= measurement.structure.additive.scale;
   return points;
 }
 

@@ -125,7 +125,7 @@ class LaplaceGroups {
 /// Nothing if the prior is not smooth after all. The sampler refers to `measurement`.
 [[nodiscard]] inline std::optional<BracketSampler> laplace_sampler(const Measurement& measurement,
                                                                    Estimation& estimation) {
-  if (!measurement.structure.smooth) {
+  if (!measurement.structure.log_prior_at) {
     return std::nullopt;
   }
   const auto find_scale = [&, key = estimation.next_key()](Index) {

@@ -21,8 +21,8 @@ struct Curvature {
 /// `count` copies of a point.
 [[nodiscard]] inline Columns copies_of(const Eigen::VectorXd& x, Index count) {
   Columns points(x.size(), count);
-  for (Index k = 0; k < points.size(); ++k) {
-    points.data()[k] = x[k % x.size()];
+  for (Index k = 0; k < count; ++k) {
+    points.col(k) = x;
   }
   return points;
 }
@@ -88,7 +88,7 @@ class LogPosterior {
   [[nodiscard]] bool add_curvature(const Eigen::VectorXd& x, double centre, Curvature& curvature) {
     const bool whole = !channel_.is_gaussian() && !measurement_.structure.derivatives;
     const auto f = [&](const Columns& points) {
-      return whole ? values(supported(points)) : supported(points).log_priors;
+      return whole ? values(supported(points)) : measurement_.structure.log_prior_at(points);
     };
     const auto finite = [&] {
       return std::isfinite(curvature.gradient.sum() + curvature.precision.sum());

@@ -43,8 +43,10 @@ namespace infolith::detail {
                                                      double points, Subject subject) {
   const Index count = std::ssize(replicates);
   OutcomeTotals all;
+  std::vector<double> weights;
   for (const OutcomeTotals& totals : replicates) {
     all.add(totals);
+    weights.push_back(totals.weight());
   }
   const OutcomeMasses reach = all.marginal();
   ReplicateMasses marginal = ReplicateMasses::Zero(std::ssize(reach.values), count);
@@ -57,7 +59,7 @@ namespace infolith::detail {
         const OutcomeMasses& masses = found->second;
         std::transform(masses.values.begin(), masses.values.end(),
                        &joint(masses.first - reach.first, r),
-                       [&](double mass) { return mass / totals.weight; });
+                       [&](double mass) { return mass / at(weights, r); });
       }
     }
     marginal += joint;
@@ -69,7 +71,7 @@ namespace infolith::detail {
   }
   ReplicateBracket result = bracket_entropy(marginal, points);
   for (Index r = 0; r < count; ++r) {
-    const double noise = at(replicates, r).noise_entropy / at(replicates, r).weight;
+    const double noise = at(replicates, r).noise_entropy / at(weights, r);
     const double one = information_about(subject, {-noise, -given_target.upper[r], 0});
     const double other = information_about(subject, {-noise, -given_target.lower[r], 0});
     result.lower[r] =
@@ -97,8 +99,8 @@ class OutcomeAccumulator {
       Rng unused;
       outcomes = static_cast<double>(
           channel_.outcome_limit(*predict_all(channel_, prior_.draw(0, unused)), 0));
-    } else if (const OutcomeTotals& totals = totals_.front(); totals.weight > 0) {
-      outcomes = static_cast<double>(totals.entries) / totals.weight;
+    } else if (const OutcomeTotals& totals = totals_.front(); totals.entries > 0) {
+      outcomes = static_cast<double>(totals.entries) / totals.weight();
     }
     return prediction_cost(channel_, 1) + density_cost(channel_, outcomes);
   }

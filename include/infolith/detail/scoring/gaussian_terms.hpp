@@ -1,14 +1,19 @@
 #pragma once
 
-// Simulated terms for Gaussian noise, by the Gauss transform. An outcome's term is its own point's
-// log ratio. Each experiment runs twice, with its noise and with the negative of it, which cancels
-// most of the error where the information is small.
+// Simulated terms for Gaussian noise, by the Gauss transform. Each experiment runs twice, with its
+// noise and with the negative of it, which cancels most of the error where the information is
+// small.
+//
+// Over a sample, an outcome's term is its own point's log ratio, whose scatter also shows the
+// sample's error. An exact pool has no such error, and takes the far steadier
+// I(x; y) = E[-log p(x) - H(x | y)] instead, or the same within the class of x.
 
 #include <cmath>
 #include <vector>
 
 #include <infolith/core/log_space.hpp>
 #include <infolith/detail/density/mixture.hpp>
+#include <infolith/detail/scoring/normal_control.hpp>
 #include <infolith/detail/scoring/score.hpp>
 
 namespace infolith::detail {
@@ -32,7 +37,8 @@ namespace infolith::detail {
 class GaussianTerms {
  public:
   /// It refers to the pool.
-  GaussianTerms(const Pool& pool, GaussPoints points) : pool_(pool), points_(std::move(points)) {
+  GaussianTerms(const Pool& pool, GaussPoints points)
+      : pool_(pool), points_(std::move(points)), control_(pool, points_) {
     std::vector<Indices> members(to_size(pool.class_weights.size()));
     Indices all;
     for (Index k = 0; k < pool.size(); ++k) {
@@ -56,8 +62,20 @@ class GaussianTerms {
     const Index count = std::ssize(sources);
     Eigen::ArrayXd own = Eigen::ArrayXd::Zero(2 * count);
     const Columns outcomes = simulate_pairs(sources, key, own);
-    const Eigen::ArrayXd in_class = log_class_sums(sources, outcomes);
-    const Eigen::ArrayXd in_pool = whole_ ? whole_(outcomes).log_totals() : in_class;
+    const bool by_entropy = pool_.exact && pool_.subject != Subject::target;
+    const Eigen::ArrayXd in_class = class_sums(sources, outcomes, by_entropy);
+    if (by_entropy) {
+      SimulatedTerms result(count);
+      for (Index k = 0; k < count; ++k) {
+        const Index point = at(sources, k);
+        result.terms[k] =
+            std::log(pool_.class_weights[at(pool_.classes, point)] / pool_.weights[point]) -
+            (in_class[2 * k] + in_class[2 * k + 1]) / 2;
+      }
+      control_.apply(outcomes, result.terms);
+      return result;
+    }
+    const Eigen::ArrayXd in_pool = whole_ ? whole_(outcomes, false).log_totals() : in_class;
     const Eigen::ArrayXd log_class_weights = pool_.class_weights.log();
     const Eigen::ArrayXd odds = exp_or_zero(own - in_class);
     SimulatedTerms result(count);
@@ -117,10 +135,16 @@ class GaussianTerms {
     return outcomes;
   }
 
-  /// For each outcome, the logarithm of its weighted densities summed over its own point's class.
-  [[nodiscard]] Eigen::ArrayXd log_class_sums(IndexSpan sources, const Columns& outcomes) const {
+  /// For each outcome, the logarithm of its weighted densities summed over its own point's class,
+  /// or the entropy of their shares.
+  [[nodiscard]] Eigen::ArrayXd class_sums(IndexSpan sources, const Columns& outcomes,
+                                          bool entropies) const {
+    const auto sum = [&](std::size_t label, const Columns& some) {
+      const BlockSums sums = by_class_[label](some, entropies);
+      return entropies ? sums.entropies : sums.log_totals();
+    };
     if (by_class_.size() == 1) {
-      return by_class_.front()(outcomes).log_totals();
+      return sum(0, outcomes);
     }
     std::vector<Indices> columns(by_class_.size());
     for (Index i = 0; i < outcomes.cols(); ++i) {
@@ -129,8 +153,7 @@ class GaussianTerms {
     Eigen::ArrayXd logs(outcomes.cols());
     for (std::size_t label = 0; label < columns.size(); ++label) {
       if (!columns[label].empty()) {
-        const Eigen::ArrayXd totals =
-            by_class_[label](columns_at(outcomes, columns[label])).log_totals();
+        const Eigen::ArrayXd totals = sum(label, columns_at(outcomes, columns[label]));
         for (Index k = 0; k < totals.size(); ++k) {
           logs[at(columns[label], k)] = totals[k];
         }
@@ -141,6 +164,7 @@ class GaussianTerms {
 
   const Pool& pool_;
   GaussPoints points_;
+  NormalControl control_;
   std::vector<GaussSums> by_class_;
   GaussSums whole_;  // only where the subject needs it beside the classes
 };

@@ -16,6 +16,14 @@ namespace infolith::detail {
 inline constexpr Index most_outcomes = Index{1} << 18;
 inline constexpr Index most_table_entries = Index{1} << 24;  // 128 MB
 
+[[nodiscard]] inline double total_of(const OutcomeMasses& masses) {
+  return std::accumulate(masses.values.begin(), masses.values.end(), 0.0);
+}
+
+[[nodiscard]] inline double entropy_of(const OutcomeMasses& masses) {
+  return entropy(Eigen::ArrayXd::Map(masses.values.data(), std::ssize(masses.values)));
+}
+
 /// The probabilities come in blocks, each with a row for some consecutive points and a column for
 /// some consecutive outcomes. One block serves all points unless it would be mostly zeros.
 struct MassTable {
@@ -108,8 +116,7 @@ inline void join_blocks(MassTable& table) {
     if (width > widest) {
       return std::nullopt;
     }
-    const double total =
-        listed ? std::accumulate(masses.values.begin(), masses.values.end(), 0.0) : 1;
+    const double total = listed ? total_of(masses) : 1;
     if (!(std::abs(total - 1) <= 1e-6)) {
       throw_model_fault(channel.traits.check.function(),
                         "the probabilities of the likelihood's outcomes must ",
@@ -117,7 +124,7 @@ inline void join_blocks(MassTable& table) {
     }
     std::copy_n(masses.values.data(), width, table.blocks.emplace_back(1, width).data());
     table.first_outcomes.push_back(masses.first);
-    table.entropies[k] = entropy(Eigen::ArrayXd::Map(masses.values.data(), width));
+    table.entropies[k] = entropy_of(masses);
   }
   join_blocks(table);
   return table;

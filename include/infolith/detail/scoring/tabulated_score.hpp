@@ -28,11 +28,10 @@ inline void add_masses(OutcomeMasses& sum, const OutcomeMasses& part) {
 /// The joint distribution of class and outcome, times the weight of the points added so far.
 struct OutcomeTotals {
   std::map<Index, OutcomeMasses> by_class{};
-  double weight = 0;
   double noise_entropy = 0;  ///< sum_j w_j H(y | x_j)
   Index entries = 0;         ///< Of the tables behind it.
 
-  [[nodiscard]] auto tied() const { return std::tie(by_class, weight, noise_entropy, entries); }
+  [[nodiscard]] auto tied() const { return std::tie(by_class, noise_entropy, entries); }
 
   void add(const MassTable& table, const Eigen::ArrayXd& weights, std::span<const ClassRun> runs) {
     table.for_each_part(runs, [&](const ClassRun& run, Chunk outcomes, const double* masses,
@@ -45,7 +44,6 @@ struct OutcomeTotals {
                        : (Eigen::ArrayXd::Map(masses, size) * weights.segment(begin, size)).sum();
       }
     });
-    weight += weights.sum();
     noise_entropy += (weights * table.entropies).sum();
     entries += table.entries();
   }
@@ -54,9 +52,16 @@ struct OutcomeTotals {
     for (const auto& [label, masses] : other.by_class) {
       add_masses(by_class[label], masses);
     }
-    weight += other.weight;
     noise_entropy += other.noise_entropy;
     entries += other.entries;
+  }
+
+  [[nodiscard]] double weight() const {
+    double sum = 0;
+    for (const auto& labelled : by_class) {
+      sum += total_of(labelled.second);
+    }
+    return sum;
   }
 
   [[nodiscard]] OutcomeMasses marginal() const {
@@ -70,17 +75,14 @@ struct OutcomeTotals {
   [[nodiscard]] double information(Subject subject) const {
     const auto mean_log =
         [&](const OutcomeMasses& masses) {  // of the masses as shares of their sum
-          const double sum = std::accumulate(masses.values.begin(), masses.values.end(), 0.0);
-          return (entropy_term(sum) -
-                  entropy(Eigen::ArrayXd::Map(masses.values.data(), std::ssize(masses.values)))) /
-                 weight;
+          return entropy_term(total_of(masses)) - entropy_of(masses);
         };
-    OutcomeLogs logs{.given_latent = -noise_entropy / weight};
+    OutcomeLogs logs{.given_latent = -noise_entropy};
     for (const auto& labelled : by_class) {
       logs.given_target += mean_log(labelled.second);
     }
     logs.marginal = by_class.size() == 1 ? logs.given_target : mean_log(marginal());
-    return information_about(subject, logs);
+    return information_about(subject, logs) / weight();
   }
 };
 
@@ -111,7 +113,7 @@ struct Wire<std::map<Index, Value>> {
   const auto safe_log = [](double mass) { return mass > 0 ? std::log(mass) : 0.0; };
   const OutcomeMasses marginal = totals.marginal();
   for (auto& [label, masses] : totals.by_class) {  // each mass becomes its outcome's log ratio
-    const double whole = std::accumulate(masses.values.begin(), masses.values.end(), 0.0);
+    const double whole = total_of(masses);
     for (Index m = 0; m < std::ssize(masses.values); ++m) {
       const double mass = at(marginal.values, masses.first - marginal.first + m);
       at(masses.values, m) = information_about(

@@ -20,7 +20,8 @@ struct BatchProblem {
   const ActionChannels& actions;
   const BatchOptions& options;
   Pool pool;
-  double errors_allowed = 0;  ///< The standard errors by which the certificate widens an estimate.
+  double risk =
+      1;  ///< That any one estimate of the certificate is too low by more than its margin.
 
   /// Returns what the action added.
   Score take(Experiments& experiments, Index action) const {
@@ -34,12 +35,14 @@ struct BatchProblem {
 
   /// How far the truth may lie above an estimate from so many experiments.
   [[nodiscard]] double margin(const Score& score, Index experiments) const {
-    const double unseen = unseen_gain(errors_allowed, static_cast<double>(experiments));
-    const bool exact = score.tabulated && pool.exact;
-    return errors_allowed == 0 || exact
-               ? 0
-               : score_margin(errors_allowed * score.error(), unseen / errors_allowed) +
-                     score.doubt;
+    if (!options.confidence || (score.tabulated && pool.exact)) {
+      return 0;
+    }
+    // Outcomes of probability p go unseen in n experiments with probability exp(-n p).
+    const double unseen = unseen_gain(std::sqrt(-std::log(risk)), static_cast<double>(experiments));
+    return score_margin(student_quantile(-normal_quantile(risk), score_groups - 1) * score.error(),
+                        unseen) +
+           score.doubt;
   }
 };
 
@@ -169,9 +172,8 @@ class BatchState final : public ObjectiveState {
   constexpr Index most_exact_latents = 1 << 17;
   constexpr Index most_stacked_outputs = 64;  // beyond this, posteriors are the faster record
   constexpr Index most_posterior_weights = 1 << 24;
-  constexpr Index pairs_of_posteriors = 1 << 21;  // for one action, by default
-  constexpr Index pairs_of_kernel = 1 << 23;
-  constexpr Index pairs_per_outcome = 256;  // that take as long as simulating one
+  constexpr Index default_pairs = 1 << 21;  // of a latent and an experiment, for one action
+  constexpr Index most_experiments = 16384;
   constexpr Index least_experiments = 1024;
 
   const Index most = most_chosen(options, actions.count);
@@ -182,9 +184,8 @@ class BatchState final : public ObjectiveState {
       actions, options,
       growing.grow(options.samples.value_or(whole ? most_exact_latents : default_latents))};
   const Index points = problem.pool.size();
-  const Index pairs = first->is_gaussian() ? pairs_of_kernel : pairs_of_posteriors;
-  const Index count =
-      options.samples.value_or(std::max(least_experiments, pairs / (points + pairs_per_outcome)));
+  const Index count = options.samples.value_or(
+      std::clamp(default_pairs / points, least_experiments, most_experiments));
   const auto outputs = [&](Index) {
     return as_gaussian(*first).outputs(numbers_of(*first->predict(problem.pool.latents, {0, 1})));
   };
@@ -197,11 +198,9 @@ class BatchState final : public ObjectiveState {
     experiments.may_stack = stacks;
     return experiments;
   };
-  if (options.confidence) {  // every estimate that the bound may rest on has to hold
-    const auto estimates = static_cast<double>((actions.count + 1) * (most + 1));
-    problem.errors_allowed =
-        student_quantile(-normal_quantile((1 - *options.confidence) / estimates), score_groups - 1);
-  }
+  // Every estimate that the bound may rest on has to hold.
+  problem.risk =
+      (1 - options.confidence.value_or(0)) / static_cast<double>((actions.count + 1) * (most + 1));
 
   const Index copies = options.repeats ? most : 1;
   const bool submodular = source.subject != Subject::target;
