@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include <infolith/projection/finite.hpp>
 #include <infolith/projection/gaussian.hpp>
 #include <infolith/projection/product_density.hpp>
@@ -12,6 +14,21 @@ concept JointDistribution = std::same_as<P, Gaussian> || std::same_as<P, Product
     (FiniteDistribution<P>&& detail::Values<LatentOf<P>>);
 
 namespace detail {
+
+/// The number of coordinates, which all points must share.
+template <JointDistribution P>
+[[nodiscard]] Index coordinate_count(const Checks& check, const P& p) {
+  if constexpr (FinitePrior<P>) {
+    const auto& points = p.points();
+    const Index dimension = std::ssize(*std::begin(points));
+    for (const auto& point : points) {
+      check.size("every point", std::ssize(point), dimension);
+    }
+    return dimension;
+  } else {
+    return p.dimension();
+  }
+}
 
 /// One default for each coordinate, from none (all 0), one for all, or one each.
 [[nodiscard]] inline Eigen::VectorXd checked_defaults(const Checks& check, Index dimension,
@@ -41,9 +58,11 @@ template <JointDistribution P, detail::Values Values = std::vector<double>>
 [[nodiscard]] auto condition(const P& p, const std::vector<Index>& coordinates,
                              const Values& values) {
   const detail::Checks check{"condition"};
-  const Index dimension = detail::coordinate_count(check, p);
-  return detail::fix_coordinates(check, p,
-                                 detail::checked_fixed(check, dimension, coordinates, values));
+  std::ignore = detail::coordinate_mask(check, detail::coordinate_count(check, p), coordinates);
+  const detail::FixedCoordinates fixed{coordinates, detail::as_vector(check, "values", values)};
+  check.size("values", fixed.values.size(), std::ssize(coordinates));
+  check.all_finite("values", fixed.values);
+  return detail::fix_coordinates(check, p, fixed);
 }
 
 /// `p` restricted to the points that equal `defaults` outside `support`. The defaults are all 0 if

@@ -21,22 +21,6 @@ namespace detail {
   return 0.5 * (std::pow(shift / p_deviation, 2) + ratio * ratio - 1) - std::log(ratio);
 }
 
-template <class D>
-[[nodiscard]] double gamma_divergence(const D& q, const D& p) {
-  const double ratio = q.scale() / p.scale();
-  return (q.shape() - p.shape()) * digamma(q.shape()) - log_gamma(q.shape()) +
-         log_gamma(p.shape()) - p.shape() * std::log(ratio) + q.shape() * (ratio - 1);
-}
-
-template <class D>
-[[nodiscard]] double beta_divergence(const D& q, const D& p) {
-  const auto term = [](auto of_q, auto of_p) {
-    return log_gamma(of_p) - log_gamma(of_q) + (of_q - of_p) * digamma(of_q);
-  };
-  return term(q.alpha(), p.alpha()) + term(q.beta(), p.beta()) -
-         term(q.alpha() + q.beta(), p.alpha() + p.beta());
-}
-
 template <class Q, class P>
 void check_same_points(const Checks& check, const Q& q, const P& p) {
   if constexpr (std::same_as<Q, ProbabilityTable> && std::same_as<P, ProbabilityTable>) {
@@ -83,6 +67,7 @@ template <detail::BoostDistribution D>
 [[nodiscard]] double kl_divergence(const D& q, const D& p) {
   namespace bm = boost::math;
   using detail::is_family;
+  using detail::log_gamma;
   using detail::relative_entropy_term;
   if constexpr (is_family<D, bm::normal_distribution>) {
     return detail::normal_divergence(q.mean() - p.mean(), q.scale(), p.scale());
@@ -91,9 +76,15 @@ template <detail::BoostDistribution D>
   } else if constexpr (is_family<D, bm::exponential_distribution>) {
     return std::log(q.lambda() / p.lambda()) + p.lambda() / q.lambda() - 1;
   } else if constexpr (is_family<D, bm::gamma_distribution>) {
-    return detail::gamma_divergence(q, p);
+    const double ratio = q.scale() / p.scale();
+    return (q.shape() - p.shape()) * detail::digamma(q.shape()) - log_gamma(q.shape()) +
+           log_gamma(p.shape()) - p.shape() * std::log(ratio) + q.shape() * (ratio - 1);
   } else if constexpr (is_family<D, bm::beta_distribution>) {
-    return detail::beta_divergence(q, p);
+    const auto term = [](auto of_q, auto of_p) {
+      return log_gamma(of_p) - log_gamma(of_q) + (of_q - of_p) * detail::digamma(of_q);
+    };
+    return term(q.alpha(), p.alpha()) + term(q.beta(), p.beta()) -
+           term(q.alpha() + q.beta(), p.alpha() + p.beta());
   } else if constexpr (is_family<D, bm::uniform_distribution>) {
     const bool inside = p.lower() <= q.lower() && q.upper() <= p.upper();
     return inside ? std::log((p.upper() - p.lower()) / (q.upper() - q.lower())) : detail::infinity;

@@ -54,21 +54,6 @@ template <FiniteDistribution P>
 template <class P>
 using Reweighted = decltype(reweighted(std::declval<const P&>(), Eigen::VectorXd{}));
 
-/// The number of coordinates, which all points must share.
-template <FiniteDistribution P>
-[[nodiscard]] Index coordinate_count(const Checks& check, const P& p) {
-  if constexpr (std::same_as<P, ProbabilityTable>) {
-    return p.dimension();
-  } else {
-    const auto& points = p.points();
-    const Index dimension = std::ssize(*std::begin(points));
-    for (const auto& point : points) {
-      check.size("every point", std::ssize(point), dimension);
-    }
-    return dimension;
-  }
-}
-
 /// Compares in the point's own precision, so that 0.1 matches a float's 0.1.
 template <class Point>
 [[nodiscard]] bool coordinate_equals(const Point& point, Index coordinate, double value) {

@@ -6,8 +6,6 @@
 
 namespace infolith {
 
-class Gaussian;
-
 namespace detail {
 
 /// A Gaussian over all coordinates, of which only `free` vary. `form` is null if none does.
@@ -16,11 +14,9 @@ struct GaussianParts {
   std::vector<Index> free;
   SharedForm form;
 
-  [[nodiscard]] static const GaussianParts& of(const Gaussian& gaussian);
-  [[nodiscard]] Gaussian assembled() &&;
   [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const;
   /// Each coordinate's position in `free`, or -1.
-  [[nodiscard]] INFOLITH_ENGINE Indices positions() const;
+  [[nodiscard]] Indices positions() const { return positions_in(free, mean.size()); }
 };
 
 }  // namespace detail
@@ -83,7 +79,7 @@ class Gaussian {
   [[nodiscard]] INFOLITH_ENGINE double log_density(const Eigen::VectorXd& x) const;
 
  private:
-  friend struct detail::GaussianParts;
+  friend struct detail::PartsAccess;
   static constexpr detail::Checks check{"Gaussian"};
 
   explicit Gaussian(detail::GaussianParts parts) : parts_(std::move(parts)) {}
@@ -95,13 +91,6 @@ class Gaussian {
 };
 
 namespace detail {
-
-inline const GaussianParts& GaussianParts::of(const Gaussian& gaussian) { return gaussian.parts_; }
-inline Gaussian GaussianParts::assembled() && { return Gaussian(std::move(*this)); }
-
-[[nodiscard]] inline Index coordinate_count(const Checks& /*check*/, const Gaussian& p) {
-  return p.dimension();
-}
 
 [[nodiscard]] INFOLITH_ENGINE Projection<Gaussian> fix_coordinates(const Checks& check,
                                                                    const Gaussian& p,

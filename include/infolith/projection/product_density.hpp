@@ -7,9 +7,6 @@
 #include <infolith/projection/truncated.hpp>
 
 namespace infolith {
-
-class ProductDensity;
-
 namespace detail {
 
 class ScalarFactor;
@@ -71,9 +68,6 @@ concept ScalarDensity = ScalarPrior<Part> && DensityPrior<Part>;
 struct ProductParts {
   std::vector<SharedFactor> factors;
 
-  [[nodiscard]] static const ProductParts& of(const ProductDensity& product);
-  [[nodiscard]] ProductDensity assembled() &&;
-
   [[nodiscard]] double log_density(const Checks& check, Index coordinate, double x) const {
     const double result = at(factors, coordinate)->log_density(x);
     if (!(result < infinity)) {
@@ -104,11 +98,8 @@ class ProductDensity {
   [[nodiscard]] Index dimension() const { return std::ssize(parts_.factors); }
 
   [[nodiscard]] Eigen::VectorXd sample(Rng& rng) const {
-    Eigen::VectorXd x(dimension());
-    for (Index j = 0; j < dimension(); ++j) {
-      x[j] = detail::at(parts_.factors, j)->sample(rng);
-    }
-    return x;
+    return detail::filled_vector(
+        dimension(), [&](Index j) { return detail::at(parts_.factors, j)->sample(rng); });
   }
 
   /// A coordinate that is held adds 0 at its value and -infinity elsewhere.
@@ -123,30 +114,17 @@ class ProductDensity {
   }
 
  private:
-  friend struct detail::ProductParts;
+  friend struct detail::PartsAccess;
   detail::ProductParts parts_;
 };
 
 namespace detail {
 
-inline const ProductParts& ProductParts::of(const ProductDensity& product) {
-  return product.parts_;
-}
-
-inline ProductDensity ProductParts::assembled() && {
-  ProductDensity product;
-  product.parts_ = std::move(*this);
-  return product;
-}
-
-[[nodiscard]] inline Index coordinate_count(const Checks& /*check*/, const ProductDensity& p) {
-  return p.dimension();
-}
-
 [[nodiscard]] inline Projection<ProductDensity> fix_coordinates(const Checks& check,
                                                                 const ProductDensity& p,
                                                                 const FixedCoordinates& fixed) {
-  ProductParts parts = ProductParts::of(p);
+  ProductDensity result = p;
+  ProductParts& parts = PartsAccess::of(result);
   double cost = 0;
   for (Index k = 0; k < fixed.values.size(); ++k) {
     const Index j = at(fixed.coordinates, k);
@@ -154,7 +132,7 @@ inline ProductDensity ProductParts::assembled() && {
     check.that(cost < infinity, "coordinate ", j, " has density 0 at ", fixed.values[k]);
     at(parts.factors, j) = std::make_shared<FactorOf<PointMass>>(PointMass{fixed.values[k]});
   }
-  return {std::move(parts).assembled(), cost};
+  return {std::move(result), cost};
 }
 
 }  // namespace detail
@@ -165,7 +143,8 @@ inline ProductDensity ProductParts::assembled() && {
 [[nodiscard]] inline Projection<ProductDensity> restrict_to(const ProductDensity& p,
                                                             const std::vector<Interval>& box) {
   detail::Checks{"restrict_to"}.size("box", std::ssize(box), p.dimension());
-  detail::ProductParts parts = detail::ProductParts::of(p);
+  ProductDensity result = p;
+  detail::ProductParts& parts = detail::PartsAccess::of(result);
   double cost = 0;
   for (std::size_t j = 0; j < box.size(); ++j) {
     if (box[j].lower != -detail::infinity || box[j].upper != detail::infinity) {
@@ -174,7 +153,7 @@ inline ProductDensity ProductParts::assembled() && {
       cost += factor.cost;
     }
   }
-  return {std::move(parts).assembled(), cost};
+  return {std::move(result), cost};
 }
 
 }  // namespace infolith

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <tuple>
 #include <vector>
 
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/numeric/values.hpp>
 
 namespace infolith {
@@ -36,16 +36,10 @@ struct FixedCoordinates {
   return listed;
 }
 
-template <Values Numbers>
-[[nodiscard]] FixedCoordinates checked_fixed(const Checks& check, Index dimension,
-                                             const std::vector<Index>& coordinates,
-                                             const Numbers& values) {
-  std::ignore = coordinate_mask(check, dimension, coordinates);
-  FixedCoordinates fixed{coordinates, as_vector(check, "values", values)};
-  check.size("values", fixed.values.size(), std::ssize(coordinates));
-  check.all_finite("values", fixed.values);
-  return fixed;
-}
+/// The insides of a `Gaussian` or a `ProductDensity`. A projection changes those of a copy.
+struct PartsAccess {
+  [[nodiscard]] static auto& of(auto& distribution) { return distribution.parts_; }
+};
 
 }  // namespace detail
 }  // namespace infolith

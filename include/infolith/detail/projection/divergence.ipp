@@ -10,8 +10,8 @@ INFOLITH_ENGINE double detail::digamma(double x) { return boost::math::digamma(x
 
 INFOLITH_ENGINE double kl_divergence(const Gaussian& q, const Gaussian& p) {
   detail::Checks{"kl_divergence"}.size("the mean of q", q.dimension(), p.dimension());
-  const detail::GaussianParts& from = detail::GaussianParts::of(q);
-  const detail::GaussianParts& to = detail::GaussianParts::of(p);
+  const detail::GaussianParts& from = detail::PartsAccess::of(q);
+  const detail::GaussianParts& to = detail::PartsAccess::of(p);
   if (from.free != to.free) {
     return detail::infinity;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include <infolith/projection/gaussian.hpp>
 
 namespace infolith {
@@ -13,45 +15,37 @@ INFOLITH_ENGINE Eigen::VectorXd GaussianParts::covariance_times(const Eigen::Vec
   return result;
 }
 
-INFOLITH_ENGINE Indices GaussianParts::positions() const {
-  Indices result(to_size(mean.size()), -1);
-  for (Index position = 0; position < std::ssize(free); ++position) {
-    at(result, at(free, position)) = position;
-  }
-  return result;
-}
-
 INFOLITH_ENGINE Projection<Gaussian> fix_coordinates(const Checks& check, const Gaussian& p,
                                                      const FixedCoordinates& fixed) {
-  const GaussianParts& old = GaussianParts::of(p);
+  const GaussianParts& old = PartsAccess::of(p);
   const std::vector<Index> positions = old.positions();
   for (Index k = 0; k < fixed.values.size(); ++k) {
     const Index j = at(fixed.coordinates, k);
     check.that(at(positions, j) >= 0 || old.mean[j] == fixed.values[k], "coordinate ", j,
                " is already held at ", old.mean[j], ", so ", fixed.values[k], " is impossible");
   }
-  GaussianParts parts{old.mean, {}, nullptr};
+  Gaussian result = p;
+  GaussianParts& parts = PartsAccess::of(result);
   set_entries(parts.mean, fixed.coordinates, fixed.values);
   const std::vector<bool> is_given = coordinate_mask(check, p.dimension(), fixed.coordinates);
   std::vector<Index> kept;
   std::vector<Index> given;
   for (const Index j : old.free) {
     (at(is_given, j) ? given : kept).push_back(at(positions, j));
-    if (!at(is_given, j)) {
-      parts.free.push_back(j);
-    }
   }
+  std::erase_if(parts.free, [&](Index j) { return at(is_given, j); });
   if (given.empty()) {
     return {p, 0};
   }
   const Eigen::VectorXd offset = entries_at(parts.mean - old.mean, old.free);
   if (kept.empty()) {
-    return {std::move(parts).assembled(), -old.form->log_density(offset)};
+    parts.form = nullptr;
+    return {std::move(result), -old.form->log_density(offset)};
   }
   const ConditionalForm conditional = old.form->given(check, kept, given, offset);
   set_entries(parts.mean, parts.free, entries_at(parts.mean, parts.free) + conditional.shift);
   parts.form = conditional.form;
-  return {std::move(parts).assembled(), -conditional.log_marginal};
+  return {std::move(result), -conditional.log_marginal};
 }
 
 }  // namespace detail

@@ -105,10 +105,7 @@ class PrecisionForm final : public GaussianForm {
     if constexpr (dense) {
       return precision_(kept, kept);
     } else {
-      std::vector<Index> place(to_size(precision_.rows()), -1);
-      for (Index k = 0; k < std::ssize(kept); ++k) {
-        at(place, at(kept, k)) = k;
-      }
+      const Indices place = positions_in(kept, precision_.rows());
       Matrix result(std::ssize(kept), std::ssize(kept));
       for (Index k = 0; k < std::ssize(kept); ++k) {
         result.startVec(k);

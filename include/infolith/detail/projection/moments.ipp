@@ -83,14 +83,12 @@ class TiltedGaussian final : public TiltedFamily {
  public:
   TiltedGaussian(const Eigen::MatrixXd& covariance, const Eigen::VectorXd& offset,
                  const Eigen::VectorXd& magnitudes) {
-    scales.resize(offset.size());
-    for (Index k = 0; k < scales.size(); ++k) {
-      scales[k] = moment_scale(std::sqrt(std::abs(covariance(k, k))), magnitudes[k]);
-    }
-    covariance_ = covariance;
-    for (Index k = 0; k < covariance.size(); ++k) {
-      covariance_(k) /= scales[k / scales.size()] * scales[k % scales.size()];
-    }
+    scales = filled_vector(offset.size(), [&](Index k) {
+      return moment_scale(std::sqrt(std::abs(covariance(k, k))), magnitudes[k]);
+    });
+    covariance_ = filled_matrix(scales.size(), scales.size(), [&](Index i, Index j) {
+      return covariance(i, j) / (scales[i] * scales[j]);
+    });
     offset_ = offset.cwiseQuotient(scales);
     // Gram-Schmidt on the covariance leaves the combinations of statistics that cannot vary.
     std::vector<Eigen::VectorXd> varying;
@@ -185,7 +183,8 @@ INFOLITH_ENGINE MomentProjection<Gaussian> tilt_gaussian(const Checks& check, co
   check.size("each row of constraints", rows.cols(), p.dimension());
   check.all_finite("constraints", rows);
 
-  GaussianParts parts = GaussianParts::of(p);
+  Gaussian tilted = p;
+  GaussianParts& parts = PartsAccess::of(tilted);
   Eigen::MatrixXd covariance(rows.rows(), rows.rows());
   for (Index k = 0; k < rows.rows(); ++k) {
     covariance.col(k) = matrix_times(rows, parts.covariance_times(rows.row(k)));
@@ -196,7 +195,7 @@ INFOLITH_ENGINE MomentProjection<Gaussian> tilt_gaussian(const Checks& check, co
   return solve_moments(family, target, options, [&](const Eigen::VectorXd& lambda) {
     const Eigen::VectorXd multipliers = lambda.cwiseQuotient(family.scales);
     parts.mean += parts.covariance_times(transposed_times(rows, multipliers));
-    return std::move(parts).assembled();
+    return std::move(tilted);
   });
 }
 

@@ -141,7 +141,7 @@ INFOLITH_ENGINE Indices best_support(const Checks& check, const ProductDensity& 
   std::vector<std::pair<double, Index>> ranked;
   for (Index j = 0; j < p.dimension(); ++j) {
     if (!at(decided, j)) {
-      ranked.emplace_back(ProductParts::of(p).log_density(check, j, defaults[j]), j);
+      ranked.emplace_back(PartsAccess::of(p).log_density(check, j, defaults[j]), j);
     }
   }
   Indices support = search.forced;
@@ -154,7 +154,7 @@ INFOLITH_ENGINE Indices best_support(const Checks& check, const ProductDensity& 
 
 INFOLITH_ENGINE Indices best_support(const Checks& check, const Gaussian& p,
                                      const Eigen::VectorXd& defaults, SelectionOptions search) {
-  const GaussianParts& parts = GaussianParts::of(p);
+  const GaussianParts& parts = PartsAccess::of(p);
   const Indices positions = parts.positions();
   const std::vector<bool> forced = coordinate_mask(check, p.dimension(), search.forced);
   for (Index j = 0; j < p.dimension(); ++j) {
