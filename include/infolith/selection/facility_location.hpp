@@ -1,6 +1,7 @@
 #pragma once
 
 #include <infolith/core/executor.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/numeric/matrix_view.hpp>
 
 namespace infolith {
@@ -41,8 +42,8 @@ class FacilityLocation {
       checks.index("item", item, item_count());
     }
     if (first_gains_) {
-      return Eigen::VectorXd::NullaryExpr(
-          std::ssize(items), [&](Index i) { return (*first_gains_)[detail::at(items, i)]; });
+      return detail::filled_vector(std::ssize(items),
+                                   [&](Index i) { return (*first_gains_)[detail::at(items, i)]; });
     }
     return in_tasks(items, [&](std::span<const Index> part) { return gains_of(part); });
   }
@@ -100,8 +101,8 @@ class FacilityLocation {
     if (!by_columns()) {
       return gains_by_rows(items);
     }
-    return Eigen::VectorXd::NullaryExpr(std::ssize(items),
-                                        [&](Index i) { return column_gain(detail::at(items, i)); });
+    return detail::filled_vector(std::ssize(items),
+                                 [&](Index i) { return column_gain(detail::at(items, i)); });
   }
 
   /// Reads the four quarters of a column side by side, which keeps more memory requests in flight.

@@ -14,7 +14,7 @@ inline constexpr double least_pivot = 1e-13;
 class Cholesky {
  public:
   using Vector = Eigen::VectorXd;
-  using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+  using Matrix = Columns;
 
   Cholesky() = default;
 
@@ -27,6 +27,14 @@ class Cholesky {
   [[nodiscard]] Index size() const { return std::ssize(rows_); }
   [[nodiscard]] const Vector& row(Index index) const { return at(rows_, index); }
   [[nodiscard]] double log_pivot(Index index) const { return 2 * std::log(row(index)(index)); }
+
+  [[nodiscard]] double log_determinant() const {
+    double sum = 0;
+    for (Index index = 0; index < size(); ++index) {
+      sum += log_pivot(index);
+    }
+    return sum;
+  }
 
   /// Adds a last row of A, given up to its diagonal. Returns the pivot as it was before flooring.
   double append(Vector entries) {
@@ -64,6 +72,14 @@ class Cholesky {
       values(index) =
           (values(index) - dot(entries.head(index), values.head(index))) / entries(index);
     }
+  }
+
+  /// The same for each column.
+  [[nodiscard]] Matrix whitened(Matrix sides) const {
+    for (Index side = 0; side < sides.cols(); ++side) {
+      solve_lower(sides.col(side));
+    }
+    return sides;
   }
 
   /// Multiplies the values by L⁻ᵀ, of the leading block that has their size.

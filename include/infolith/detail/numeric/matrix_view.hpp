@@ -35,19 +35,23 @@ struct StridedMatrix {
   }
 };
 
+template <class Matrix>
+using StridedScalar =
+    std::conditional_t<std::is_same_v<typename std::remove_cvref_t<Matrix>::Scalar, float>, float,
+                       double>;
+
 /// Refers to stored floats or doubles. It takes over a temporary matrix and evaluates anything
 /// else.
 template <EigenDense Matrix>
 [[nodiscard]] auto strided_matrix(Matrix&& matrix) {
   using Type = std::remove_cvref_t<Matrix>;
-  using Given = typename Type::Scalar;
-  using Scalar = std::conditional_t<std::is_same_v<Given, float>, float, double>;
+  using Scalar = StridedScalar<Matrix>;
   constexpr bool stored = (Type::Flags & Eigen::DirectAccessBit) != 0;
   const auto view = [](const auto& m, std::shared_ptr<const void> owner) {
     return StridedMatrix<Scalar>{m.data(),      m.rows(),      m.cols(),
                                  m.rowStride(), m.colStride(), std::move(owner)};
   };
-  if constexpr (!stored || !std::is_same_v<Given, Scalar>) {
+  if constexpr (!stored || !std::is_same_v<typename Type::Scalar, Scalar>) {
     const auto owner =
         std::make_shared<Eigen::MatrixX<Scalar>>(matrix.template cast<Scalar>().matrix());
     return view(*owner, owner);
@@ -58,10 +62,5 @@ template <EigenDense Matrix>
     return view(matrix, nullptr);
   }
 }
-
-template <class Matrix>
-using StridedScalar =
-    std::conditional_t<std::is_same_v<typename std::remove_cvref_t<Matrix>::Scalar, float>, float,
-                       double>;
 
 }  // namespace infolith::detail

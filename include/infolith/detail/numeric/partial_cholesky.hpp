@@ -3,6 +3,7 @@
 #include <functional>
 
 #include <infolith/core/errors.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/numeric/matrix_view.hpp>
 
 namespace infolith::detail {
@@ -32,15 +33,12 @@ template <class Scalar>
     return (rows.column(i).template cast<double>() * rows.column(j).template cast<double>()).sum();
   };
   const auto column = [factor, entry](Index index) {
+    if (factor.row_step != 1) {
+      return filled_vector(factor.rows, [&](Index row) { return entry(row, index); });
+    }
     Eigen::VectorXd result = Eigen::VectorXd::Zero(factor.rows);
-    if (factor.row_step == 1) {
-      for (Index k = 0; k < factor.columns; ++k) {
-        result.array() += factor(index, k) * factor.packed_column(k).template cast<double>();
-      }
-    } else {
-      for (Index row = 0; row < factor.rows; ++row) {
-        result[row] = entry(row, index);
-      }
+    for (Index k = 0; k < factor.columns; ++k) {
+      result.array() += factor(index, k) * factor.packed_column(k).template cast<double>();
     }
     return result;
   };

@@ -42,10 +42,9 @@ struct Draft {
 };
 
 /// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
-[[nodiscard]] inline Draft make_draft(const Task& task, std::optional<double> noise_variance) {
-  std::optional<Vector> precisions;
+[[nodiscard]] inline Draft make_draft(Task task, std::optional<double> noise_variance) {
   if (noise_variance) {
-    precisions = precisions_for(task, *noise_variance);
+    task.precisions = precisions_for(task, *noise_variance);
   }
   const std::optional<double> strength = task.options.prior_precision.strength();
   const std::vector<double> penalties =
@@ -55,13 +54,14 @@ struct Draft {
   const SizeRange limits = size_limits(task);
   Tuned tuned{limits.most, penalties.front(), {}, {}, false};
   if (penalties.size() > 1 || limits.least < limits.most) {
-    tuned = tune(task, penalties, limits, precisions);
+    tuned = tune(task, penalties, limits);
   }
-  SupportPath path = std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, precisions,
-                                            task.ticker("greedy search", tuned.size))
-                                   .front());
-  Noise noise = precisions ? Noise{precisions->cwiseInverse()}
-                           : estimate_noise(task, path, path.factor.inverse(), tuned.errors);
+  SupportPath path =
+      std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, task.precisions,
+                             task.ticker("greedy search", tuned.size))
+                    .front());
+  Noise noise = task.precisions ? Noise{task.precisions->cwiseInverse()}
+                                : estimate_noise(task, path, path.factor.inverse(), tuned.errors);
   return {std::move(tuned), std::move(path), std::move(noise)};
 }
 

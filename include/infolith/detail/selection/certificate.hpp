@@ -17,18 +17,20 @@ struct GainCeiling {
   std::vector<Index> units;
 };
 
+using UnitQueue = std::priority_queue<RankedUnit>;
+
 /// The units outside `path` with a positive gain, best first.
 template <class Score>
-[[nodiscard]] std::priority_queue<RankedUnit> rank_outsiders(
-    const SelectionConstraints& constraints, const SelectionPath& path,
-    const std::vector<double>& gains, const Score& score) {
+[[nodiscard]] UnitQueue rank_outsiders(const SelectionConstraints& constraints,
+                                       const SelectionPath& path, const std::vector<double>& gains,
+                                       const Score& score) {
   std::vector<RankedUnit> ranked;
   for (const Index unit : constraints.candidates()) {
     if (!path.has(unit) && at(gains, unit) > 0) {
       ranked.push_back({score(unit), unit});
     }
   }
-  return std::priority_queue(std::less<RankedUnit>{}, std::move(ranked));
+  return UnitQueue(std::less<RankedUnit>{}, std::move(ranked));
 }
 
 /// Ignores the budget. The count and the parts form a matroid, where the largest gains are best.

@@ -116,8 +116,7 @@ class SelectionConstraints {
 
   /// Units are numbered in the order of their labels.
   void form_units(Index item_count, const std::vector<Index>& groups) {
-    items_.resize(to_size(item_count));
-    std::iota(items_.begin(), items_.end(), Index{0});
+    items_ = indices_of({0, item_count});
     const auto label = [&](Index item) { return groups.empty() ? item : at(groups, item); };
     if (!groups.empty()) {
       std::sort(items_.begin(), items_.end(),
@@ -182,11 +181,7 @@ class SelectionConstraints {
   /// The cost of the `count` candidates that come first in `order`.
   template <class Order>
   [[nodiscard]] double extreme_cost(Index count, Order order) const {
-    std::vector<double> costs;
-    costs.reserve(candidates_.size());
-    for (const Index unit : candidates_) {
-      costs.push_back(cost(unit));
-    }
+    std::vector<double> costs = mapped(candidates_, [&](Index unit) { return cost(unit); });
     const auto end = costs.begin() + std::min(count, std::ssize(costs));
     std::nth_element(costs.begin(), end, costs.end(), order);
     return std::accumulate(costs.begin(), end, 0.0);

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <queue>
 #include <vector>
 
 #include <infolith/core/random.hpp>
@@ -24,7 +23,7 @@ class GreedySearch {
 
   /// Each step takes the best of all units.
   void run() {
-    std::priority_queue<RankedUnit> queue;
+    UnitQueue queue;
     bool queued = false;
     extend([&] {
       if (!is_lazy()) {
@@ -49,7 +48,7 @@ class GreedySearch {
         std::swap(at(pool, place), at(pool, place + rng.below(std::ssize(pool) - place)));
       }
       const std::vector<Index> sample(pool.begin(), pool.begin() + size);
-      auto queue = is_lazy() ? queue_of(sample) : std::priority_queue<RankedUnit>{};
+      auto queue = is_lazy() ? queue_of(sample) : UnitQueue{};
       const RankedUnit best = is_lazy() ? best_in(queue) : best_of(sample);
       if (best.unit >= 0) {
         *std::find(pool.begin(), pool.end(), best.unit) = pool.back();
@@ -134,20 +133,16 @@ class GreedySearch {
   }
 
   /// Old gains are queued with a margin for rounding, so that near ties end as in the plain search.
-  std::priority_queue<RankedUnit> queue_of(const std::vector<Index>& units) {
+  UnitQueue queue_of(const std::vector<Index>& units) {
     std::vector<Index> unseen = units;
     std::erase_if(unseen, [&](Index unit) { return at(ages_, unit) >= 0; });
     refresh(unseen);
-    std::vector<RankedUnit> entries;
-    entries.reserve(units.size());
-    for (const Index unit : units) {
-      entries.push_back(ranked(unit, path_.rounding()));
-    }
-    return std::priority_queue(std::less<RankedUnit>{}, std::move(entries));
+    const auto entry = [&](Index unit) { return ranked(unit, path_.rounding()); };
+    return UnitQueue(std::less<RankedUnit>{}, mapped(units, entry));
   }
 
   /// Refreshes the head of the queue, in growing batches, until no old gain can win.
-  RankedUnit best_in(std::priority_queue<RankedUnit>& queue) {
+  RankedUnit best_in(UnitQueue& queue) {
     RankedUnit best;
     std::vector<Index> seen;
     const auto can_win = [&] { return !queue.empty() && (best.unit < 0 || best < queue.top()); };

@@ -117,14 +117,9 @@ class SelectionPath {
 
   [[nodiscard]] std::vector<double> chunk_gains(Items units) const {
     const SelectionConstraints& constraints = problem_->constraints;
-    std::vector<double> result;
-    if (problem_->options.groups.empty()) {
-      result = state_->gains(units);
-    } else {
-      for (const Index unit : units) {
-        result.push_back(state_->group_gain(constraints.items(unit)));
-      }
-    }
+    const auto group_gain = [&](Index unit) { return state_->group_gain(constraints.items(unit)); };
+    std::vector<double> result =
+        problem_->options.groups.empty() ? state_->gains(units) : mapped(units, group_gain);
     for (std::size_t i = 0; i < units.size(); ++i) {
       check_objective_value(problem_->check, result[i], items_, constraints.items(units[i]));
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <infolith/core/errors.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/selection/concepts.hpp>
 
 namespace infolith::detail {
@@ -51,12 +52,10 @@ class SetFunctionState final : public ObjectiveState {
   [[nodiscard]] std::vector<double> gains(Items items) const override {
     std::vector<Index> subset = items_;
     subset.emplace_back();
-    std::vector<double> result;
-    for (const Index item : items) {
+    return mapped(items, [&](Index item) {
       subset.back() = item;
-      result.push_back(gain_of(subset));
-    }
-    return result;
+      return gain_of(subset);
+    });
   }
 
   [[nodiscard]] double group_gain(Items items) const override {
@@ -107,12 +106,7 @@ class IncrementalState final : public ObjectiveState {
       check_.size("the result of the objective's gains()", result.size(), std::ssize(items));
       return {result.data(), result.data() + result.size()};
     } else {
-      std::vector<double> result;
-      result.reserve(items.size());
-      for (const Index item : items) {
-        result.push_back(static_cast<double>(objective_.gain(item)));
-      }
-      return result;
+      return mapped(items, [&](Index item) { return static_cast<double>(objective_.gain(item)); });
     }
   }
 

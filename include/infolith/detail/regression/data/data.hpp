@@ -89,10 +89,8 @@ struct Sample {
 
 [[nodiscard]] inline StandardisedRows standardised_rows(const Sample& sample, Indices rows,
                                                         const Spreads& spreads) {
-  Vector roots(std::ssize(rows));
-  for (Index row = 0; row < roots.size(); ++row) {
-    roots(row) = std::sqrt(sample.weights(at(rows, row)));
-  }
+  Vector roots = filled_vector(std::ssize(rows),
+                               [&](Index row) { return std::sqrt(sample.weights(at(rows, row))); });
   return {sample.design, std::move(rows), std::move(roots), spreads.mean,
           spreads.factors(sample.standardise)};
 }
@@ -108,11 +106,9 @@ struct Sample {
 }
 
 [[nodiscard]] inline Vector response_centre(const Sample& sample, const Vector& weights) {
-  Vector centre = Vector::Zero(sample.responses.cols());
-  for (Index response = 0; sample.intercept && response < centre.size(); ++response) {
-    centre(response) = dot(sample.responses.col(response), weights) / weights.sum();
-  }
-  return centre;
+  return filled_vector(sample.responses.cols(), [&](Index response) {
+    return sample.intercept ? dot(sample.responses.col(response), weights) / weights.sum() : 0.0;
+  });
 }
 
 /// The Gram matrix under `weights`, for which `statistics` were found.
@@ -121,8 +117,9 @@ struct Sample {
   StandardisedRows rows = standardised_rows(sample, weighted_rows(weights), statistics);
   const Matrix responses = weighted_responses(sample, rows, response_centre(sample, weights));
   const Index count = sample.design->columns();
-  GramMargins margins{Vector(count), Matrix(count, responses.cols()), Vector(responses.cols()),
-                      weights.sum(), responses.rows()};
+  const auto total = [&](Index response) { return sum_of_squares(responses.col(response)); };
+  GramMargins margins{Vector(count), Matrix(count, responses.cols()),
+                      filled_vector(responses.cols(), total), weights.sum(), responses.rows()};
   bool far_from_zero = false;
   for (Index column = 0; column < count; ++column) {
     const double spread = statistics.spread(column) * rows.factors(column);
@@ -133,9 +130,6 @@ struct Sample {
   }
   auto gram = std::make_unique<LazyGram>(std::move(margins), std::move(rows), far_from_zero,
                                          sample.executor);
-  for (Index response = 0; response < responses.cols(); ++response) {
-    gram->total(response) = sum_of_squares(responses.col(response));
-  }
   if (responses.cols() > 1) {
     const std::vector<Vector> cross = gram->pass(responses);
     for (Index response = 0; response < responses.cols(); ++response) {

@@ -59,7 +59,7 @@ INFOLITH_ENGINE Matrix DenseDesign::summarise(const Matrix& probes,
 INFOLITH_ENGINE std::vector<Vector> DenseDesign::multiply(const Product& product) const {
   std::vector<Vector> results = uninitialised_vectors(product.vectors.cols(), columns_);
   const Chunks groups{product.vectors.cols(), panel_width};
-  std::vector<Panel> panels(to_size(groups.count()));
+  std::vector<Matrix> panels(to_size(groups.count()));
   for (Index group = 0; group < groups.count(); ++group) {
     at(panels, group) = pack_panel(product.vectors, groups[group]);
   }
@@ -69,13 +69,13 @@ INFOLITH_ENGINE std::vector<Vector> DenseDesign::multiply(const Product& product
     Matrix sums = Matrix::Zero(panel_width * strip.size, std::ssize(panels));
     for_each_tile(strip, product.centres, [&](const Tile& tile) {
       for (Index index = 0; index < sums.cols(); ++index) {
-        const Panel& panel = at(panels, index);
-        const Index first = (tile.columns.begin - strip.begin) * panel.values.rows();
+        const Matrix& panel = at(panels, index);
+        const Index first = (tile.columns.begin - strip.begin) * panel.rows();
         multiply_tile(tile, product.rows, panel, &sums(first, index));
       }
     });
     for (Index vector = 0; vector < std::ssize(results); ++vector) {
-      const Index height = at(panels, vector / panel_width).values.rows();
+      const Index height = at(panels, vector / panel_width).rows();
       const double* sum = &sums(vector % panel_width, vector / panel_width);
       for (Index column = strip.begin; column < strip.begin + strip.size; ++column) {
         at(results, vector)(column) =

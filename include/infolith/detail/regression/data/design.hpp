@@ -3,10 +3,11 @@
 #include <Eigen/SparseCore>
 
 #include <infolith/core/executor.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 
 namespace infolith::detail::regression {
 
-using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+using Matrix = Columns;
 using Vector = Eigen::VectorXd;
 using SparseMatrix = Eigen::SparseMatrix<double, Eigen::ColMajor>;
 
@@ -45,9 +46,6 @@ struct Product {
 /// compiled once.
 class Design {
  public:
-  Design() = default;
-  Design(const Design&) = delete;
-  Design& operator=(const Design&) = delete;
   virtual ~Design() = default;
 
   [[nodiscard]] virtual Index rows() const = 0;

@@ -64,10 +64,7 @@ struct Fold {
   // The products of the whitened columns: L⁻¹ is applied from both sides.
   Matrix whitened = submatrix(products, indices);
   for (int side = 0; side < 2; ++side) {
-    whitened = Matrix(whitened.transpose());
-    for (Index column = 0; column < whitened.cols(); ++column) {
-      models.factor.solve_lower(whitened.col(column));
-    }
+    whitened = models.factor.whitened(whitened.transpose());
   }
   Matrix errors(size + 1, responses);
   for (Index response = 0; response < responses; ++response) {

@@ -44,10 +44,8 @@ inline void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& 
     if (!(pivots(pick) > 0) || !take(pick)) {
       return;
     }
-    Vector column(vectors.cols());
-    for (Index index = 0; index < column.size(); ++index) {
-      column(index) = dot(vectors.col(index), vectors.col(pick));
-    }
+    Vector column = filled_vector(
+        vectors.cols(), [&](Index index) { return dot(vectors.col(index), vectors.col(pick)); });
     for (const Vector& earlier : factor) {
       add_scaled(column, -earlier(pick), earlier);
     }
@@ -73,8 +71,6 @@ struct GramMargins {
 class Gram : public GramMargins {
  public:
   explicit Gram(GramMargins margins) : GramMargins(std::move(margins)) {}
-  Gram(const Gram&) = delete;
-  Gram& operator=(const Gram&) = delete;
   virtual ~Gram() = default;
 
   /// The entries of `column` in the rows `others`.
@@ -92,13 +88,9 @@ class Gram : public GramMargins {
 [[nodiscard]] inline std::vector<Vector> sum_columns(
     const std::vector<Direction>& directions, Index size,
     const std::function<const double*(Index)>& column_at, const Executor& executor) {
-  std::vector<WeightedSum> sums;
-  for (const Direction& direction : directions) {
-    WeightedSum& sum = sums.emplace_back(WeightedSum{{}, span_of(direction.weights)});
-    for (const Index column : direction.columns) {
-      sum.vectors.push_back(column_at(column));
-    }
-  }
+  const auto sums = mapped(directions, [&](const Direction& direction) {
+    return WeightedSum{mapped(direction.columns, column_at), span_of(direction.weights)};
+  });
   std::vector<Vector> results = uninitialised_vectors(std::ssize(directions), size);
   const Chunks stretches{size, 2048};
   for_each_local(executor, stretches.count(), [&](Index stretch) {
@@ -116,11 +108,8 @@ class StoredGram final : public Gram {
       : Gram(std::move(margins)), products_(std::move(products)) {}
 
   [[nodiscard]] Vector entries(IndexSpan others, Index column) override {
-    Vector result(std::ssize(others));
-    for (Index row = 0; row < result.size(); ++row) {
-      result(row) = products_(at(others, row), column);
-    }
-    return result;
+    return filled_vector(std::ssize(others),
+                         [&](Index row) { return products_(at(others, row), column); });
   }
 
   [[nodiscard]] Matrix block(IndexSpan columns) const override {
@@ -168,14 +157,12 @@ class LazyGram final : public Gram {
         executor_(std::move(executor)) {}
 
   [[nodiscard]] Vector entries(IndexSpan others, Index column) override {
-    Vector result(std::ssize(others));
-    for (Index row = 0; row < result.size(); ++row) {
+    return filled_vector(std::ssize(others), [&](Index row) {
       const Index other = at(others, row);
       const auto found = cache_.find(other);
-      result(row) = found != cache_.end() ? found->second.values(column)
-                                          : dot(standardised(other), standardised(column));
-    }
-    return result;
+      return found != cache_.end() ? found->second.values(column)
+                                   : dot(standardised(other), standardised(column));
+    });
   }
 
   [[nodiscard]] Matrix block(IndexSpan columns) const override {

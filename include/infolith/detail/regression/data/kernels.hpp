@@ -21,23 +21,14 @@ inline constexpr Index panel_width = 3 * lanes;
 
 /// The rows and columns `indices` of a square matrix.
 [[nodiscard]] inline Matrix submatrix(const Matrix& matrix, IndexSpan indices) {
-  Matrix block(std::ssize(indices), std::ssize(indices));
-  for (Index column = 0; column < block.cols(); ++column) {
-    for (Index row = 0; row < block.rows(); ++row) {
-      block(row, column) = matrix(at(indices, row), at(indices, column));
-    }
-  }
-  return block;
+  return filled_matrix(std::ssize(indices), std::ssize(indices), [&](Index row, Index column) {
+    return matrix(at(indices, row), at(indices, column));
+  });
 }
 
 [[nodiscard]] inline Matrix rows_of(const Matrix& matrix, IndexSpan rows) {
-  Matrix block(std::ssize(rows), matrix.cols());
-  for (Index column = 0; column < block.cols(); ++column) {
-    for (Index row = 0; row < block.rows(); ++row) {
-      block(row, column) = matrix(at(rows, row), column);
-    }
-  }
-  return block;
+  return filled_matrix(std::ssize(rows), matrix.cols(),
+                       [&](Index row, Index column) { return matrix(at(rows, row), column); });
 }
 
 /// Turns a column into (values - centre) x factor x roots, entry by entry.
@@ -55,17 +46,12 @@ struct Tile {
   Chunk columns{};
 };
 
-/// Up to `panel_width` vectors, interleaved and padded to whole packets.
-struct Panel {
-  Chunk vectors{};
-  Matrix values{};  ///< A row for each vector.
-};
-
-[[nodiscard]] inline Panel pack_panel(const Matrix& all, Chunk vectors) {
-  Panel panel{vectors, Matrix::Zero(Chunks{vectors.size, lanes}.count() * lanes, all.rows())};
+/// A panel: up to `panel_width` columns of `all` as rows, padded to whole packets.
+[[nodiscard]] inline Matrix pack_panel(const Matrix& all, Chunk vectors) {
+  Matrix panel = Matrix::Zero(Chunks{vectors.size, lanes}.count() * lanes, all.rows());
   for (Index row = 0; row < all.rows(); ++row) {
     for (Index vector = 0; vector < vectors.size; ++vector) {
-      panel.values(vector, row) = all(row, vectors.begin + vector);
+      panel(vector, row) = all(row, vectors.begin + vector);
     }
   }
   return panel;
@@ -119,12 +105,12 @@ void multiply_tile_by(const Tile& tile, IndexSpan rows, const double* panel, dou
 
 /// Adds a tile's products with a panel to `sums`, which has a panel's height for each column. The
 /// panel has an entry for each of the ascending `rows`; those outside the tile are skipped.
-inline void multiply_tile(const Tile& tile, IndexSpan rows, const Panel& panel, double* sums) {
+inline void multiply_tile(const Tile& tile, IndexSpan rows, const Matrix& panel, double* sums) {
   const auto begin = std::lower_bound(rows.begin(), rows.end(), tile.rows.begin);
   const IndexSpan inside(begin,
                          std::lower_bound(begin, rows.end(), tile.rows.begin + tile.rows.size));
-  const Index height = panel.values.rows();
-  const double* values = panel.values.data() + (begin - rows.begin()) * height;
+  const Index height = panel.rows();
+  const double* values = panel.data() + (begin - rows.begin()) * height;
   if (height == lanes) {
     multiply_tile_by<1, 8>(tile, inside, values, sums);
   } else if (height == 2 * lanes) {
@@ -139,13 +125,14 @@ inline void add_self_product(const Matrix& a, Matrix& sums, const Executor& exec
   const Indices rows = indices_of({0, a.rows()});
   const Chunks panels{a.cols(), panel_width};
   for_each_local(executor, panels.count(), [&](Index item) {
-    const Panel panel = pack_panel(a, panels[item]);
-    const Chunk rest{panel.vectors.begin, a.cols() - panel.vectors.begin};
-    Matrix block = Matrix::Zero(panel.values.rows(), rest.size);
+    const Chunk own = panels[item];
+    const Matrix panel = pack_panel(a, own);
+    const Chunk rest{own.begin, a.cols() - own.begin};
+    Matrix block = Matrix::Zero(panel.rows(), rest.size);
     multiply_tile({a.data() + rest.begin * a.rows(), a.rows(), {0, a.rows()}, rest}, rows, panel,
                   block.data());
     for (Index column = 0; column < rest.size; ++column) {
-      for (Index row = 0; row < std::min(column + 1, panel.vectors.size); ++row) {
+      for (Index row = 0; row < std::min(column + 1, own.size); ++row) {
         double& sum = sums(rest.begin + row, rest.begin + column);
         sum += block(row, column);
         sums(rest.begin + column, rest.begin + row) = sum;

@@ -75,11 +75,8 @@ class SplitDesign final : public Design {
  private:
   template <class Work>
   [[nodiscard]] std::vector<std::invoke_result_t<Work>> from_all(const Work& work) const {
-    std::vector<std::invoke_result_t<Work>> results;
-    for (const Bytes& bytes : cluster_.gather([&] { return to_bytes(work()); })) {
-      results.push_back(from_bytes<std::invoke_result_t<Work>>(bytes));
-    }
-    return results;
+    return mapped(cluster_.gather([&] { return to_bytes(work()); }),
+                  [](const Bytes& bytes) { return from_bytes<std::invoke_result_t<Work>>(bytes); });
   }
 
   [[nodiscard]] Chunk own_share() const { return at(shares_, cluster_.rank()); }

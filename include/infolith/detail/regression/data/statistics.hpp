@@ -18,11 +18,9 @@ struct Spreads {
 
   /// What each column is multiplied by once it is centred; 0 for a constant column.
   [[nodiscard]] Vector factors(bool standardise) const {
-    Vector result(spread.size());
-    for (Index column = 0; column < spread.size(); ++column) {
-      result(column) = spread(column) == 0 ? 0 : standardise ? 1 / spread(column) : 1;
-    }
-    return result;
+    return filled_vector(spread.size(), [&](Index column) {
+      return spread(column) == 0 ? 0 : standardise ? 1 / spread(column) : 1;
+    });
   }
 };
 

@@ -6,32 +6,29 @@
 namespace infolith::detail::regression {
 
 struct CrossProductsAccess {
-  [[nodiscard]] static const Vector& origin(const CrossProducts& sums) { return sums.origin_; }
-  [[nodiscard]] static const Moments& moments(const CrossProducts& sums) { return sums.moments_; }
+  [[nodiscard]] static Moments moments_about(const CrossProducts& sums, const Vector& origin) {
+    Moments moments = sums.moments_;
+    move_origin(moments, origin - sums.origin_);
+    return moments;
+  }
+
+  [[nodiscard]] static Spreads spreads_of(const CrossProducts& sums, bool intercept) {
+    const Moments& raw = sums.moments_;
+    Vector mean = Vector::Zero(raw.sums.size());
+    if (intercept) {
+      mean = sums.origin_ + raw.sums / raw.weight;
+    }
+    const Moments centred = moments_about(sums, mean);
+    Vector spread(mean.size());
+    for (Index column = 0; column < mean.size(); ++column) {
+      const double squares = centred.products(column, column);
+      const bool cancelled = squares <= 1e-13 * raw.products(column, column);
+      const double root = cancelled ? 0 : std::sqrt(squares / raw.weight);
+      spread(column) = is_rounding(root, mean(column)) ? 0 : root;
+    }
+    return {std::move(mean), std::move(spread)};
+  }
 };
-
-[[nodiscard]] inline Moments moments_about(const CrossProducts& sums, const Vector& origin) {
-  Moments moments = CrossProductsAccess::moments(sums);
-  move_origin(moments, origin - CrossProductsAccess::origin(sums));
-  return moments;
-}
-
-[[nodiscard]] inline Spreads spreads_of(const CrossProducts& sums, bool intercept) {
-  const Moments& raw = CrossProductsAccess::moments(sums);
-  Vector mean = Vector::Zero(raw.sums.size());
-  if (intercept) {
-    mean = CrossProductsAccess::origin(sums) + raw.sums / raw.weight;
-  }
-  const Moments centred = moments_about(sums, mean);
-  Vector spread(mean.size());
-  for (Index column = 0; column < mean.size(); ++column) {
-    const double squares = centred.products(column, column);
-    const bool cancelled = squares <= 1e-13 * raw.products(column, column);
-    const double root = cancelled ? 0 : std::sqrt(squares / raw.weight);
-    spread(column) = is_rounding(root, mean(column)) ? 0 : root;
-  }
-  return {std::move(mean), std::move(spread)};
-}
 
 /// Each column's correlations with two fixed random mixtures of the columns.
 [[nodiscard]] inline Matrix fingerprints_of(Gram& gram) {
@@ -62,14 +59,14 @@ struct CrossProductsAccess {
     check.at_least("the number of rows in each CrossProducts", part.rows(), 1);
     sums.add(part);
   }
-  const Spreads all = spreads_of(sums, options.intercept);
+  const Spreads all = CrossProductsAccess::spreads_of(sums, options.intercept);
   Data data;
   data.columns = {all.mean.head(count), all.spread.head(count)};
   data.responses = {all.mean.tail(responses), all.spread.tail(responses)};
   Vector factors = all.factors(true);
   factors.head(count) = data.columns.factors(options.standardise);
   const auto standardised = [mean = all.mean, factors](const CrossProducts& part) {
-    Moments moments = moments_about(part, mean);
+    Moments moments = CrossProductsAccess::moments_about(part, mean);
     rescale(moments, factors);
     return moments;
   };

@@ -108,13 +108,9 @@ inline void describe_posterior(const Task& task, const SupportPath& path, const 
     fit.support_means(rank) = task.data.columns.mean(column);
     scales(rank) = std::sqrt(variance) * unit * factors(column);
   }
-  fit.covariance.resize(inverse.rows(), inverse.rows());
-  for (Index right = 0; right < inverse.rows(); ++right) {
-    for (Index left = 0; left < inverse.rows(); ++left) {
-      fit.covariance(left, right) =
-          scales(left) * scales(right) * inverse(at(slots, left), at(slots, right));
-    }
-  }
+  fit.covariance = filled_matrix(inverse.rows(), inverse.rows(), [&](Index left, Index right) {
+    return scales(left) * scales(right) * inverse(at(slots, left), at(slots, right));
+  });
   fit.noise_variance = task.options.noise_variance.value_or(variance * unit * unit);
   fit.prior_strength =
       task.options.prior_precision.strength().value_or(path.penalty / fit.noise_variance);

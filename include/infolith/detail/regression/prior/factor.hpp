@@ -10,10 +10,8 @@ namespace infolith::detail::regression {
                                               IndexSpan columns) {
   Cholesky factor;
   for (const Index column : columns) {
-    Vector entries(factor.size() + 1);
-    for (Index row = 0; row < entries.size(); ++row) {
-      entries(row) = shape.coeff(at(columns, row), column);
-    }
+    Vector entries = filled_vector(
+        factor.size() + 1, [&](Index row) { return shape.coeff(at(columns, row), column); });
     entries(factor.size()) *= 1 + 1e-12;
     check.that(factor.append(entries) > -1e-5 * shape.coeff(column, column),
                "prior_precision must be positive semidefinite, but has a negative pivot at column ",

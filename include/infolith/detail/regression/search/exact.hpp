@@ -29,10 +29,9 @@ struct System {
   [[nodiscard]] System eliminated(Chunk place) const {
     System rest = without({place.begin, 1});
     const double pivot = pivot_at(place.begin);
-    Vector column(rest.matrix.rows());
-    for (Index row = 0; row < column.size(); ++row) {
-      column(row) = matrix(row < place.begin ? row : row + 1, place.begin);
-    }
+    const Vector column = filled_vector(rest.matrix.rows(), [&](Index row) {
+      return matrix(row < place.begin ? row : row + 1, place.begin);
+    });
     for (Index index = 0; index < column.size(); ++index) {
       add_scaled(rest.matrix.col(index), -column(index) / pivot, column);
     }
@@ -73,11 +72,8 @@ class BranchAndBound {
         budget_(budget),
         tick_(std::move(tick)),
         best_(start.units) {
-    BlockTerms terms{sum_of_squares(scoring_.scaled(start.whitened)), 0};
-    for (Index index = 0; index < start.factor.size(); ++index) {
-      terms.log_determinant += start.factor.log_pivot(index);
-    }
-    best_score_ = scoring_.score(terms, start.factor.size());
+    const double quadratic = sum_of_squares(scoring_.scaled(start.whitened));
+    best_score_ = scoring_.score({quadratic, start.factor.log_determinant()}, start.factor.size());
     Node node = root(start.penalty);
     for (const Index unit : problem.space.forced) {
       const auto found = std::find(node.undecided.begin(), node.undecided.end(), unit);
@@ -101,10 +97,9 @@ class BranchAndBound {
     node.forward = {problem_.with_prior(problem_.gram.block(columns), columns, penalty),
                     scoring_.scaled(rows_of(problem_.gram.cross, columns))};
     const Cholesky factor(node.forward.matrix);
-    node.backward = {factor.inverse(), node.forward.sides};
+    node.backward = {factor.inverse(), factor.whitened(node.forward.sides)};
+    node.spare = sum_of_squares(node.backward.sides);
     for (Index side = 0; side < node.backward.sides.cols(); ++side) {
-      factor.solve_lower(node.backward.sides.col(side));
-      node.spare += sum_of_squares(node.backward.sides.col(side));
       factor.solve_upper(node.backward.sides.col(side));
     }
     // Bounds come from the inverse, so they are widened by its rounding.
@@ -114,12 +109,8 @@ class BranchAndBound {
     return node;
   }
 
-  [[nodiscard]] std::vector<Chunk> places_in(const Node& node) const {
-    return problem_.space.places(node.undecided);
-  }
-
   [[nodiscard]] Node holding(const Node& node, Index position) const {
-    const Chunk place = places_in(node)[to_size(position)];
+    const Chunk place = problem_.space.places(node.undecided)[to_size(position)];
     const BlockTerms gain = node.forward.terms(place);
     Node child{node.undecided, node.forward.eliminated(place), node.backward.without(place),
                node.score + scoring_.score(gain, place.size), node.spare - gain.quadratic};
@@ -128,7 +119,7 @@ class BranchAndBound {
   }
 
   void drop(Node& node, Index position) const {
-    const Chunk place = places_in(node)[to_size(position)];
+    const Chunk place = problem_.space.places(node.undecided)[to_size(position)];
     node.spare -= node.backward.terms(place).quadratic;
     node.forward = node.forward.without(place);
     node.backward = node.backward.eliminated(place);
@@ -141,7 +132,7 @@ class BranchAndBound {
   [[nodiscard]] std::pair<Index, double> bound(const Node& node, Index wanted) const {
     std::vector<double> losses;
     std::vector<double> bonuses;
-    for (const Chunk place : places_in(node)) {
+    for (const Chunk place : problem_.space.places(node.undecided)) {
       const BlockTerms terms = node.backward.terms(place);
       losses.push_back(terms.quadratic);
       bonuses.push_back(scoring_.score({0, -terms.log_determinant}, place.size));
@@ -155,7 +146,7 @@ class BranchAndBound {
   }
 
   void try_each_last(const Node& node) {
-    const std::vector<Chunk> places = places_in(node);
+    const std::vector<Chunk> places = problem_.space.places(node.undecided);
     for (Index position = 0; position < std::ssize(places); ++position) {
       const Chunk place = at(places, position);
       const double score = node.score + scoring_.score(node.forward.terms(place), place.size);

@@ -12,15 +12,7 @@ struct BlockTerms {
 
 [[nodiscard]] inline BlockTerms block_terms(const Matrix& block, Matrix sides) {
   const Cholesky factor(block);
-  BlockTerms terms;
-  for (Index side = 0; side < sides.cols(); ++side) {
-    factor.solve_lower(sides.col(side));
-    terms.quadratic += sum_of_squares(sides.col(side));
-  }
-  for (Index index = 0; index < factor.size(); ++index) {
-    terms.log_determinant += factor.log_pivot(index);
-  }
-  return terms;
+  return {sum_of_squares(factor.whitened(std::move(sides))), factor.log_determinant()};
 }
 
 struct Contender {
@@ -177,13 +169,10 @@ inline void offer_columns(const Problem& problem, const SupportPath& path, const
 [[nodiscard]] inline Indices likely_columns(const Problem& problem,
                                             const std::vector<SupportPath*>& paths,
                                             const std::optional<Vector>& precisions, Index count) {
-  std::vector<std::vector<Contender>> lists;
-  lists.reserve(paths.size());
   const Index depth = std::min(count, 2 + count / std::ssize(paths));
-  for (const SupportPath* path : paths) {
-    lists.push_back(
-        best_units(problem, *path, path->left, scoring_of(problem, *path, precisions), depth));
-  }
+  const auto lists = mapped(paths, [&](const SupportPath* path) {
+    return best_units(problem, *path, path->left, scoring_of(problem, *path, precisions), depth);
+  });
   Indices columns;
   for (Index rank = 0; rank < depth; ++rank) {
     for (const std::vector<Contender>& list : lists) {

@@ -20,9 +20,7 @@ struct Problem {
       shape_diagonal(column) = shape->coeff(column, column);
       log_typical_shape += std::log(shape_diagonal(column)) / static_cast<double>(shape->cols());
     }
-    for (const Index unit : space.groups) {
-      group_grams.push_back(gram.block(space.columns(unit)));
-    }
+    group_grams = mapped(space.groups, [&](Index unit) { return gram.block(space.columns(unit)); });
   }
 
   /// What the prior adds to a diagonal entry; never so little that A is singular in rounding.
@@ -147,10 +145,7 @@ struct SupportPath {
     columns.erase(columns.begin() + place.begin, columns.begin() + place.begin + place.size);
     taken[to_size(at(units, position))] = false;
     units.erase(units.begin() + position);
-    whitened = rows_of(problem.gram.cross, columns);
-    for (Index response = 0; response < whitened.cols(); ++response) {
-      factor.solve_lower(whitened.col(response));
-    }
+    whitened = factor.whitened(rows_of(problem.gram.cross, columns));
     left = std::move(without);
     accounted = factor.size();
   }

@@ -11,7 +11,8 @@ struct Task {
   const Data& data;
   const Space& space;
   const RegressionOptions& options;
-  const Problem& problem;  ///< On all rows.
+  const Problem& problem;              ///< On all rows.
+  std::optional<Vector> precisions{};  ///< As in `Scoring`, if the noise is known.
 
   [[nodiscard]] Tick ticker(std::string_view stage, Index total) const {
     return [this, stage, total](Index done) {
@@ -56,16 +57,14 @@ struct FoldErrors {
 static_assert(Travels<FoldErrors>, "or every rank would run every fold");
 
 [[nodiscard]] inline FoldErrors run_fold(const Task& task, Index index,
-                                         const std::vector<double>& penalties, Index size,
-                                         const std::optional<Vector>& precisions) {
+                                         const std::vector<double>& penalties, Index size) {
   const Fold fold = task.data.fold(index);
   const Problem problem{*fold.training, task.space, task.problem.shape, task.options.intercept};
-  FoldErrors result{fold.held_out_weight, {}};
-  for (const SupportPath& path : greedy_paths(problem, penalties, size, precisions, [](Index) {})) {
-    result.by_penalty.push_back(
-        rows_of(fold.errors(path.models()), column_counts(task.space, path, size)));
-  }
-  return result;
+  const auto errors = [&](const SupportPath& path) {
+    return rows_of(fold.errors(path.models()), column_counts(task.space, path, size));
+  };
+  return {fold.held_out_weight,
+          mapped(greedy_paths(problem, penalties, size, task.precisions, [](Index) {}), errors)};
 }
 
 [[nodiscard]] inline Curve pool_folds(const Task& task, const std::vector<FoldErrors>& folds,
@@ -97,9 +96,8 @@ static_assert(Travels<FoldErrors>, "or every rank would run every fold");
 
 [[nodiscard]] inline std::vector<Curve> cross_validate(const Task& task,
                                                        const std::vector<double>& penalties,
-                                                       Index size,
-                                                       const std::optional<Vector>& precisions) {
-  const auto run = [&](Index fold) { return run_fold(task, fold, penalties, size, precisions); };
+                                                       Index size) {
+  const auto run = [&](Index fold) { return run_fold(task, fold, penalties, size); };
   const std::string_view stage = "cross-validation";
   const Index count = task.data.fold_count;
   std::vector<FoldErrors> folds;
@@ -111,11 +109,8 @@ static_assert(Travels<FoldErrors>, "or every rank would run every fold");
   } else {
     folds = task.options.executor.map(count, run, task.options.progress, stage);
   }
-  std::vector<Curve> curves;
-  for (Index index = 0; index < std::ssize(penalties); ++index) {
-    curves.push_back(pool_folds(task, folds, index));
-  }
-  return curves;
+  return mapped(indices_of({0, std::ssize(penalties)}),
+                [&](Index index) { return pool_folds(task, folds, index); });
 }
 
 /// log det of the prior over that of the posterior precision, by number of columns from 0.
@@ -132,16 +127,15 @@ static_assert(Travels<FoldErrors>, "or every rank would run every fold");
 }
 
 /// -log evidence by size, up to a constant. An unknown noise variance is integrated out.
-[[nodiscard]] inline Vector evidence_scores(const Task& task, const SupportPath& path, Index most,
-                                            const std::optional<Vector>& precisions) {
+[[nodiscard]] inline Vector evidence_scores(const Task& task, const SupportPath& path, Index most) {
   const Vector occam = occam_terms(task, path);
   const Indices counts = column_counts(task.space, path, most);
   Vector scores = Vector::Zero(most + 1);
   for (Index size = 0; size <= most; ++size) {
     for (Index response = 0; response < path.whitened.cols(); ++response) {
       const double left = path.unexplained(task.problem.gram, response, at(counts, size));
-      const double misfit =
-          precisions ? (*precisions)(response)*left : task.problem.free_rows * std::log(left);
+      const double misfit = task.precisions ? (*task.precisions)(response)*left
+                                            : task.problem.free_rows * std::log(left);
       scores(size) += (misfit - occam(at(counts, size))) / 2;
     }
   }
@@ -150,14 +144,13 @@ static_assert(Travels<FoldErrors>, "or every rank would run every fold");
 
 [[nodiscard]] inline std::vector<Curve> weigh_evidence(const Task& task,
                                                        const std::vector<double>& penalties,
-                                                       SizeRange range,
-                                                       const std::optional<Vector>& precisions) {
+                                                       SizeRange range) {
   const Index forced = std::ssize(task.space.forced);
   std::vector<Curve> curves;
-  for (const SupportPath& path : greedy_paths(task.problem, penalties, range.most, precisions,
+  for (const SupportPath& path : greedy_paths(task.problem, penalties, range.most, task.precisions,
                                               task.ticker("evidence", range.most))) {
     Curve& curve = curves.emplace_back();
-    curve.scores = evidence_scores(task, path, range.most, precisions);
+    curve.scores = evidence_scores(task, path, range.most);
     curve.standard_errors.setZero(range.most + 1);
     curve.best = range.least;
     while (curve.best < range.most &&
@@ -184,11 +177,10 @@ static_assert(Travels<FoldErrors>, "or every rank would run every fold");
 
 [[nodiscard]] inline std::vector<Curve> score_penalties(const Task& task,
                                                         const std::vector<double>& penalties,
-                                                        SizeRange range,
-                                                        const std::optional<Vector>& precisions) {
+                                                        SizeRange range) {
   const bool validates = task.data.fold_count > 0;
-  std::vector<Curve> curves = validates ? cross_validate(task, penalties, range.most, precisions)
-                                        : weigh_evidence(task, penalties, range, precisions);
+  std::vector<Curve> curves = validates ? cross_validate(task, penalties, range.most)
+                                        : weigh_evidence(task, penalties, range);
   for (Index index = 0; index < std::ssize(curves); ++index) {
     Curve& curve = at(curves, index);
     curve.penalty = at(penalties, index);
@@ -266,17 +258,14 @@ inline void step_back_one_standard_error(const std::vector<Curve>& curves, Index
 /// Chooses the size and one of `penalties`. The range of sizes doubles, for the penalties that
 /// could profit, until none could.
 [[nodiscard]] inline Tuned tune(const Task& task, const std::vector<double>& penalties,
-                                SizeRange limits, const std::optional<Vector>& precisions) {
+                                SizeRange limits) {
   Tuned tuned;
   tuned.curves.resize(penalties.size());
   const Index first_span = std::clamp<Index>(task.problem.gram.rows / 2, 4, 32);
   SizeRange range{limits.least, std::min(limits.most, limits.least + first_span)};
   for (Indices open = indices_of({0, std::ssize(penalties)}); !open.empty();) {
-    std::vector<double> tried;
-    for (const Index index : open) {
-      tried.push_back(at(penalties, index));
-    }
-    std::vector<Curve> curves = score_penalties(task, tried, range, precisions);
+    const auto tried = mapped(open, [&](Index index) { return at(penalties, index); });
+    std::vector<Curve> curves = score_penalties(task, tried, range);
     for (Index index = 0; index < std::ssize(open); ++index) {
       at(tuned.curves, at(open, index)) = std::move(at(curves, index));
     }
@@ -314,11 +303,8 @@ inline void step_back_one_standard_error(const std::vector<Curve>& curves, Index
   }
   const auto count = static_cast<double>(std::max<std::size_t>(task.space.members.size(), 1));
   const double unit = std::exp(logs / count - task.problem.log_typical_shape);
-  std::vector<double> penalties{1e-9, 1e-5, 3e-4, 2e-3, 0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 5};
-  for (double& penalty : penalties) {
-    penalty *= unit;
-  }
-  return penalties;
+  const std::vector<double> shares{1e-9, 1e-5, 3e-4, 2e-3, 0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 5};
+  return mapped(shares, [&](double share) { return share * unit; });
 }
 
 }  // namespace infolith::detail::regression
