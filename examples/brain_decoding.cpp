@@ -5,7 +5,6 @@
 #include <infolith/regression/sparse_regression.hpp>
 
 #include "brain_decoding/command_line.hpp"
-#include "support/output.hpp"
 
 namespace il = infolith;
 

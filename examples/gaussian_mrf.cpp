@@ -6,8 +6,8 @@
 
 #include <infolith/planning.hpp>
 
-#include "gaussian_mrf/report.hpp"
 #include "gaussian_mrf/tree.hpp"
+#include "support/experiment.hpp"
 
 namespace {
 
@@ -48,7 +48,7 @@ struct World {
   }
 
   mrf::Reading read(Index choice) {
-    const Probe probe = probes()[static_cast<std::size_t>(choice)];
+    const Probe probe = programs::at(probes(), choice);
     gained[std::ssize(readings)] = referee.record(probe);
     return readings.emplace_back(mrf::Reading{probe, sensor().sample(truth, probe, noise)});
   }
@@ -65,7 +65,7 @@ Eigen::ArrayXd ours(Index steps, il::Rng rng) {
   return world.gained;
 }
 
-Eigen::ArrayXd paper(Index steps, il::Rng rng, il::Average average) {
+Eigen::ArrayXd paper(il::Average average, Index steps, il::Rng rng) {
   World world(steps, rng);
   const il::BeliefOptions options{.particles = 50, .resample_below = 0.3, .tempering = false};
   il::ParticleBelief outer{world.prior(), rng, options};
@@ -104,15 +104,20 @@ Eigen::ArrayXd random_probes(Index steps, il::Rng rng) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const auto paper_with = [](il::Average average) {
-    return [=](Index steps, il::Rng rng) { return paper(steps, rng, average); };
-  };
   return programs::run([&] {
-    mrf::compare(argc, argv,
-                 {{"exact", exact},
-                  {"infolith", ours},
-                  {"Catoni", paper_with(il::Average::catoni)},
-                  {"sample mean", paper_with(il::Average::sample_mean)},
-                  {"random", random_probes}});
+    const programs::Experiment experiment(
+        argc, argv, "Chooses how to read each node of a Gaussian tree, beside exact planning.",
+        {6, 25}, {100, 25}, 30);
+    const auto gains =
+        experiment.run({{"exact", exact},
+                        {"infolith", ours},
+                        {"Catoni", std::bind_front(paper, il::Average::catoni)},
+                        {"sample mean", std::bind_front(paper, il::Average::sample_mean)},
+                        {"random", random_probes}})[0];
+    const auto cell = [&](const programs::Curves& curves, Index step) {
+      const double nats = curves.mean()[step];
+      return fmt::format("{:5.2f} {:5.1f}%", nats, 100 * nats / gains[0].mean()[step]);
+    };
+    experiment.print({{"", "Nats gained, and their share of exact planning's: mean", gains}}, cell);
   });
 }

@@ -7,7 +7,7 @@
 
 #include <infolith/planning.hpp>
 
-#include "memory_retention/report.hpp"
+#include "support/experiment.hpp"
 
 namespace {
 
@@ -49,7 +49,7 @@ struct Participant {
 };
 
 /// Each loop returns the probability of the true model after every step.
-Eigen::ArrayXd planned(Index model, Index steps, il::Rng rng, const il::BeliefOptions& options) {
+Eigen::ArrayXd planned(const il::BeliefOptions& options, Index model, Index steps, il::Rng rng) {
   Participant participant(model, rng);
   auto belief = first_belief(options, rng);
   il::Planner planner{belief, recall, all_lags()};
@@ -60,18 +60,6 @@ Eigen::ArrayXd planned(Index model, Index steps, il::Rng rng, const il::BeliefOp
     probability = belief.probabilities()[model];
   }
   return right;
-}
-
-Eigen::ArrayXd ours(Index model, Index steps, il::Rng rng) {
-  return planned(model, steps, rng, {.particles = 250});
-}
-
-Eigen::ArrayXd plain_smc(Index model, Index steps, il::Rng rng) {
-  return planned(model, steps, rng,
-                 {.particles = 250,
-                  .tempering = false,
-                  .move_steps = 1,
-                  .resampler = il::multinomial_resample});
 }
 
 Eigen::ArrayXd paper(Index model, Index steps, il::Rng rng) {
@@ -104,12 +92,32 @@ Eigen::ArrayXd random_lags(Index model, Index steps, il::Rng rng) {
   return right;
 }
 
+/// Every planner on participants who follow `model`.
+programs::Comparison compare(const programs::Experiment& experiment, Index model,
+                             const char* name) {
+  const il::BeliefOptions ours{.particles = 250};
+  const il::BeliefOptions plain{
+      .particles = 250, .tempering = false, .move_steps = 1, .resampler = il::multinomial_resample};
+  return {name, fmt::format("Probability of the true {} model: median (quartiles)", name),
+          experiment.run({{"infolith", std::bind_front(planned, ours, model)},
+                          {"paper", std::bind_front(paper, model)},
+                          {"plain SMC", std::bind_front(planned, plain, model)},
+                          {"random", std::bind_front(random_lags, model)}})[0]};
+}
+
+std::string quartiles(const programs::Curves& curves, Index step) {
+  return fmt::format("{:.2f} ({:.2f}-{:.2f})", curves.quantile(0.5)[step],
+                     curves.quantile(0.25)[step], curves.quantile(0.75)[step]);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   return programs::run([&] {
-    retention::compare(
-        argc, argv,
-        {{"infolith", ours}, {"paper", paper}, {"plain SMC", plain_smc}, {"random", random_lags}});
+    const programs::Experiment experiment(
+        argc, argv, "Tells two models of memory apart by choosing when to test recall.", {10, 50},
+        {500, 100});
+    experiment.print({compare(experiment, 0, "power"), compare(experiment, 1, "exponential")},
+                     quartiles);
   });
 }

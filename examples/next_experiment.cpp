@@ -21,7 +21,7 @@ auto sensor_of(const Problem& problem) {
 template <class Belief>
 void plan(const Belief& belief, const Problem& problem, Index count, Advice& advice, il::Rng& rng) {
   const auto sensor = sensor_of(problem);
-  const il::ProgressCallback progress = programs::progress_bar();
+  const il::ProgressCallback progress = progress_bar();
   const bool many = problem.candidates.size() > 50;  // a few are all worth a precise estimate
   advice.choice = il::best_action(belief, sensor, problem.candidates, rng,
                                   {.race = many, .progress = progress});
@@ -37,17 +37,14 @@ Advice advise(const Problem& problem, const Settings& settings) {
   for (const Reading& reading : problem.readings) {
     const double value = reading.value / reading.measurement.noise;
     if (belief.update(sensor_of(problem), reading.measurement, value, rng).surprising) {
-      programs::warn(
-          "{}: no likely scenario comes near this reading; check it, its unit and the noise",
-          reading.place);
+      warn("{}: no likely scenario comes near this reading; check it, its unit and the noise",
+           reading.place);
     }
   }
 
   Advice advice{.probabilities = belief.weights()};
   if (problem.target) {
-    const auto target = [&](Index row) {
-      return problem.target->codes[static_cast<std::size_t>(row)];
-    };
+    const auto target = [&](Index row) { return at(problem.target->codes, row); };
     plan(il::with_target(belief, target), problem, settings.count, advice, rng);
   } else {
     plan(belief, problem, settings.count, advice, rng);
@@ -58,7 +55,7 @@ Advice advise(const Problem& problem, const Settings& settings) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return programs::run([&] {
+  return run([&] {
     const Settings settings = read_settings(argc, argv);
     const Problem problem = read_problem(settings);
     print_advice(settings, problem, advise(problem, settings));

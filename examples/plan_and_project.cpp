@@ -19,11 +19,11 @@ std::vector<Index> planned_order(const Study& study, Index count) {
 }
 
 /// How many rows it takes until the best sparse projection of the posterior has the true support.
-Index rows_to_recover(const Study& study, const std::vector<Index>& order, il::Rng& rng) {
+double rows_to_recover(const Study& study, const std::vector<Index>& order, il::Rng& rng) {
   const Index size = study.rows.cols();
   Eigen::MatrixXd precision = Eigen::MatrixXd::Identity(size, size);
   Eigen::VectorXd shift = Eigen::VectorXd::Zero(size);
-  Index measured = 0;
+  double measured = 0;
   for (const Index row : order) {
     const Eigen::VectorXd scaled = study.rows.row(row) / study.noise;
     precision.noalias() += scaled * scaled.transpose();
@@ -31,8 +31,7 @@ Index rows_to_recover(const Study& study, const std::vector<Index>& order, il::R
     ++measured;
 
     const auto posterior = il::Gaussian::from_natural(shift, precision);
-    const auto sparse =
-        il::sparse_projection(posterior, {.support_size = std::ssize(study.support)});
+    const auto sparse = il::sparse_projection(posterior, {.support_size = support_size});
     if (sparse.support == study.support) {
       break;
     }
@@ -46,12 +45,12 @@ int main(int argc, char** argv) {
   return programs::run([&] {
     const Settings settings = read_settings(argc, argv);
     il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
-    std::vector<Index> planned;
-    std::vector<Index> random;
+    Eigen::ArrayXd planned(settings.trials);
+    Eigen::ArrayXd random(settings.trials);
     for (Index trial = 0; trial < settings.trials; ++trial) {
       const Study study = simulate_study(settings, rng);
-      planned.push_back(rows_to_recover(study, planned_order(study, most_rows), rng));
-      random.push_back(rows_to_recover(study, random_order(study, most_rows, rng), rng));
+      planned[trial] = rows_to_recover(study, planned_order(study, most_rows), rng);
+      random[trial] = rows_to_recover(study, distinct_draws(most_rows, candidate_rows, rng), rng);
     }
     print_comparison(settings, planned, random);
   });

@@ -1,7 +1,6 @@
 // A tour of both halves of the library, on simulated data.
 
 #include <cmath>
-#include <string>
 #include <vector>
 
 #include <boost/math/distributions/uniform.hpp>
@@ -26,7 +25,7 @@ void what_to_measure_next(il::Rng& rng) {
   fmt::print(
       "What should I measure next?\n\n"
       "A drink cools at an unknown rate. One reading of a rough thermometer tells:\n\n");
-  std::vector<std::vector<std::string>> rows;
+  programs::TextRows rows;
   for (const double time : minutes) {
     const auto information =
         il::mutual_information(rate, thermometer, time, rng, {.tolerance = 0.005});
@@ -61,7 +60,7 @@ void which_variables_matter(il::Rng& rng) {
   fmt::print(
       "\nWhich few variables matter?\n\n"
       "From 100 rows and 2000 columns, with y = 3 x7 - 2 x420 + 1.5 x1999 + noise:\n\n");
-  std::vector<std::vector<std::string>> rows;
+  programs::TextRows rows;
   for (const il::Index column : fit.support) {
     const double coefficient = fit.coefficients[column];
     rows.push_back({fmt::format("x{}", column), fmt::format("{:.2f}", coefficient),

@@ -6,14 +6,18 @@
 
 #include <infolith/regression/fit.hpp>
 
-#include "support/table_options.hpp"
+#include "support/flags.hpp"
+#include "support/json.hpp"
+#include "support/output.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
 
 namespace brain_program {
 
-using programs::Index;
+using namespace programs;
 
 struct Settings {
-  programs::TableOptions table;
+  TableOptions table;
   std::string coordinates;
   std::vector<std::string> axes;
   std::string response = "label";

@@ -1,16 +1,9 @@
+#include <infolith/core/random.hpp>
+
 #include "brain_decoding/command_line.hpp"
-#include "support/draws.hpp"
-#include "support/flags.hpp"
-#include "support/table.hpp"
-#include "support/text.hpp"
 
 namespace brain_program {
 namespace {
-
-using programs::at;
-using programs::fail;
-using programs::in_quotes;
-using programs::Table;
 
 /// An oval slice.
 Eigen::MatrixXd simulated_coordinates() {
@@ -27,9 +20,10 @@ Eigen::MatrixXd simulated_coordinates() {
 }
 
 /// Eight runs in which one patch answers to each of two classes.
-Table simulated_scans(const Eigen::MatrixXd& coordinates, const programs::TableOptions& options) {
+Table simulated_scans(const Eigen::MatrixXd& coordinates, const TableOptions& options) {
   infolith::Rng rng{1};
-  Eigen::MatrixXd values = programs::normal_matrix(192, coordinates.rows() + 2, rng);
+  Eigen::MatrixXd values =
+      Eigen::MatrixXd::NullaryExpr(192, coordinates.rows() + 2, [&] { return rng.normal(); });
   for (Index scan = 0; scan < values.rows(); ++scan) {
     const Index run = scan / 24;
     values.row(scan).head(2) << static_cast<double>(run), static_cast<double>(1 + scan % 2);
@@ -43,16 +37,13 @@ Table simulated_scans(const Eigen::MatrixXd& coordinates, const programs::TableO
   for (Index voxel = 0; voxel < coordinates.rows(); ++voxel) {
     names.push_back(fmt::format("v{}", voxel));
   }
-  programs::note("no file was given, so two patches of 13 voxels are simulated");
-  return programs::simulated_table(names, values, options);
+  note("no file was given, so two patches of 13 voxels are simulated");
+  return simulated_table(names, values, options);
 }
 
 Eigen::MatrixXd read_coordinates(const Settings& settings) {
-  Table table = programs::read_table({.file = settings.coordinates});
-  std::vector<Index> axes;
-  for (const std::string& name : settings.axes) {
-    axes.push_back(table.column(name));
-  }
+  Table table = read_table({.file = settings.coordinates});
+  auto axes = mapped(settings.axes, [&](const std::string& name) { return table.column(name); });
   for (const char* name : {"i", "j", "k"}) {
     if (settings.axes.empty() && (axes.size() < 2 || table.find(name))) {
       axes.push_back(table.column(name));
@@ -73,7 +64,7 @@ Eigen::MatrixXd read_coordinates(const Settings& settings) {
 }
 
 /// Takes out each run's own level and gain.
-void standardise_within_runs(Eigen::MatrixXd& voxels, const programs::Categories& runs) {
+void standardise_within_runs(Eigen::MatrixXd& voxels, const Categories& runs) {
   std::vector<std::vector<Index>> scans(runs.levels.size());
   for (Index scan = 0; scan < voxels.rows(); ++scan) {
     at(scans, at(runs.codes, scan)).push_back(scan);
@@ -91,19 +82,19 @@ void standardise_within_runs(Eigen::MatrixXd& voxels, const programs::Categories
 
 /// 1 and -1 for the two classes, and 0 for scans of any other.
 Eigen::VectorXd class_signs(const Table& table, Index column, std::vector<std::string>& classes) {
-  const programs::Categories labels = table.categories(column);
+  const Categories labels = table.categories(column);
   if (classes.empty() && labels.levels.size() != 2) {
     fail("{} has the values {}; pass two of them to --classes, or pass --continuous",
-         in_quotes(table.name(column)), programs::listed(labels.levels));
+         in_quotes(table.name(column)), listed(labels.levels));
   }
   classes = classes.empty() ? labels.levels : classes;
   Eigen::VectorXd signs = Eigen::VectorXd::Zero(table.rows());
   for (const double sign : {1, -1}) {
     const std::string& name = sign > 0 ? classes[0] : classes[1];
-    const std::optional<double> number = programs::parse_number(name);
+    const std::optional<double> number = parse_number(name);
     for (Index scan = 0; scan < table.rows(); ++scan) {
       const std::string_view label = table.text(scan, column);
-      const bool numeric = number && table.kind(column) == programs::ColumnKind::numbers;
+      const bool numeric = number && table.kind(column) == ColumnKind::numbers;
       if (numeric ? table.number(scan, column) == *number : label == name) {
         signs(scan) = sign;
       }
@@ -111,10 +102,10 @@ Eigen::VectorXd class_signs(const Table& table, Index column, std::vector<std::s
   }
   if (signs.maxCoeff() < 1 || signs.minCoeff() > -1) {
     fail("--classes must be two different values of {}, which has {}",
-         in_quotes(table.name(column)), programs::listed(labels.levels));
+         in_quotes(table.name(column)), listed(labels.levels));
   }
   if (const Index others = (signs.array() == 0).count(); others > 0) {
-    programs::note("left out {} of {} scans, which are of neither class", others, signs.size());
+    note("left out {} of {} scans, which are of neither class", others, signs.size());
   }
   return signs;
 }
@@ -139,7 +130,7 @@ void keep_labelled_scans(Scans& scans) {
 
 Settings read_settings(int argc, char** argv) {
   Settings settings;
-  programs::Flags flags("Finds and draws the voxels that tell two conditions apart.");
+  Flags flags("Finds and draws the voxels that tell two conditions apart.");
   flags.option("--coordinates", settings.coordinates,
                "A table with a row of grid indices for each voxel column, in their order");
   flags.option("--axes", settings.axes, "Its two or three columns of indices; i j k by default");
@@ -147,8 +138,7 @@ Settings read_settings(int argc, char** argv) {
   flags.option("--classes", settings.classes, "The two conditions to tell apart");
   flags.flag("--continuous", settings.continuous, "The response is a measurement");
   flags.option("--runs", settings.runs, "The column of runs; 'run' by default, if there is one");
-  flags.option("--size", settings.size, "How many voxels; from the data by default",
-               programs::at_least(1));
+  flags.option("--size", settings.size, "How many voxels; from the data by default", at_least(1));
   flags.flag("--identity-prior", settings.identity_prior, "Ignore which voxels are neighbours");
   flags.flag("--json", settings.json, "Print JSON");
   flags.table(settings.table, "A table with a row for each scan and a column for each voxel");
@@ -169,8 +159,8 @@ Scans read_scans(const Settings& settings) {
   const bool simulated = settings.table.file.empty();
   Scans scans;
   scans.coordinates = simulated ? simulated_coordinates() : read_coordinates(settings);
-  Table table = simulated ? simulated_scans(scans.coordinates, settings.table)
-                          : programs::read_table(settings.table);
+  Table table =
+      simulated ? simulated_scans(scans.coordinates, settings.table) : read_table(settings.table);
   std::vector<Index> needed{table.column(settings.response)};
   if (!settings.runs.empty() || table.find("run")) {
     needed.push_back(table.column(settings.runs.empty() ? "run" : settings.runs));
@@ -191,7 +181,7 @@ Scans read_scans(const Settings& settings) {
   scans.names = table.names(voxels);
   scans.voxels = table.matrix(voxels);
   if (needed.size() > 1) {
-    const programs::Categories runs = table.categories(needed[1]);
+    const Categories runs = table.categories(needed[1]);
     standardise_within_runs(scans.voxels, runs);
     scans.runs = runs.codes;
   }

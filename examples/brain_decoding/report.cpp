@@ -2,15 +2,9 @@
 #include <set>
 
 #include "brain_decoding/command_line.hpp"
-#include "support/json.hpp"
-#include "support/output.hpp"
-#include "support/text.hpp"
 
 namespace brain_program {
 namespace {
-
-using programs::at;
-using programs::Json;
 
 constexpr Index widest_slice = 200;
 
@@ -37,7 +31,7 @@ void draw(const Scans& scans, const infolith::RegressionFit& fit) {
   const Eigen::RowVector3d extent =
       scans.coordinates.colwise().maxCoeff() - scans.coordinates.colwise().minCoeff();
   if (extent.head(2).maxCoeff() >= widest_slice) {
-    programs::note("slices of more than {} voxels a side are not drawn", widest_slice);
+    note("slices of more than {} voxels a side are not drawn", widest_slice);
     return;
   }
   std::set<double> slices;
@@ -49,26 +43,20 @@ void draw(const Scans& scans, const infolith::RegressionFit& fit) {
   }
   const bool classes = !scans.classes.empty();
   fmt::print("\n# speaks for {}, o for {}\n\n",
-             classes ? programs::in_quotes(scans.classes[0]) : "a high response",
-             classes ? programs::in_quotes(scans.classes[1]) : "a low one");
+             classes ? in_quotes(scans.classes[0]) : "a high response",
+             classes ? in_quotes(scans.classes[1]) : "a low one");
 }
 
 void print_strongest(const Scans& scans, const infolith::RegressionFit& fit) {
   const Eigen::VectorXd sizes = fit.coefficients.cwiseAbs();
-  std::vector<Index> strongest = fit.support;
-  std::stable_sort(strongest.begin(), strongest.end(),
-                   [&](Index left, Index right) { return sizes(left) > sizes(right); });
-  strongest.resize(std::min<std::size_t>(strongest.size(), 10));
-  std::vector<std::vector<std::string>> rows;
-  rows.reserve(strongest.size());
-  for (const Index voxel : strongest) {
+  TextRows rows;
+  for (const Index voxel : ten_highest(fit.support, sizes)) {
     const auto place = scans.coordinates.row(voxel);
-    rows.push_back({at(scans.names, voxel),
-                    fmt::format("({}, {}, {})", place(0), place(1), place(2)),
-                    fmt::format("{:.3g}", fit.coefficients(voxel)),
-                    programs::bar(sizes(voxel) / sizes.maxCoeff())});
+    rows.push_back(
+        {at(scans.names, voxel), fmt::format("({}, {}, {})", place(0), place(1), place(2)),
+         fmt::format("{:.3g}", fit.coefficients(voxel)), bar(sizes(voxel) / sizes.maxCoeff())});
   }
-  programs::print_table({"strongest", "place", "weight", ""}, rows);
+  print_table({"strongest", "place", "weight", ""}, rows);
 }
 
 }  // namespace
@@ -77,20 +65,15 @@ void report(const Settings& settings, const Scans& scans, const infolith::Regres
   const double variance = (scans.response.array() - scans.response.mean()).square().mean();
   const double explained = 1 - fit.validation_error.value_or(variance) / variance;
   if (settings.json) {
-    std::vector<std::string> names;
-    std::vector<Json::Member> weights;
-    std::vector<Json::Member> places;
-    for (const Index voxel : fit.support) {
-      names.push_back(at(scans.names, voxel));
-      weights.emplace_back(names.back(), fit.coefficients(voxel));
-      places.emplace_back(names.back(), Eigen::Vector3d(scans.coordinates.row(voxel)));
-    }
-    programs::print_json(Json::object({{"support", names},
-                                       {"coefficients", Json::object(weights)},
-                                       {"intercept", fit.intercept},
-                                       {"classes", scans.classes},
-                                       {"coordinates", Json::object(places)},
-                                       {"validation_r_squared", explained}}));
+    const auto names = mapped(fit.support, [&](Index voxel) { return at(scans.names, voxel); });
+    const auto places =
+        mapped(fit.support, [&](Index voxel) { return scans.coordinates.row(voxel); });
+    print_json(Json::object({{"support", names},
+                             {"coefficients", Json::object(names, fit.coefficients(fit.support))},
+                             {"intercept", fit.intercept},
+                             {"classes", scans.classes},
+                             {"coordinates", Json::object(names, places)},
+                             {"validation_r_squared", explained}}));
     return;
   }
   fmt::print("{} of {} voxels, from {} scans\n", fit.support.size(), scans.voxels.cols(),

@@ -4,13 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "choose_sensors/problem.hpp"
-#include "support/table_options.hpp"
+#include <infolith/selection/options.hpp>
+
+#include "support/flags.hpp"
+#include "support/json.hpp"
+#include "support/output.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
 
 namespace choose_sensors {
 
+using namespace programs;
+
 struct Settings {
-  programs::TableOptions table;
+  TableOptions table;
   std::optional<double> noise;
   std::optional<Index> count;
   std::optional<double> budget;
@@ -23,6 +30,31 @@ struct Settings {
   Index seed = 1;
   bool json = false;
 };
+
+struct Problem {
+  std::vector<std::string> names;
+  /// A row for each scenario. Each column is centred and divided by its sensor's noise.
+  Eigen::MatrixXd readings;
+  infolith::SelectionOptions limits;  ///< The sensors in place are forced, and cost nothing.
+};
+
+/// In nats.
+struct Estimate {
+  double value = 0;
+  double lower = 0;
+  double upper = 0;
+};
+
+struct Choice {
+  std::vector<Index> sensors{};         ///< Those in place come first.
+  std::vector<Estimate> information{};  ///< Of each sensor together with all before it.
+  std::optional<double> upper_bound{};  ///< On the information of any choice within the limits.
+  std::optional<double> ceiling{};      ///< The entropy of the scenarios, if they are the prior.
+};
+
+/// The chance that Monte Carlo error makes a reported certificate false. The bound gets half of it,
+/// and the information of the chosen sensors and of those in place a quarter each.
+inline constexpr double certificate_risk = 0.01;
 
 [[nodiscard]] Settings read_settings(int argc, char** argv);
 [[nodiscard]] Problem read_problem(const Settings& settings);

@@ -3,25 +3,16 @@
 #include <infolith/core/random.hpp>
 
 #include "choose_sensors/command_line.hpp"
-#include "support/flags.hpp"
-#include "support/output.hpp"
-#include "support/table.hpp"
-#include "support/text.hpp"
 
 namespace choose_sensors {
 namespace {
-
-using programs::at;
-using programs::fail;
-using programs::in_quotes;
-using programs::Table;
 
 constexpr Index most_sensors_chosen = 1000;
 constexpr Index most_scenarios = 100'000;
 constexpr double simulated_noise = 1;
 
 /// A plume of random place, width and strength along a road with a site at every kilometre.
-Table simulated_plumes(const programs::TableOptions& options) {
+Table simulated_plumes(const TableOptions& options) {
   infolith::Rng rng{1};
   const Eigen::ArrayXd sites = Eigen::ArrayXd::LinSpaced(25, 0, 24);
   Eigen::MatrixXd readings(500, sites.size());
@@ -30,11 +21,8 @@ Table simulated_plumes(const programs::TableOptions& options) {
     const double width = 2 + 3 * rng.uniform();
     row = 5 * std::exp(0.4 * rng.normal()) * (-((sites - place) / width).square()).exp();
   }
-  std::vector<std::string> names;
-  for (const double site : sites) {
-    names.push_back(fmt::format("km{}", site));
-  }
-  return programs::simulated_table(names, readings, options);
+  const auto names = mapped(sites, [](double site) { return fmt::format("km{}", site); });
+  return simulated_table(names, readings, options);
 }
 
 /// What is known of each column of the scenarios as a sensor.
@@ -47,10 +35,9 @@ void assign_pairs(const char* flag, const std::vector<std::string>& pairs, const
                   std::vector<std::optional<double>>& values) {
   for (const std::string& pair : pairs) {
     const std::size_t sign = std::min(pair.rfind('='), pair.size());
-    const std::string_view number = programs::trimmed(std::string_view(pair).substr(sign));
+    const std::string_view number = trimmed(std::string_view(pair).substr(sign));
     const bool plain = !number.empty() && number.find(',') == std::string_view::npos;
-    const auto value =
-        plain ? programs::parse_number(programs::trimmed(number.substr(1))) : std::nullopt;
+    const auto value = plain ? parse_number(trimmed(number.substr(1))) : std::nullopt;
     if (!value) {
       fail("{} needs NAME=NUMBER, but got {}", flag, in_quotes(pair));
     }
@@ -59,8 +46,7 @@ void assign_pairs(const char* flag, const std::vector<std::string>& pairs, const
 }
 
 void read_sensor_file(const Settings& settings, const Table& table, SensorFacts& facts) {
-  const Table list =
-      programs::read_table({.file = settings.sensor_file, .decimal = settings.table.decimal});
+  const Table list = read_table({.file = settings.sensor_file, .decimal = settings.table.decimal});
   const Index name = list.find("name") ? list.column("name") : list.column("sensor");
   const std::optional<Index> noise = list.find("noise");
   const std::optional<Index> cost = list.find("cost");
@@ -125,7 +111,7 @@ std::vector<double> sensor_costs(const Table& table, const std::vector<Index>& s
     }
   }
   if (!unpriced.empty()) {
-    programs::note("no cost is given for {}, so each costs 1", programs::listed(unpriced));
+    note("no cost is given for {}, so each costs 1", listed(unpriced));
   }
   return costs;
 }
@@ -133,8 +119,7 @@ std::vector<double> sensor_costs(const Table& table, const std::vector<Index>& s
 infolith::SelectionOptions search_limits(const Settings& settings, const Table& table,
                                          const std::vector<Index>& sensors,
                                          const SensorFacts& facts) {
-  infolith::SelectionOptions limits{.budget = settings.budget,
-                                    .progress = programs::progress_bar()};
+  infolith::SelectionOptions limits{.budget = settings.budget, .progress = progress_bar()};
   for (const std::string& name : settings.placed) {
     const Index position =
         std::find(sensors.begin(), sensors.end(), table.column(name)) - sensors.begin();
@@ -148,7 +133,7 @@ infolith::SelectionOptions search_limits(const Settings& settings, const Table& 
   if (settings.budget) {
     limits.costs = sensor_costs(table, sensors, facts, limits.forced);
   } else if (facts.costs != decltype(facts.costs)(facts.costs.size())) {
-    programs::note("the costs have no effect without --budget");
+    note("the costs have no effect without --budget");
   }
   limits.count = std::ssize(limits.forced) +
                  settings.count.value_or(settings.budget ? most_sensors_chosen : 5);
@@ -159,24 +144,20 @@ infolith::SelectionOptions search_limits(const Settings& settings, const Table& 
 
 Settings read_settings(int argc, char** argv) {
   Settings settings;
-  programs::Flags flags(
-      "Chooses the sensors whose joint readings say most about which scenario is true.");
-  flags.option("--noise", settings.noise, "The standard deviation of a reading's error",
-               programs::positive);
+  Flags flags("Chooses the sensors whose joint readings say most about which scenario is true.");
+  flags.option("--noise", settings.noise, "The standard deviation of a reading's error", positive);
   flags.option("--count", settings.count, "How many sensors to add (5 unless there is a budget)",
-               programs::between(1, most_sensors_chosen));
+               between(1, most_sensors_chosen));
   flags.option("--placed", settings.placed, "Sensors that are already in place");
-  flags.option("--budget", settings.budget, "The most that the new sensors may cost",
-               programs::at_least(0));
+  flags.option("--budget", settings.budget, "The most that the new sensors may cost", at_least(0));
   flags.option("--cost", settings.costs, "NAME=COST for each sensor that does not cost 1");
   flags.option("--sensor-noise", settings.noises, "NAME=SD for each sensor whose noise differs");
   flags.option("--sensors", settings.sensor_file,
                "The same as a table, with the columns sensor and noise or cost");
   flags.flag("--gaussian", settings.gaussian,
              "Fit a Gaussian to the scenarios; its information does not stop at log(rows)");
-  flags.option("--tolerance", settings.tolerance, "On the information, in nats",
-               programs::between(1e-4, 1));
-  flags.option("--seed", settings.seed, "Of the simulated readings", programs::at_least(0));
+  flags.option("--tolerance", settings.tolerance, "On the information, in nats", between(1e-4, 1));
+  flags.option("--seed", settings.seed, "Of the simulated readings", at_least(0));
   flags.flag("--json", settings.json, "Print JSON");
   flags.table(settings.table, "A CSV file with a row per scenario and a column per sensor");
   flags.parse(argc, argv);
@@ -187,8 +168,8 @@ Settings read_settings(int argc, char** argv) {
 }
 
 Problem read_problem(const Settings& settings) {
-  Table table = settings.table.file.empty() ? simulated_plumes(settings.table)
-                                            : programs::read_table(settings.table);
+  Table table =
+      settings.table.file.empty() ? simulated_plumes(settings.table) : read_table(settings.table);
   const std::vector<Index> sensors = table.complete({}, table.numeric_variables());
   if (table.rows() < 2) {
     fail("{} has one scenario, so there is nothing to learn", table.file());

@@ -1,13 +1,9 @@
 #include <cmath>
 
 #include "choose_sensors/command_line.hpp"
-#include "support/json.hpp"
-#include "support/output.hpp"
 
 namespace choose_sensors {
 namespace {
-
-using programs::at;
 
 struct Report {
   std::vector<std::string> placed;
@@ -47,11 +43,11 @@ Report summarise(const Problem& problem, const Choice& choice) {
 }
 
 void print_for_people(const Settings& settings, const Choice& choice, const Report& report) {
-  std::vector<std::vector<std::string>> rows;
+  TextRows rows;
   double earlier = 0;
   const auto add_row = [&](const std::string& name, double total) {
     rows.push_back({name, fmt::format("{:.3f}", total - earlier), fmt::format("{:.3f}", total),
-                    programs::bar(total / report.after.value)});
+                    bar(total / report.after.value)});
     earlier = total;
   };
   if (!report.placed.empty()) {
@@ -60,7 +56,7 @@ void print_for_people(const Settings& settings, const Choice& choice, const Repo
   for (std::size_t k = 0; k < report.added.size(); ++k) {
     add_row(report.added[k], report.information[k]);
   }
-  programs::print_table({"sensor", "gain", "total nats", ""}, rows);
+  print_table({"sensor", "gain", "total nats", ""}, rows);
   fmt::print("\n");
   if (settings.budget) {
     fmt::print("They cost {:g} of the budget of {:g}.\n", report.cost, *settings.budget);
@@ -79,15 +75,15 @@ void print_for_people(const Settings& settings, const Choice& choice, const Repo
 
 void warn_of_limits(const Settings& settings, const Choice& choice, const Report& report) {
   if (std::ssize(report.added) < settings.count.value_or(1)) {
-    programs::note("chose {} sensors, since no other {}", report.added.size(),
-                   settings.budget ? "informative one fits the budget" : "is left");
+    note("chose {} sensors, since no other {}", report.added.size(),
+         settings.budget ? "informative one fits the budget" : "is left");
   }
   if (report.error > settings.tolerance) {
-    programs::warn("the information is only known to {:.2g} nats", report.error);
+    warn("the information is only known to {:.2g} nats", report.error);
   }
   // Within a nat of the ceiling, the readings leave fewer than three scenarios in question.
   if (choice.ceiling && report.after.value > std::max(*choice.ceiling - 1, *choice.ceiling / 2)) {
-    programs::warn(
+    warn(
         "the information, {:.2f} nats, nears its ceiling of {:.2f}, log(rows): the sensors are "
         "starting to identify the row, so later gains are understated; add scenarios or pass "
         "--gaussian",
@@ -101,17 +97,16 @@ void print_choice(const Settings& settings, const Problem& problem, const Choice
   const Report report = summarise(problem, choice);
   if (settings.json) {
     const auto confidence = choice.ceiling ? 1 - certificate_risk : 1;
-    programs::print_json(programs::Json::object(
-        {{"sensors", report.added},
-         {"information", report.information},
-         {"error", report.error},
-         {"placed", report.placed},
-         {"placed_information", report.before.value},
-         {"cost", settings.budget ? std::optional(report.cost) : std::nullopt},
-         {"ceiling", choice.ceiling},
-         {"upper_bound", choice.upper_bound},
-         {"certified_share", report.certified_share},
-         {"confidence", confidence}}));
+    print_json(Json::object({{"sensors", report.added},
+                             {"information", report.information},
+                             {"error", report.error},
+                             {"placed", report.placed},
+                             {"placed_information", report.before.value},
+                             {"cost", settings.budget ? std::optional(report.cost) : std::nullopt},
+                             {"ceiling", choice.ceiling},
+                             {"upper_bound", choice.upper_bound},
+                             {"certified_share", report.certified_share},
+                             {"confidence", confidence}}));
   } else {
     print_for_people(settings, choice, report);
   }

@@ -2,12 +2,11 @@
 
 // A directed acyclic graph of genes as a latent that carries its sufficient statistics.
 
-#include <algorithm>
 #include <array>
-#include <limits>
 #include <memory>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "gene_network/regression.hpp"
 

@@ -7,15 +7,18 @@
 #include <infolith/model/scenarios.hpp>
 #include <infolith/planning/batch.hpp>
 
+#include "support/flags.hpp"
+#include "support/json.hpp"
 #include "support/output.hpp"
 #include "support/table.hpp"
+#include "support/text.hpp"
 
 namespace next_experiment {
 
-using programs::Index;
+using namespace programs;
 
 struct Settings {
-  programs::TableOptions table;
+  TableOptions table;
   std::string readings;
   std::optional<double> noise;
   Index count = 1;
@@ -41,7 +44,7 @@ struct Problem {
   infolith::Scenarios scenarios;
   std::vector<std::string> names;  ///< Of the scenarios' columns.
   std::vector<Index> lines{};      ///< Of the scenarios in their file.
-  std::optional<programs::Categories> target{};
+  std::optional<Categories> target{};
   std::vector<Reading> readings{};
   std::vector<Measurement> candidates{};
 };

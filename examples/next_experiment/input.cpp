@@ -2,16 +2,8 @@
 #include <cmath>
 
 #include "next_experiment/command_line.hpp"
-#include "support/flags.hpp"
-#include "support/text.hpp"
 
 namespace next_experiment {
-
-using programs::at;
-using programs::fail;
-using programs::in_quotes;
-using programs::Table;
-
 namespace {
 
 constexpr double most_noise_widths = 1e12;
@@ -19,7 +11,7 @@ constexpr Index most_measurements = 100'000;
 constexpr Index most_batch_gains = 20'000;
 
 /// A drug's concentration hour by hour, for 500 pairs of rates of uptake and of clearance.
-Table simulated_scenarios(const programs::TableOptions& options) {
+Table simulated_scenarios(const TableOptions& options) {
   const std::vector<double> hours{0.25, 0.5, 1, 2, 4, 8, 12, 24};
   infolith::Rng rng{1};
   Eigen::MatrixXd levels(500, std::ssize(hours));
@@ -31,29 +23,13 @@ Table simulated_scenarios(const programs::TableOptions& options) {
           20 * (std::exp(-clearance * at(hours, k)) - std::exp(-uptake * at(hours, k)));
     }
   }
-  std::vector<std::string> names;
-  names.reserve(hours.size());
-  for (const double hour : hours) {
-    names.push_back(fmt::format("hour {}", hour));
-  }
-  return programs::simulated_table(names, levels, options);
-}
-
-Eigen::VectorXd read_weights(const Table& table, Index column) {
-  Eigen::VectorXd weights = table.numbers(column);
-  Index row = 0;
-  if (weights.minCoeff(&row) < 0) {
-    fail("{}: a weight must not be negative", table.place(row, column));
-  }
-  if (weights.maxCoeff() == 0) {
-    fail("{}: all weights are 0", table.file());
-  }
-  return weights;
+  const auto names = mapped(hours, [](double hour) { return fmt::format("hour {}", hour); });
+  return simulated_table(names, levels, options);
 }
 
 Problem read_scenarios(const Settings& settings) {
   Table table = settings.table.file.empty() ? simulated_scenarios(settings.table)
-                                            : programs::read_table(settings.table);
+                                            : read_table(settings.table);
   std::vector<Index> special;
   for (const std::string& name : {settings.target, settings.weights}) {
     if (!name.empty()) {
@@ -70,30 +46,29 @@ Problem read_scenarios(const Settings& settings) {
   }
   const Eigen::VectorXd weights = settings.weights.empty()
                                       ? Eigen::VectorXd::Ones(table.rows()).eval()
-                                      : read_weights(table, special.back());
-  Problem problem{{table.matrix(columns), weights}, table.names(columns)};
-  for (Index row = 0; row < table.rows(); ++row) {
-    problem.lines.push_back(table.line(row));
+                                      : table.weights(special.back());
+  if (weights.maxCoeff() == 0) {
+    fail("{}: all weights are 0", table.file());
   }
+  Problem problem{{table.matrix(columns), weights}, table.names(columns), table.lines()};
   if (!settings.target.empty()) {
     problem.target = table.categories(special.front());
-    programs::note("{} has {} classes: {}", in_quotes(settings.target),
-                   problem.target->levels.size(), programs::listed(problem.target->levels));
+    note("{} has {} classes: {}", in_quotes(settings.target), problem.target->levels.size(),
+         listed(problem.target->levels));
     if (const Index levels = std::ssize(problem.target->levels);
         levels > 2 && 2 * levels > table.rows()) {
-      programs::warn(
-          "{} takes {} values in {} rows, so learning it is nearly learning the scenario",
-          in_quotes(settings.target), levels, table.rows());
+      warn("{} takes {} values in {} rows, so learning it is nearly learning the scenario",
+           in_quotes(settings.target), levels, table.rows());
     }
   }
   return problem;
 }
 
 Index measurement_named(const Problem& problem, std::string_view name, const std::string& place) {
-  const std::vector<Index> found = programs::matching_names(name, problem.names);
+  const std::vector<Index> found = matching_names(name, problem.names);
   if (found.empty()) {
     fail("{}: the scenarios have no measurement {}; {}", place, in_quotes(name),
-         programs::suggestion(name, problem.names));
+         suggestion(name, problem.names));
   }
   if (found.size() > 1) {
     fail("{}: {} fits {} columns of the scenarios", place, in_quotes(name), found.size());
@@ -120,8 +95,8 @@ void read_listed(Table& table, Index names, Index values, double noise, Problem&
 /// The scenarios' own column names, with gaps where nothing has been read.
 void read_wide(const Table& table, double noise, Problem& problem) {
   for (Index column = 0; column < table.columns(); ++column) {
-    const bool known = !programs::matching_names(table.name(column), problem.names).empty();
-    if (!known && table.kind(column) != programs::ColumnKind::numbers) {
+    const bool known = !matching_names(table.name(column), problem.names).empty();
+    if (!known && table.kind(column) != ColumnKind::numbers) {
       continue;
     }
     const Index measured = measurement_named(problem, table.name(column), table.file());
@@ -129,22 +104,22 @@ void read_wide(const Table& table, double noise, Problem& problem) {
       if (!table.is_missing(row, column)) {
         problem.readings.push_back(
             {{measured, noise}, table.number(row, column), table.place(row, column)});
-      } else if (!programs::is_missing_text(table.text(row, column))) {
-        programs::warn("{}: {} is taken as no reading", table.place(row, column),
-                       in_quotes(table.text(row, column)));
+      } else if (!is_missing_text(table.text(row, column))) {
+        warn("{}: {} is taken as no reading", table.place(row, column),
+             in_quotes(table.text(row, column)));
       }
     }
   }
 }
 
 void read_readings(const Settings& settings, double noise, Problem& problem) {
-  Table table = programs::read_table({.file = settings.readings,
-                                      .drop_missing_rows = settings.table.drop_missing_rows,
-                                      .decimal = settings.table.decimal},
-                                     true);
+  Table table = read_table({.file = settings.readings,
+                            .drop_missing_rows = settings.table.drop_missing_rows,
+                            .decimal = settings.table.decimal},
+                           true);
   bool wide = false;
   for (Index column = 0; column < table.columns(); ++column) {
-    wide = wide || !programs::matching_names(table.name(column), problem.names).empty();
+    wide = wide || !matching_names(table.name(column), problem.names).empty();
   }
   const std::optional<Index> names = table.find("measurement");
   const std::optional<Index> values = table.find("value");
@@ -159,7 +134,7 @@ void read_readings(const Settings& settings, double noise, Problem& problem) {
          table.file());
   }
   if (const auto read = std::ssize(problem.readings); wide && !(names && values)) {
-    programs::note("{}: took each of {} filled cells as a reading", table.file(), read);
+    note("{}: took each of {} filled cells as a reading", table.file(), read);
   }
 }
 
@@ -177,20 +152,19 @@ void check_scale(const Problem& problem, const Measurement& measurement, double 
 
 Settings read_settings(int argc, char** argv) {
   Settings settings;
-  programs::Flags flags("Says what to measure next, to learn which scenario is the true one.");
+  Flags flags("Says what to measure next, to learn which scenario is the true one.");
   flags.table(settings.table,
               "A row for each scenario, and a column for each possible measurement");
   flags.option("--readings", settings.readings,
                "A CSV file with the columns measurement, value and perhaps noise, or with the "
                "scenarios' own column names");
-  flags.option("--noise", settings.noise, "The standard deviation of a reading",
-               programs::positive);
+  flags.option("--noise", settings.noise, "The standard deviation of a reading", positive);
   flags.option("--count", settings.count, "How many different measurements to make at once",
-               programs::between(1, 100));
+               between(1, 100));
   flags.option("--target", settings.target, "Learn this column of classes, not the whole scenario");
   flags.option("--weights", settings.weights, "The column of the scenarios' prior weights");
   flags.flag("--once", settings.once, "Do not suggest what has been read already");
-  flags.option("--seed", settings.seed, "Of the random numbers", programs::at_least(0));
+  flags.option("--seed", settings.seed, "Of the random numbers", at_least(0));
   flags.flag("--json", settings.json, "Print JSON");
   flags.parse(argc, argv);
   if (!settings.noise && !settings.table.file.empty()) {

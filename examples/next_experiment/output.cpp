@@ -1,15 +1,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include <fmt/ranges.h>
+
 #include "next_experiment/command_line.hpp"
-#include "support/json.hpp"
-#include "support/text.hpp"
 
 namespace next_experiment {
-
-using programs::at;
-using programs::Json;
-
 namespace {
 
 const std::string& candidate_name(const Problem& problem, Index candidate) {
@@ -17,12 +13,8 @@ const std::string& candidate_name(const Problem& problem, Index candidate) {
 }
 
 std::vector<std::string> advised_names(const Problem& problem, const Advice& advice) {
-  std::vector<std::string> names;
-  for (const Index index :
-       advice.batch ? advice.batch->indices : std::vector{advice.choice.index}) {
-    names.push_back(candidate_name(problem, index));
-  }
-  return names;
+  return mapped(advice.batch ? advice.batch->indices : std::vector{advice.choice.index},
+                [&](Index index) { return candidate_name(problem, index); });
 }
 
 double advised_information(const Advice& advice) {
@@ -30,7 +22,7 @@ double advised_information(const Advice& advice) {
                       : at(advice.choice.estimates, advice.choice.index).information;
 }
 
-Eigen::VectorXd target_probabilities(const programs::Categories& target, const Advice& advice) {
+Eigen::VectorXd target_probabilities(const Categories& target, const Advice& advice) {
   Eigen::VectorXd sums = Eigen::VectorXd::Zero(std::ssize(target.levels));
   for (Index row = 0; row < advice.probabilities.size(); ++row) {
     sums[at(target.codes, row)] += advice.probabilities[row];
@@ -52,7 +44,7 @@ Json advice_json(const Problem& problem, const Advice& advice) {
       {"upper_bound", advice.batch ? Json(advice.batch->upper_bound) : Json()},
       {"readings", std::ssize(problem.readings)},
       {"effective_scenarios", 1 / advice.probabilities.squaredNorm()},
-      {"candidates", Json::array(candidates)},
+      {"candidates", candidates},
       {"probabilities", advice.probabilities}};
   if (problem.target) {
     members.emplace_back(
@@ -72,7 +64,7 @@ void print_belief(const Problem& problem, const Advice& advice) {
   if (problem.target) {
     const double share = target_probabilities(*problem.target, advice).maxCoeff(&likeliest);
     fmt::print("The likeliest class, {}, has {:.1f}%.\n",
-               programs::in_quotes(at(problem.target->levels, likeliest)), 100 * share);
+               in_quotes(at(problem.target->levels, likeliest)), 100 * share);
   }
   fmt::print("\n");
 }
@@ -81,16 +73,13 @@ void print_leaders(const Problem& problem, const infolith::Choice& choice) {
   std::vector<Index> order(choice.estimates.size());
   std::iota(order.begin(), order.end(), Index{0});
   const auto nats = [&](Index k) { return at(choice.estimates, k).information; };
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return nats(a) > nats(b); });
-  order.resize(std::min<std::size_t>(order.size(), 10));
-  std::vector<std::vector<std::string>> rows;
-  rows.reserve(order.size());
-  for (const Index k : order) {
-    rows.push_back({candidate_name(problem, k), fmt::format("{:.3f}", nats(k)),
-                    fmt::format("{:.3f}", at(choice.estimates, k).standard_error),
-                    programs::bar(nats(k) / std::max(nats(order.front()), 1e-3))});
-  }
-  programs::print_table({"measurement", "nats", "error", ""}, rows);
+  order = ten_highest(order, nats);
+  const auto row_of = [&](Index k) -> std::vector<std::string> {
+    return {candidate_name(problem, k), fmt::format("{:.3f}", nats(k)),
+            fmt::format("{:.3f}", at(choice.estimates, k).standard_error),
+            bar(nats(k) / std::max(nats(order.front()), 1e-3))};
+  };
+  print_table({"measurement", "nats", "error", ""}, mapped(order, row_of));
 }
 
 }  // namespace
@@ -98,25 +87,23 @@ void print_leaders(const Problem& problem, const infolith::Choice& choice) {
 void print_advice(const Settings& settings, const Problem& problem, const Advice& advice) {
   if (const double left = 1 / advice.probabilities.squaredNorm();
       left < 5 && left < 0.1 * static_cast<double>(problem.lines.size())) {
-    programs::warn(
+    warn(
         "the readings leave about {:.1f} scenarios; if the truth may lie between the table's rows, "
         "simulate more near them",
         left);
   }
   if (advised_information(advice) < 1e-3) {
-    programs::note("no measurement would add much, so the choice hardly matters");
+    note("no measurement would add much, so the choice hardly matters");
   }
   if (settings.json) {
-    programs::print_json(advice_json(problem, advice));
+    print_json(advice_json(problem, advice));
     return;
   }
   print_belief(problem, advice);
   print_leaders(problem, advice.choice);
-  std::string names;
-  for (const std::string& name : advised_names(problem, advice)) {
-    names += (names.empty() ? "" : ", ") + programs::printable(name);
-  }
-  fmt::print("\nMeasure next: {} ({:.3f} nats", names, advised_information(advice));
+  const std::vector<std::string> names = mapped(advised_names(problem, advice), printable);
+  fmt::print("\nMeasure next: {} ({:.3f} nats", fmt::join(names, ", "),
+             advised_information(advice));
   if (!advice.batch) {
     fmt::print("; the best with probability {:.2f}", advice.choice.probability_best);
   } else if (advice.batch->upper_bound) {

@@ -5,12 +5,18 @@
 
 #include <infolith/robust.hpp>
 
-#include "support/table_options.hpp"
+#include "support/flags.hpp"
+#include "support/json.hpp"
+#include "support/output.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
 
 namespace robust_mean_program {
 
+using namespace programs;
+
 struct Settings {
-  programs::TableOptions table;
+  TableOptions table;
   std::string column;
   double confidence = 0.95;
   std::optional<double> variance_bound;
@@ -22,8 +28,69 @@ struct Column {
   Eigen::VectorXd values;
 };
 
-[[nodiscard]] Settings read_settings(int argc, char** argv);
-[[nodiscard]] Column read_column(const Settings& settings);
-void print_mean(const Settings& settings, const Column& column, const infolith::RobustMean& mean);
+/// Readings of a quantity that is 10, of which three went badly wrong.
+inline Table simulated_readings(const TableOptions& options) {
+  infolith::Rng rng{1};
+  Eigen::VectorXd readings = Eigen::VectorXd::NullaryExpr(200, [&] { return 10 + rng.normal(); });
+  readings.segment<3>(50) << 140, 95, 210;
+  return simulated_table({"reading"}, readings, options);
+}
+
+inline Index only_column(const Table& table) {
+  const std::vector<Index> columns = table.numeric_variables();
+  if (columns.size() > 1) {
+    fail("pass --column with one of {}", listed(table.names(columns)));
+  }
+  return columns[0];
+}
+
+inline Settings read_settings(int argc, char** argv) {
+  Settings settings;
+  Flags flags("Catoni's robust mean of one column, with an interval for the true mean.");
+  flags.option("--column", settings.column, "Needed if several columns hold numbers");
+  flags.option("--confidence", settings.confidence, "Of the interval", open_unit);
+  flags.option("--variance-bound", settings.variance_bound,
+               "A known upper bound on the variance, which makes the interval a theorem", positive);
+  flags.flag("--json", settings.json, "Print JSON");
+  flags.table(settings.table);
+  flags.parse(argc, argv);
+  return settings;
+}
+
+inline Column read_column(const Settings& settings) {
+  Table table =
+      settings.table.file.empty() ? simulated_readings(settings.table) : read_table(settings.table);
+  const Index column = settings.column.empty() ? only_column(table) : table.column(settings.column);
+  table.complete({column});
+  return {table.name(column), table.numbers(column)};
+}
+
+inline void print_mean(const Settings& settings, const Column& column,
+                       const infolith::RobustMean& mean) {
+  if (settings.json) {
+    print_json(Json::object({{"value", mean.value},
+                             {"lower", mean.lower},
+                             {"upper", mean.upper},
+                             {"guaranteed", mean.guaranteed},
+                             {"sample_mean", mean.sample_mean},
+                             {"count", column.values.size()}}));
+    return;
+  }
+  // Enough digits to tell the interval's ends apart.
+  const double width = mean.upper - mean.lower;
+  const double ratio = width > 0 ? std::max(std::abs(mean.value) / width, 100.0) : 1e12;
+  const int digits = std::min(17, 3 + static_cast<int>(std::log10(ratio)));
+  const auto line = [&](const char* name, double value) {
+    return std::vector<std::string>{name, fmt::format("{:.{}g}", value, digits),
+                                    bar((value - mean.lower + width / 8) / (width * 9 / 8))};
+  };
+  fmt::print("{} values of {}\n\n", column.values.size(), in_quotes(column.name));
+  print_table({"", "value", ""},
+              {line("robust mean", mean.value), line("sample mean", mean.sample_mean),
+               line("lower", mean.lower), line("upper", mean.upper)});
+  fmt::print("\nThe {:g}% interval for the true mean is {}.\n", 100 * settings.confidence,
+             mean.guaranteed ? "proven, given the variance bound"
+                             : "estimated; --variance-bound would prove it");
+}
 
 }  // namespace robust_mean_program

@@ -6,14 +6,18 @@
 
 #include <infolith/regression.hpp>
 
-#include "support/table_options.hpp"
+#include "support/flags.hpp"
+#include "support/json.hpp"
+#include "support/output.hpp"
+#include "support/table.hpp"
+#include "support/text.hpp"
 
 namespace regression_program {
 
-using programs::Index;
+using namespace programs;
 
 struct Settings {
-  programs::TableOptions table;
+  TableOptions table;
   std::string response;
   std::vector<std::string> more_responses;
   infolith::RegressionOptions options;  ///< Those that name no column.
@@ -35,9 +39,10 @@ struct Settings {
 /// A column of X: a column of numbers, or the indicator of one value of a text column.
 struct Predictor {
   std::string name;
-  std::string source;                   ///< The table's column.
-  std::optional<std::string> level;     ///< The value that it indicates.
-  std::optional<std::string> baseline;  ///< The value that has no indicator.
+  std::string source;                     ///< The name of the table's column.
+  Index column = 0;                       ///< Its position in the table.
+  std::optional<std::string> level{};     ///< The value that it indicates.
+  std::optional<std::string> baseline{};  ///< The value that has no indicator.
 };
 
 struct Problem {
@@ -47,7 +52,9 @@ struct Problem {
   Eigen::MatrixXd y;
   infolith::RegressionOptions options;
 
-  [[nodiscard]] std::vector<std::string> names(const std::vector<Index>& columns) const;
+  [[nodiscard]] std::vector<std::string> names(const std::vector<Index>& columns) const {
+    return mapped(columns, [&](Index column) { return at(predictors, column).name; });
+  }
 };
 
 /// Some predictors on the rows of the file to predict for.

@@ -1,5 +1,3 @@
-#include "support/flags.hpp"
-
 #include <map>
 
 #include "sparse_regression/command_line.hpp"
@@ -7,16 +5,15 @@
 namespace regression_program {
 namespace {
 
-void add_model_flags(programs::Flags& flags, Settings& settings) {
+void add_model_flags(Flags& flags, Settings& settings) {
   flags.choice("--prior", settings.prior, {"identity", "chain"},
                "chain: neighbouring columns have like effects, as in a spectrum");
   flags.option("--graph", settings.graph,
                "A table of pairs of columns that have like effects, with an optional weight");
   flags.option("--prior-strength", settings.prior_strength,
-               "The precision of a standardised coefficient; from the data by default",
-               programs::positive);
+               "The precision of a standardised coefficient; from the data by default", positive);
   flags.option("--noise-variance", settings.options.noise_variance, "From the data by default",
-               programs::positive);
+               positive);
   flags.option("--weights", settings.weights, "The column that holds each row's weight");
   flags.option("--force", settings.forced, "Columns that must be in the model");
   flags.option("--forbid", settings.forbidden, "Columns that must not");
@@ -25,38 +22,37 @@ void add_model_flags(programs::Flags& flags, Settings& settings) {
              "Fit inclusion probabilities, and keep the --size likeliest or those above 0.5");
 }
 
-void add_tuning_flags(programs::Flags& flags, Settings& settings) {
+void add_tuning_flags(Flags& flags, Settings& settings) {
   infolith::RegressionOptions& options = settings.options;
   flags.option("--threshold", options.threshold, "The least gain in log evidence, for that rule");
-  flags.option("--max-size", options.max_support_size, "The greatest size to try",
-               programs::at_least(0));
-  flags.option("--folds", options.folds, "Of cross-validation", programs::at_least(2));
+  flags.option("--max-size", options.max_support_size, "The greatest size to try", at_least(0));
+  flags.option("--folds", options.folds, "Of cross-validation", at_least(2));
   flags.option("--row-groups", settings.row_groups,
                "The column whose equal values are held out together");
-  flags.option("--node-budget", options.node_budget, "Of the exact search", programs::at_least(0));
+  flags.option("--node-budget", options.node_budget, "Of the exact search", at_least(0));
 }
 
-void check_combinations(const programs::Flags& flags, const Settings& settings) {
+void check_combinations(const Flags& flags, const Settings& settings) {
   if (settings.response.empty() && !settings.table.file.empty()) {
-    programs::fail("pass --response with the name of the column to explain");
+    fail("pass --response with the name of the column to explain");
   }
   if (!settings.graph.empty() && flags.given("--prior")) {
-    programs::fail("pass either --prior or --graph");
+    fail("pass either --prior or --graph");
   }
   if (!settings.output.empty() && settings.predict.empty()) {
-    programs::fail("--output needs --predict");
+    fail("--output needs --predict");
   }
   if (flags.given("--threshold") && settings.options.size_rule != infolith::SizeRule::threshold) {
-    programs::fail("--threshold needs --rule threshold");
+    fail("--threshold needs --rule threshold");
   }
   if (settings.options.node_budget && settings.options.search != infolith::Search::exact) {
-    programs::fail("--node-budget needs --search exact");
+    fail("--node-budget needs --search exact");
   }
   for (const char* flag : {"--more-responses", "--search", "--rule", "--max-size", "--folds",
                            "--row-groups", "--prior", "--graph", "--prior-strength", "--force",
                            "--forbid", "--group", "--confidence"}) {
     if (settings.spike_and_slab && flags.given(flag)) {
-      programs::fail("{} does not apply to --spike-and-slab", flag);
+      fail("{} does not apply to --spike-and-slab", flag);
     }
   }
 }
@@ -77,13 +73,12 @@ Settings read_settings(int argc, char** argv) {
   std::string rule = "least-error";
   bool no_intercept = false;
   bool no_standardise = false;
-  programs::Flags flags(
+  Flags flags(
       "Finds the few columns that explain another. A text column is one group of indicators.");
   flags.option("--response", settings.response, "The column to explain");
   flags.option("--more-responses", settings.more_responses, "Others, on the same support");
   flags.option("--size", settings.options.support_size,
-               "How many columns or groups to use; from the data by default",
-               programs::at_least(0));
+               "How many columns or groups to use; from the data by default", at_least(0));
   flags.choice("--search", search, {"greedy", "swaps", "exact"},
                "By default swaps with --size, and greedy without");
   flags.choice("--rule", rule, {"least-error", "one-standard-error", "evidence", "threshold"},
@@ -92,7 +87,7 @@ Settings read_settings(int argc, char** argv) {
   add_model_flags(flags, settings);
   flags.flag("--no-intercept", no_intercept, "Fit through the origin");
   flags.flag("--no-standardise", no_standardise, "Put the prior on the coefficients as they are");
-  flags.option("--confidence", settings.confidence, "Of the intervals", programs::open_unit);
+  flags.option("--confidence", settings.confidence, "Of the intervals", open_unit);
   flags.option("--predict", settings.predict, "A second table, whose rows get predictions");
   flags.option("--output", settings.output, "Write those predictions to this CSV file");
   flags.flag("--json", settings.json, "Print JSON");

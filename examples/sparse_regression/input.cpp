@@ -1,26 +1,17 @@
 #include <set>
 
 #include "sparse_regression/command_line.hpp"
-#include "support/draws.hpp"
-#include "support/output.hpp"
-#include "support/table.hpp"
-#include "support/text.hpp"
 
 namespace regression_program {
 namespace {
-
-using programs::at;
-using programs::fail;
-using programs::in_quotes;
-using programs::Table;
 
 constexpr Index most_levels = 1000;
 constexpr Index most_cells = 250'000'000;
 
 /// Of 200 correlated columns, four have an effect.
-Table simulated_study(const programs::TableOptions& options) {
+Table simulated_study(const TableOptions& options) {
   infolith::Rng rng{1};
-  Eigen::MatrixXd values = programs::normal_matrix(120, 201, rng);
+  Eigen::MatrixXd values = Eigen::MatrixXd::NullaryExpr(120, 201, [&] { return rng.normal(); });
   std::vector<std::string> names{"y", "x1"};
   for (Index column = 2; column < values.cols(); ++column) {
     names.push_back(fmt::format("x{}", column));
@@ -28,12 +19,12 @@ Table simulated_study(const programs::TableOptions& options) {
   }
   values.col(0) +=
       3 * values.col(10) - 2 * values.col(50) + 1.5 * values.col(120) + values.col(170);
-  programs::note("no file was given, so y = 3 x10 - 2 x50 + 1.5 x120 + x170 + noise is simulated");
-  return programs::simulated_table(names, values, options);
+  note("no file was given, so y = 3 x10 - 2 x50 + 1.5 x120 + x170 + noise is simulated");
+  return simulated_table(names, values, options);
 }
 
 /// A mistyped value would silently get an indicator of its own.
-void warn_of_typing(const std::string& name, const programs::Categories& categories) {
+void warn_of_typing(const std::string& name, const Categories& categories) {
   std::vector<Index> counts(categories.levels.size());
   for (const Index code : categories.codes) {
     ++at(counts, code);
@@ -41,15 +32,15 @@ void warn_of_typing(const std::string& name, const programs::Categories& categor
   std::set<std::string> seen;
   std::vector<std::string> doubtful;
   for (std::size_t level = 0; level < counts.size(); ++level) {
-    if (!seen.insert(programs::folded(categories.levels[level])).second || counts[level] == 1) {
+    if (!seen.insert(folded(categories.levels[level])).second || counts[level] == 1) {
       doubtful.push_back(categories.levels[level]);
     }
   }
   if (!doubtful.empty()) {
-    programs::warn(
+    warn(
         "in {}, these count as categories of their own, though each occurs once or is "
         "spelled much like another: {}",
-        in_quotes(name), programs::listed(doubtful));
+        in_quotes(name), listed(doubtful));
   }
 }
 
@@ -57,11 +48,11 @@ std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index
   std::vector<Predictor> predictors;
   for (const Index column : columns) {
     const std::string& name = table.name(column);
-    if (table.kind(column) != programs::ColumnKind::text) {
-      predictors.push_back({name, name, {}, {}});
+    if (table.kind(column) != ColumnKind::text) {
+      predictors.push_back({name, name, column});
       continue;
     }
-    const programs::Categories categories = table.categories(column);
+    const Categories categories = table.categories(column);
     const std::vector<std::string>& levels = categories.levels;
     if (std::ssize(levels) > most_levels) {
       fail("{} has {} different values, and a text column may have {}; pass it to --skip",
@@ -69,7 +60,7 @@ std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index
     }
     warn_of_typing(name, categories);
     for (std::size_t level = levels.size() > 1 ? 1 : 0; level < levels.size(); ++level) {
-      predictors.push_back({name + "=" + levels[level], name, levels[level], levels[0]});
+      predictors.push_back({name + "=" + levels[level], name, column, levels[level], levels[0]});
     }
   }
   std::set<std::string> seen;
@@ -81,9 +72,7 @@ std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index
   return predictors;
 }
 
-/// `sources` has the table's column for each predictor.
-Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors,
-                          const std::vector<Index>& sources) {
+Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors) {
   if (table.rows() * std::ssize(predictors) > most_cells) {
     fail(
         "{} rows of {} predictors exceed the limit of {} values; --skip the text columns that "
@@ -92,30 +81,19 @@ Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& pred
   }
   Eigen::MatrixXd x(table.rows(), std::ssize(predictors));
   for (Index column = 0; column < x.cols(); ++column) {
-    const std::optional<std::string>& level = at(predictors, column).level;
-    if (!level) {
-      x.col(column) = table.numbers(at(sources, column));
+    const Predictor& predictor = at(predictors, column);
+    if (!predictor.level) {
+      x.col(column) = table.numbers(predictor.column);
     }
-    for (Index row = 0; level && row < x.rows(); ++row) {
-      x(row, column) = table.text(row, at(sources, column)) == *level ? 1 : 0;
+    for (Index row = 0; predictor.level && row < x.rows(); ++row) {
+      x(row, column) = table.text(row, predictor.column) == *predictor.level ? 1 : 0;
     }
   }
   return x;
 }
 
-/// The table's column for each predictor, which follow the order of `columns`.
-std::vector<Index> sources_of(const Table& table, const std::vector<Predictor>& predictors,
-                              const std::vector<Index>& columns) {
-  std::vector<Index> sources;
-  auto column = columns.begin();
-  for (const Predictor& predictor : predictors) {
-    column += table.name(*column) == predictor.source ? 0 : 1;
-    sources.push_back(*column);
-  }
-  return sources;
-}
-
-/// The columns of X that come from the table's column `name`.
+/// The columns of X that come from the table's column `name`. `sources` has the table's column for
+/// each predictor.
 std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
                                  std::string_view name) {
   const auto [begin, end] = std::equal_range(sources.begin(), sources.end(), table.column(name));
@@ -157,7 +135,7 @@ std::vector<Index> group_labels(const Settings& settings, const Table& table,
 }
 
 /// How a second file is read: as the first, without the options that name its columns or lines.
-programs::TableOptions second_file(const Settings& settings, const std::string& file) {
+TableOptions second_file(const Settings& settings, const std::string& file) {
   return {.file = file,
           .drop_missing_rows = settings.table.drop_missing_rows,
           .separator = settings.table.separator,
@@ -166,7 +144,7 @@ programs::TableOptions second_file(const Settings& settings, const std::string& 
 
 std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Table& table,
                                             const std::vector<Index>& sources) {
-  Table pairs = programs::read_table(second_file(settings, settings.graph));
+  Table pairs = read_table(second_file(settings, settings.graph));
   if (pairs.columns() != 2 && pairs.columns() != 3) {
     fail("{} must have two columns of names, and perhaps one of weights",
          in_quotes(settings.graph));
@@ -205,50 +183,36 @@ infolith::RegressionOptions options_of(const Settings& settings, const Table& ta
   options.forbidden = columns_named(table, sources, settings.forbidden);
   options.groups = group_labels(settings, table, sources);
   if (!settings.weights.empty()) {
-    const Index column = table.column(settings.weights);
-    options.weights = table.numbers(column);
-    if (Index row = 0; options.weights.minCoeff(&row) < 0) {
-      fail("{}: a weight must not be negative", table.place(row, column));
-    }
+    options.weights = table.weights(table.column(settings.weights));
   }
   if (!settings.row_groups.empty()) {
     options.row_groups = table.categories(table.column(settings.row_groups)).codes;
   }
-  options.progress = programs::progress_bar();
+  options.progress = progress_bar();
   return options;
 }
 
 /// A value that the fit never saw would pass for the baseline.
-void check_levels(const Table& table, Index column, const Problem& problem,
-                  const std::string& source) {
+void check_levels(const Table& table, const Problem& problem, const Predictor& used) {
   std::set<std::string, std::less<>> known;
   for (const Predictor& predictor : problem.predictors) {
-    if (predictor.source == source) {
+    if (predictor.source == used.source) {
       known.insert({*predictor.level, *predictor.baseline});
     }
   }
   for (Index row = 0; row < table.rows(); ++row) {
-    if (!known.contains(table.text(row, column))) {
-      fail("{}: {} does not occur in the table that was fitted", table.place(row, column),
-           in_quotes(table.text(row, column)));
+    if (!known.contains(table.text(row, used.column))) {
+      fail("{}: {} does not occur in the table that was fitted", table.place(row, used.column),
+           in_quotes(table.text(row, used.column)));
     }
   }
 }
 
 }  // namespace
 
-std::vector<std::string> Problem::names(const std::vector<Index>& columns) const {
-  std::vector<std::string> result;
-  result.reserve(columns.size());
-  for (const Index column : columns) {
-    result.push_back(at(predictors, column).name);
-  }
-  return result;
-}
-
 Problem read_problem(const Settings& settings) {
-  Table table = settings.table.file.empty() ? simulated_study(settings.table)
-                                            : programs::read_table(settings.table);
+  Table table =
+      settings.table.file.empty() ? simulated_study(settings.table) : read_table(settings.table);
   std::vector<Index> responses{table.column(settings.response.empty() ? "y" : settings.response)};
   for (const std::string& name : settings.more_responses) {
     if (std::count(responses.begin(), responses.end(), table.column(name)) > 0) {
@@ -266,34 +230,27 @@ Problem read_problem(const Settings& settings) {
   if (columns.empty()) {
     fail("no column is left to explain {} with", in_quotes(table.name(responses[0])));
   }
-  Problem problem{
-      predictors_of(table, columns), table.names(responses), {}, table.matrix(responses), {}};
-  const std::vector<Index> sources = sources_of(table, problem.predictors, columns);
-  problem.x = values_of(table, problem.predictors, sources);
-  problem.options = options_of(settings, table, sources);
-  return problem;
+  const std::vector<Predictor> predictors = predictors_of(table, columns);
+  Eigen::MatrixXd y = table.matrix(responses);
+  return {predictors, table.names(responses), values_of(table, predictors), std::move(y),
+          options_of(settings, table, mapped(predictors, &Predictor::column))};
 }
 
 NewRows read_new_rows(const Settings& settings, const Problem& problem,
                       const std::vector<Index>& support) {
-  Table table = programs::read_table(second_file(settings, settings.predict));
+  Table table = read_table(second_file(settings, settings.predict));
   std::vector<Predictor> used;
-  std::vector<Index> sources;
   for (const Index column : support) {
     used.push_back(at(problem.predictors, column));
-    sources.push_back(table.column(used.back().source));
+    used.back().column = table.column(used.back().source);
   }
-  table.complete(sources);
+  table.complete(mapped(used, &Predictor::column));
   for (std::size_t index = 0; index < used.size(); ++index) {
-    if (used[index].level && (index == 0 || sources[index] != sources[index - 1])) {
-      check_levels(table, sources[index], problem, used[index].source);
+    if (used[index].level && (index == 0 || used[index].column != used[index - 1].column)) {
+      check_levels(table, problem, used[index]);
     }
   }
-  NewRows rows{values_of(table, used, sources), {}};
-  for (Index row = 0; row < table.rows(); ++row) {
-    rows.lines.push_back(table.line(row));
-  }
-  return rows;
+  return {values_of(table, used), table.lines()};
 }
 
 }  // namespace regression_program

@@ -1,25 +1,15 @@
 #include "sparse_regression/command_line.hpp"
-#include "support/json.hpp"
-#include "support/output.hpp"
-#include "support/text.hpp"
 
 namespace regression_program {
 namespace {
 
-using programs::at;
-using programs::Json;
 using Members = std::vector<Json::Member>;
-using TextRows = std::vector<std::vector<std::string>>;
-
-struct NamedValues {
-  std::string name;
-  Eigen::VectorXd values;
-};
 
 /// For the rows of the second file.
 struct Predictions {
   std::vector<Index> lines;
-  std::vector<NamedValues> columns;
+  std::vector<std::string> names{};
+  std::vector<Eigen::VectorXd> columns{};
 };
 
 std::string rounded(double value) { return fmt::format("{:.5g}", value); }
@@ -34,11 +24,7 @@ Model on_support(Model model) {
 
 Json by_name(const Problem& problem, const std::vector<Index>& support,
              const Eigen::VectorXd& values) {
-  Members members;
-  for (Index index = 0; index < values.size(); ++index) {
-    members.emplace_back(at(problem.predictors, at(support, index)).name, values(index));
-  }
-  return Json::object(members);
+  return Json::object(problem.names(support), values);
 }
 
 Members members_of(const Problem& problem, const infolith::SparseModel& model) {
@@ -67,36 +53,31 @@ Members members_of(const Settings& settings, const Problem& problem,
 }
 
 void write_predictions(const Settings& settings, const Predictions& predictions) {
-  std::vector<programs::CsvCell> cells{"line"};
-  for (const NamedValues& column : predictions.columns) {
-    cells.emplace_back(column.name);
-  }
-  std::string text = programs::csv_line(cells);
+  std::vector<CsvCell> cells{"line"};
+  cells.insert(cells.end(), predictions.names.begin(), predictions.names.end());
+  std::string text = csv_line(cells);
   for (Index row = 0; row < std::ssize(predictions.lines); ++row) {
-    cells.clear();
-    cells.emplace_back(static_cast<double>(at(predictions.lines, row)));
-    for (const NamedValues& column : predictions.columns) {
-      cells.emplace_back(column.values(row));
+    cells.assign(1, static_cast<double>(at(predictions.lines, row)));
+    for (const Eigen::VectorXd& column : predictions.columns) {
+      cells.emplace_back(column(row));
     }
-    text += programs::csv_line(cells);
+    text += csv_line(cells);
   }
-  programs::write_file(settings.output, text);
+  write_file(settings.output, text);
 }
 
 void print_predictions(const Predictions& predictions) {
-  std::vector<std::string> header{"line"};
+  std::vector<std::string> header = predictions.names;
+  header.insert(header.begin(), "line");
   TextRows rows;
-  for (const Index line : predictions.lines) {
-    rows.push_back({std::to_string(line)});
-  }
-  for (const NamedValues& column : predictions.columns) {
-    header.push_back(column.name);
-    for (Index row = 0; row < column.values.size(); ++row) {
-      at(rows, row).push_back(rounded(column.values(row)));
+  for (Index row = 0; row < std::ssize(predictions.lines); ++row) {
+    rows.push_back({std::to_string(at(predictions.lines, row))});
+    for (const Eigen::VectorXd& column : predictions.columns) {
+      rows.back().push_back(rounded(column(row)));
     }
   }
   fmt::print("\n");
-  programs::print_table(header, rows);
+  print_table(header, rows);
 }
 
 /// Puts out the result, by `print` or as the JSON `members`, and any predictions.
@@ -117,33 +98,27 @@ void deliver(const Settings& settings, Members members, const std::function<void
     return;
   }
   if (shows_predictions) {
-    Members columns;
-    for (const NamedValues& column : predictions.columns) {
-      columns.emplace_back(column.name, column.values);
-    }
-    members.emplace_back("predictions", Json::object(columns));
+    members.emplace_back("predictions", Json::object(predictions.names, predictions.columns));
     members.emplace_back("prediction_lines", predictions.lines);
   }
-  programs::print_json(Json::object(members));
+  print_json(Json::object(members));
 }
 
 void warn_about(const Problem& problem, const infolith::RegressionFit& fit) {
   if (!fit.constant_columns.empty()) {
-    programs::note("left out, because constant: {}",
-                   programs::listed(problem.names(fit.constant_columns)));
+    note("left out, because constant: {}", listed(problem.names(fit.constant_columns)));
   }
   if (!fit.duplicate_columns.empty()) {
     const infolith::DuplicateColumn first = fit.duplicate_columns.front();
-    programs::note("{} repeats {} (repeated columns in all: {})",
-                   programs::in_quotes(at(problem.predictors, first.column).name),
-                   programs::in_quotes(at(problem.predictors, first.original).name),
-                   fit.duplicate_columns.size());
+    note("{} repeats {} (repeated columns in all: {})",
+         in_quotes(at(problem.predictors, first.column).name),
+         in_quotes(at(problem.predictors, first.original).name), fit.duplicate_columns.size());
   }
   if (fit.size_was_cut) {
-    programs::warn("the size was cut to {}, as nothing more can enter", fit.path.size());
+    warn("the size was cut to {}, as nothing more can enter", fit.path.size());
   }
   if (fit.size_at_limit) {
-    programs::warn("the error was still falling at the greatest size tried; raise --max-size");
+    warn("the error was still falling at the greatest size tried; raise --max-size");
   }
 }
 
@@ -183,28 +158,28 @@ void print_fit(const Settings& settings, const Problem& problem, Index response,
           std::lower_bound(fit.support.begin(), fit.support.end(), column) - fit.support.begin();
       rows.push_back({at(problem.predictors, column).name, rounded(intervals.value(rank)),
                       rounded(intervals.lower(rank)), rounded(intervals.upper(rank)),
-                      programs::bar(effects(rank) / effects.maxCoeff())});
+                      bar(effects(rank) / effects.maxCoeff())});
     }
   }
   rows.push_back({"(intercept)", rounded(fit.intercept), "", "", ""});
   fmt::print("{}{} from {} of {} predictors, on {} rows, in the order of entry\n\n",
-             response > 0 ? "\n" : "", programs::in_quotes(at(problem.responses, response)),
+             response > 0 ? "\n" : "", in_quotes(at(problem.responses, response)),
              fit.support.size(), problem.x.cols(), problem.x.rows());
-  programs::print_table({"column", "coefficient", "lower", "upper", "effect of one sd"}, rows);
+  print_table({"column", "coefficient", "lower", "upper", "effect of one sd"}, rows);
   print_summary(settings, problem, response, fit);
 }
 
 Predictions predict(const Settings& settings, const Problem& problem,
                     const infolith::MultiResponseFit& fit) {
   const NewRows rows = read_new_rows(settings, problem, fit.support);
-  Predictions predictions{rows.lines, {}};
+  Predictions predictions{rows.lines};
   for (Index response = 0; response < std::ssize(fit.responses); ++response) {
     const auto intervals = infolith::predictive_intervals(on_support(at(fit.responses, response)),
                                                           rows.x, {settings.confidence});
     const std::string& name = at(problem.responses, response);
-    predictions.columns.insert(predictions.columns.end(), {{name, intervals.value},
-                                                           {name + " lower", intervals.lower},
-                                                           {name + " upper", intervals.upper}});
+    predictions.names.insert(predictions.names.end(), {name, name + " lower", name + " upper"});
+    predictions.columns.insert(predictions.columns.end(),
+                               {intervals.value, intervals.lower, intervals.upper});
   }
   return predictions;
 }
@@ -235,7 +210,7 @@ void report(const Settings& settings, const Problem& problem,
 void report(const Settings& settings, const Problem& problem, const infolith::SpikeAndSlabFit& fit,
             const infolith::SparseModel& model) {
   if (!fit.converged) {
-    programs::warn("the fit had not converged after {} sweeps", fit.sweeps);
+    warn("the fit had not converged after {} sweeps", fit.sweeps);
   }
   Members members = members_of(problem, model);
   members.emplace_back("inclusion_probabilities",
@@ -246,16 +221,16 @@ void report(const Settings& settings, const Problem& problem, const infolith::Sp
     for (const Index column : model.support) {
       const double probability = fit.inclusion_probabilities(column);
       rows.push_back({at(problem.predictors, column).name, rounded(model.coefficients(column)),
-                      fmt::format("{:.3f}", probability), programs::bar(probability)});
+                      fmt::format("{:.3f}", probability), bar(probability)});
     }
     rows.push_back({"(intercept)", rounded(model.intercept), "", ""});
-    programs::print_table({"column", "coefficient", "probability", ""}, rows);
+    print_table({"column", "coefficient", "probability", ""}, rows);
     fmt::print("\nThese are mean-field probabilities, which tend to be too close to 0 or 1.\n");
   };
   Predictions predictions;
   if (!settings.predict.empty()) {
     const NewRows rows = read_new_rows(settings, problem, model.support);
-    predictions = {rows.lines, {{problem.responses[0], on_support(model).predict(rows.x)}}};
+    predictions = {rows.lines, {problem.responses[0]}, {on_support(model).predict(rows.x)}};
   }
   deliver(settings, members, print, predictions);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,64 +18,17 @@
 
 namespace programs {
 
-struct ExperimentSize {
-  Index trials = 0;
-  Index steps = 0;
+/// A planner's whole loop for one trial. It returns a row for each step and a column for each
+/// measure of how well it is doing.
+struct Contestant {
+  std::string name;
+  std::function<Eigen::ArrayXXd(Index steps, infolith::Rng rng)> loop;
 };
-
-struct Experiment {
-  Index trials = 0;
-  Index steps = 0;
-  Index seed = 1;
-  bool json = false;
-
-  /// The results of `trial(rng)`, over all threads. Every planner gets the same engines, so they
-  /// can be compared trial by trial.
-  template <class Trial>
-  [[nodiscard]] auto run(std::string_view name, const Trial& trial) const {
-    const auto work = [&](Index k) {
-      return trial(infolith::Rng::stream(static_cast<std::uint64_t>(seed), k));
-    };
-    return infolith::Executor{}.map(trials, work, progress_bar(), name);
-  }
-};
-
-[[nodiscard]] inline Experiment parse_experiment(int argc, char** argv,
-                                                 const std::string& description,
-                                                 ExperimentSize quick, ExperimentSize full,
-                                                 Index most_steps = 1000) {
-  Experiment experiment;
-  bool whole = false;
-  std::optional<Index> trials;
-  std::optional<Index> steps;
-  Flags flags(description);
-  flags.flag("--full", whole,
-             fmt::format("The paper's size: {} trials of {} steps", full.trials, full.steps));
-  flags.option("--trials", trials, fmt::format("By default {}", quick.trials), between(2, 10'000));
-  flags.option("--steps", steps, fmt::format("By default {}", quick.steps),
-               between(1, static_cast<double>(most_steps)));
-  flags.option("--seed", experiment.seed, "Of all random numbers", at_least(0));
-  flags.flag("--json", experiment.json, "Print every step as JSON");
-  flags.parse(argc, argv);
-  experiment.trials = trials.value_or((whole ? full : quick).trials);
-  experiment.steps = steps.value_or((whole ? full : quick).steps);
-  return experiment;
-}
 
 /// One measure of one planner: a row for each trial and a column for each step.
 struct Curves {
   std::string planner;
   Eigen::ArrayXXd values;
-
-  /// `curve(trial)` gives one trial's value after each step.
-  template <class Trial, class Curve = std::identity>
-  Curves(std::string name, const std::vector<Trial>& trials, const Curve& curve = {})
-      : planner(std::move(name)),
-        values(std::ssize(trials), std::invoke(curve, trials.front()).size()) {
-    for (Index row = 0; row < values.rows(); ++row) {
-      values.row(row) = std::invoke(curve, trials[static_cast<std::size_t>(row)]).transpose();
-    }
-  }
 
   [[nodiscard]] Eigen::ArrayXd mean() const { return values.colwise().mean().transpose(); }
 
@@ -89,45 +43,108 @@ struct Curves {
   }
 
   [[nodiscard]] Json json() const {
-    std::vector<Eigen::ArrayXd> trials;
-    for (Index row = 0; row < values.rows(); ++row) {
-      trials.emplace_back(values.row(row).transpose());
-    }
-    return Json::object({{"mean", mean()}, {"median", quantile(0.5)}, {"trials", trials}});
+    return Json::object(
+        {{"mean", mean()}, {"median", quantile(0.5)}, {"trials", values.rowwise()}});
   }
 };
 
-[[nodiscard]] inline Json json_by_planner(const std::vector<Curves>& all) {
-  std::vector<Json::Member> members;
-  members.reserve(all.size());
-  for (const Curves& curves : all) {
-    members.emplace_back(curves.planner, curves.json());
-  }
-  return Json::object(members);
-}
+/// One measure of all planners.
+struct Comparison {
+  std::string key;    ///< In the JSON; not needed if there is only one comparison.
+  std::string title;  ///< Of its table; empty if it gets none.
+  std::vector<Curves> planners;
 
-/// A column for each planner and a row for some of the steps, filled by `cell(curves, step)`.
-template <class Cell>
-void print_curves(const std::string& title, const std::vector<Curves>& all, const Cell& cell) {
-  std::vector<std::string> header{"step"};
-  for (const Curves& curves : all) {
-    header.push_back(curves.planner);
+  [[nodiscard]] Json json() const {
+    return Json::object(mapped(planners, &Curves::planner), mapped(planners, &Curves::json));
   }
-  std::vector<std::vector<std::string>> rows;
-  const Index steps = all.front().values.cols();
-  for (Index step = (steps - 1) % ((steps + 4) / 5); step < steps; step += (steps + 4) / 5) {
-    rows.push_back({std::to_string(step + 1)});
-    for (const Curves& curves : all) {
-      rows.back().push_back(cell(curves, step));
+};
+
+class Experiment {
+ public:
+  struct Size {
+    Index trials = 0;
+    Index steps = 0;
+  };
+  using Cell = std::function<std::string(const Curves&, Index step)>;
+
+  /// Reads the command line.
+  Experiment(int argc, char** argv, const std::string& description, Size quick, Size full,
+             double most_steps = 1000) {
+    bool whole = false;
+    std::optional<Index> trials;
+    std::optional<Index> steps;
+    Flags flags(description);
+    flags.flag("--full", whole,
+               fmt::format("The paper's size: {} trials of {} steps", full.trials, full.steps));
+    flags.option("--trials", trials, fmt::format("By default {}", quick.trials),
+                 between(2, 10'000));
+    flags.option("--steps", steps, fmt::format("By default {}", quick.steps),
+                 between(1, most_steps));
+    flags.option("--seed", seed_, "Of all random numbers", at_least(0));
+    flags.flag("--json", json_, "Print every step as JSON");
+    flags.parse(argc, argv);
+    trials_ = trials.value_or((whole ? full : quick).trials);
+    steps_ = steps.value_or((whole ? full : quick).steps);
+  }
+
+  /// The curves by measure and by planner. The trials run on all threads, and every planner gets
+  /// the same engines, so they can be compared trial by trial.
+  [[nodiscard]] std::vector<std::vector<Curves>> run(
+      const std::vector<Contestant>& contestants) const {
+    std::vector<std::vector<Curves>> measures;
+    for (const Contestant& contestant : contestants) {
+      const auto work = [&](Index trial) {
+        return contestant.loop(steps_,
+                               infolith::Rng::stream(static_cast<std::uint64_t>(seed_), trial));
+      };
+      const auto results = infolith::Executor{}.map(trials_, work, progress_bar(), contestant.name);
+      measures.resize(static_cast<std::size_t>(results[0].cols()));
+      for (Index measure = 0; measure < std::ssize(measures); ++measure) {
+        const auto value = [&](Index trial, Index step) {
+          return at(results, trial)(step, measure);
+        };
+        at(measures, measure)
+            .push_back({contestant.name, Eigen::ArrayXXd::NullaryExpr(trials_, steps_, value)});
+      }
+    }
+    return measures;
+  }
+
+  /// As JSON, or as tables with a column for each planner and a row for some of the steps.
+  void print(const std::vector<Comparison>& all, const Cell& cell) const {
+    if (json_) {
+      const std::vector<Json> parts = mapped(all, &Comparison::json);
+      print_json(all.size() == 1 ? parts[0] : Json::object(mapped(all, &Comparison::key), parts));
+      return;
+    }
+    for (const Comparison& comparison : all) {
+      if (!comparison.title.empty()) {
+        print_curves(comparison, cell);
+      }
     }
   }
-  fmt::print("{}\n", title);
-  print_table(header, rows);
-  fmt::print("\n");
-}
 
-[[nodiscard]] inline std::string mean_cell(const Curves& curves, Index step) {
-  return fmt::format("{:.3f}", curves.mean()[step]);
-}
+ private:
+  void print_curves(const Comparison& comparison, const Cell& cell) const {
+    std::vector<std::string> header = mapped(comparison.planners, &Curves::planner);
+    header.insert(header.begin(), "step");
+    TextRows rows;
+    const Index stride = (steps_ + 4) / 5;
+    for (Index step = (steps_ - 1) % stride; step < steps_; step += stride) {
+      rows.push_back({std::to_string(step + 1)});
+      for (const Curves& curves : comparison.planners) {
+        rows.back().push_back(cell(curves, step));
+      }
+    }
+    fmt::print("{} of {} trials\n", comparison.title, trials_);
+    print_table(header, rows);
+    fmt::print("\n");
+  }
+
+  Index trials_ = 0;
+  Index steps_ = 0;
+  Index seed_ = 1;
+  bool json_ = false;
+};
 
 }  // namespace programs

@@ -30,17 +30,6 @@ Number read_number(const std::string& name, const std::string& text, const Bound
   return static_cast<Number>(*value);
 }
 
-template <class T>
-struct NumberIn {
-  using Type = typename T::value_type;
-};
-
-template <class T>
-requires std::is_arithmetic_v<T>
-struct NumberIn<T> {
-  using Type = T;
-};
-
 }  // namespace
 
 Flags::Flags(const std::string& description) : app_(std::make_unique<CLI::App>(description)) {}
@@ -49,24 +38,14 @@ Flags::~Flags() = default;
 
 template <class T>
 void Flags::option(const std::string& name, T& target, const std::string& help, Bounds bounds) {
-  using Number = typename NumberIn<T>::Type;
-  constexpr bool many = std::is_same_v<T, std::vector<Number>>;
+  using Number = typename decltype(std::optional(target))::value_type;
   const auto store = [&target, name, bounds](const CLI::results_t& texts) {
-    if constexpr (many) {
-      target.clear();
-      for (const std::string& text : texts) {
-        target.push_back(read_number<Number>(name, text, bounds));
-      }
-    } else {
-      target = read_number<Number>(name, texts.front(), bounds);
-    }
+    target = read_number<Number>(name, texts.front(), bounds);
     return true;
   };
   CLI::Option* added = app_->add_option(name, CLI::callback_t(store), help);
   added->type_name(std::is_integral_v<Number> ? "INT" : "NUMBER");
-  if constexpr (many) {
-    added->expected(1, -1)->allow_extra_args();
-  } else if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::is_arithmetic_v<T>) {
     added->default_str(fmt::format("{}", target));
   }
 }
@@ -75,8 +54,6 @@ template void Flags::option(const std::string&, double&, const std::string&, Bou
 template void Flags::option(const std::string&, Index&, const std::string&, Bounds);
 template void Flags::option(const std::string&, std::optional<double>&, const std::string&, Bounds);
 template void Flags::option(const std::string&, std::optional<Index>&, const std::string&, Bounds);
-template void Flags::option(const std::string&, std::vector<double>&, const std::string&, Bounds);
-template void Flags::option(const std::string&, std::vector<Index>&, const std::string&, Bounds);
 
 void Flags::option(const std::string& name, std::string& target, const std::string& help) {
   app_->add_option(name, target, help)->capture_default_str();
@@ -94,7 +71,7 @@ void Flags::choice(const std::string& name, std::string& target,
     if (matches.empty()) {
       fail("{} must be one of {}, but is {}", name, listed(choices), in_quotes(texts.front()));
     }
-    target = choices[static_cast<std::size_t>(matches[0])];
+    target = at(choices, matches[0]);
     return true;
   };
   app_->add_option(name, CLI::callback_t(store), help)

@@ -40,7 +40,7 @@ class Flags {
   ~Flags();
 
   /// An option, or a positional argument if `name` has no dashes. T is double or Index, or an
-  /// optional or a vector of either. --help shows a plain target's first value as the default.
+  /// optional of either. --help shows a plain target's first value as the default.
   template <class T>
   void option(const std::string& name, T& target, const std::string& help, Bounds bounds = {});
   void option(const std::string& name, std::string& target, const std::string& help);

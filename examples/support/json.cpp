@@ -12,24 +12,25 @@ Json::Json(double value) : value_(std::make_shared<Value>(value)) {}
 Json::Json(Index value) : value_(std::make_shared<Value>(value)) {}
 Json::Json(std::string_view text) : value_(std::make_shared<Value>(std::string(text))) {}
 
-Json Json::array(const std::vector<Json>& elements) {
-  Value array = Value::array();
+Json::Json(const std::vector<Json>& elements) : value_(std::make_shared<Value>(Value::array())) {
   for (const Json& element : elements) {
-    array.push_back(*element.value_);
+    value_->push_back(*element.value_);
   }
-  Json result;
-  result.value_ = std::make_shared<Value>(std::move(array));
-  return result;
 }
 
 Json Json::object(const std::vector<Member>& members) {
+  return object(mapped(members, &Member::first), mapped(members, &Member::second));
+}
+
+Json Json::object(const std::vector<std::string>& names, const Json& values) {
   Value::object_t object;
-  object.reserve(members.size());
-  for (const auto& [name, member] : members) {
-    object.emplace_back(name, *member.value_);  // insertion by key would search all earlier keys
+  object.reserve(names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    // Insertion by key would search all earlier keys.
+    object.emplace_back(names[k], values.value_->at(k));
   }
   Json result;
-  result.value_ = std::make_shared<Value>(std::move(object));
+  *result.value_ = std::move(object);
   return result;
 }
 

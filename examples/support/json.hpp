@@ -36,17 +36,19 @@ class Json {
 
   template <class Range>
   requires requires(const Range& range) { range.begin(); }
-  Json(const Range& range) : Json(array(std::vector<Json>(range.begin(), range.end()))) {}
-
-  [[nodiscard]] static Json array(const std::vector<Json>& elements);
+  Json(const Range& range) : Json(std::vector<Json>(range.begin(), range.end())) {}
+  Json(const std::vector<Json>& elements);
 
   /// An object whose members, which must differ in name, keep their order.
   [[nodiscard]] static Json object(const std::vector<Member>& members);
 
+  /// The same from a list of names and a range of as many values.
+  [[nodiscard]] static Json object(const std::vector<std::string>& names, const Json& values);
+
   [[nodiscard]] std::string text() const;
 
  private:
-  std::shared_ptr<const nlohmann::ordered_json> value_;
+  std::shared_ptr<nlohmann::ordered_json> value_;
 };
 
 void print_json(const Json& value);

@@ -1,10 +1,11 @@
-#include "support/layout.hpp"
+// The reader's second step: which record holds the names, and which hold data.
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <set>
 
+#include "support/records.hpp"
 #include "support/text.hpp"
 
 namespace programs {

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <functional>
 #include <stdexcept>
-#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -19,6 +19,17 @@ using Index = std::ptrdiff_t;
 template <class Container>
 [[nodiscard]] decltype(auto) at(Container& container, Index index) {
   return container[static_cast<std::size_t>(index)];
+}
+
+/// The vector of `function(item)` for all `items`. The function may be a pointer to a member.
+template <class Items, class Function>
+[[nodiscard]] auto mapped(const Items& items, const Function& function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *items.begin()))>> results;
+  results.reserve(static_cast<std::size_t>(items.size()));
+  for (const auto& item : items) {
+    results.push_back(std::invoke(function, item));
+  }
+  return results;
 }
 
 /// A fault in the user's flags or files. Its message names the cause and, if there is one, the fix.

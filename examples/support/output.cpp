@@ -78,9 +78,8 @@ std::string bar(double share, Index width) {
   return result + eighths[left];
 }
 
-void print_table(const std::vector<std::string>& header,
-                 const std::vector<std::vector<std::string>>& rows) {
-  std::vector<std::vector<std::string>> lines{header};
+void print_table(const std::vector<std::string>& header, const TextRows& rows) {
+  TextRows lines{header};
   lines.insert(lines.end(), rows.begin(), rows.end());
   std::vector<Index> widths(header.size());
   std::vector<bool> numeric(header.size(), true);

@@ -15,9 +15,18 @@ namespace programs {
 /// A bar of up to `width` cells, filled to `share` of them. A share outside [0, 1] is clamped.
 [[nodiscard]] std::string bar(double share, Index width = 24);
 
+/// The `items` with the highest `score(item)`, in that order, as many as suit a table.
+[[nodiscard]] std::vector<Index> ten_highest(std::vector<Index> items, const auto& score) {
+  std::stable_sort(items.begin(), items.end(),
+                   [&](Index a, Index b) { return score(a) > score(b); });
+  items.resize(std::min<std::size_t>(items.size(), 10));
+  return items;
+}
+
+using TextRows = std::vector<std::vector<std::string>>;
+
 /// Prints aligned columns under a header: numbers to the right, anything else to the left.
-void print_table(const std::vector<std::string>& header,
-                 const std::vector<std::vector<std::string>>& rows);
+void print_table(const std::vector<std::string>& header, const TextRows& rows);
 
 using CsvCell = std::variant<std::string, double>;
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The reader's first step: from a file's text to records of cells.
+// The reader's first two steps: from a file's text to records of cells, and from those to names
+// and rows of data.
 
 #include <cstdint>
 #include <string>
@@ -42,5 +43,10 @@ struct Records {
 /// Finds the separator and splits `text` at it.
 /// @throws InputError for an unclosed quote, or too many cells or columns.
 [[nodiscard]] Records split_records(std::string_view text, const TableOptions& options);
+
+/// Returns the column names, empty where the file gives none, and leaves only the data in
+/// `records.rows`. Titles, comments, a row of units and a row of totals go, each with a note.
+/// @throws InputError if there is no header, or a row does not fit it.
+[[nodiscard]] std::vector<std::string> take_header(Records& records, const TableOptions& options);
 
 }  // namespace programs

@@ -10,27 +10,21 @@
 
 namespace programs {
 
-const std::string& Table::name(Index column) const { return at(names_, column); }
-
-const Table::Profile& Table::profile(Index column) const { return at(profiles_, column); }
-
-Index Table::line(Index row) const { return at(records_.rows, row).line; }
+std::vector<Index> Table::lines() const {
+  return mapped(records_.rows, [](const Record& row) { return Index{row.line}; });
+}
 
 std::string_view Table::text(Index row, Index column) const {
   return records_.cell(at(records_.rows, row), column);
 }
 
 std::string Table::place(Index row, Index column) const {
-  return fmt::format("{}, line {}, column {}", file(), line(row), in_quotes(name(column)));
+  return fmt::format("{}, line {}, column {}", file(), at(records_.rows, row).line,
+                     in_quotes(name(column)));
 }
 
 std::vector<std::string> Table::names(const std::vector<Index>& columns) const {
-  std::vector<std::string> result;
-  result.reserve(columns.size());
-  for (const Index column : columns) {
-    result.push_back(name(column));
-  }
-  return result;
+  return mapped(columns, [&](Index column) { return name(column); });
 }
 
 std::vector<Index> Table::all_named(std::string_view name) const {
@@ -118,14 +112,11 @@ void Table::fail_missing(Index row, Index column, bool droppable) const {
 }
 
 std::vector<Index> Table::complete(const std::vector<Index>& needed, std::vector<Index> droppable) {
-  const auto first_gap = [&](Index row, const std::vector<Index>& columns) {
-    return std::find_if(columns.begin(), columns.end(),
-                        [&](Index column) { return is_missing(row, column); });
-  };
   const auto keep_rows_complete_in = [&](const std::vector<Index>& columns) {
     std::vector<Record> kept;
     for (Index row = 0; row < rows(); ++row) {
-      const auto gap = first_gap(row, columns);
+      const auto gap = std::find_if(columns.begin(), columns.end(),
+                                    [&](Index column) { return is_missing(row, column); });
       if (gap == columns.end()) {
         kept.push_back(at(records_.rows, row));
       } else if (!options_.drop_missing_rows) {
@@ -196,7 +187,13 @@ double Table::number(Index row, Index column) const {
                                  : "number");
 }
 
-Eigen::VectorXd Table::numbers(Index column) const { return matrix({column}); }
+Eigen::VectorXd Table::weights(Index column) const {
+  Eigen::VectorXd values = numbers(column);
+  if (Index row = 0; values.minCoeff(&row) < 0) {
+    fail("{}: a weight must not be negative", place(row, column));
+  }
+  return values;
+}
 
 Eigen::MatrixXd Table::matrix(const std::vector<Index>& columns) const {
   Eigen::MatrixXd values(rows(), std::ssize(columns));

@@ -40,7 +40,7 @@ class Table {
   [[nodiscard]] Index rows() const { return std::ssize(records_.rows); }
   [[nodiscard]] Index columns() const { return std::ssize(names_); }
   [[nodiscard]] const std::string& file() const { return options_.file; }
-  [[nodiscard]] const std::string& name(Index column) const;
+  [[nodiscard]] const std::string& name(Index column) const { return at(names_, column); }
   [[nodiscard]] std::vector<std::string> names(const std::vector<Index>& columns) const;
   [[nodiscard]] ColumnKind kind(Index column) const { return profile(column).kind; }
 
@@ -63,16 +63,19 @@ class Table {
 
   /// Finite numbers; anything else is an error.
   [[nodiscard]] double number(Index row, Index column) const;
-  [[nodiscard]] Eigen::VectorXd numbers(Index column) const;
+  [[nodiscard]] Eigen::VectorXd numbers(Index column) const { return matrix({column}); }
   [[nodiscard]] Eigen::MatrixXd matrix(const std::vector<Index>& columns) const;
+
+  /// As `numbers`, and none may be negative.
+  [[nodiscard]] Eigen::VectorXd weights(Index column) const;
 
   /// A cell as typed, without the spaces around it.
   [[nodiscard]] std::string_view text(Index row, Index column) const;
   [[nodiscard]] Categories categories(Index column) const;
   [[nodiscard]] bool is_missing(Index row, Index column) const;
 
-  /// The line of the file on which a row starts.
-  [[nodiscard]] Index line(Index row) const;
+  /// The line of the file on which each row starts.
+  [[nodiscard]] std::vector<Index> lines() const;
 
   /// "FILE, line 7, column 'x'", to start a message.
   [[nodiscard]] std::string place(Index row, Index column) const;
@@ -89,7 +92,7 @@ class Table {
     Index needs_comma = 0;
   };
 
-  [[nodiscard]] const Profile& profile(Index column) const;
+  [[nodiscard]] const Profile& profile(Index column) const { return at(profiles_, column); }
   [[nodiscard]] std::vector<Index> all_named(std::string_view name) const;
   [[nodiscard]] bool is_id(Index column) const;
   [[nodiscard]] bool counts_upward(Index column) const;

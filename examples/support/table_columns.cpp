@@ -5,7 +5,6 @@
 #include <set>
 #include <unordered_set>
 
-#include "support/layout.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
 
