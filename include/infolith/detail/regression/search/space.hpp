@@ -22,11 +22,14 @@ struct Space {
 
   /// Where each of `units` lies when their columns follow each other.
   [[nodiscard]] std::vector<Chunk> places(IndexSpan units) const {
-    Chunk place;
-    return mapped(units, [&](Index unit) {
-      place = {place.begin + place.size, std::ssize(columns(unit))};
-      return place;
-    });
+    std::vector<Chunk> result;
+    result.reserve(units.size());
+    Index begin = 0;
+    for (const Index unit : units) {
+      result.push_back({begin, std::ssize(columns(unit))});
+      begin += result.back().size;
+    }
+    return result;
   }
 };
 
