@@ -51,6 +51,7 @@ inline void check_batch_options(const Checks& check, const BatchOptions& options
   for (const double cost : options.costs) {
     check.non_negative("every cost", cost);
   }
+  check.at_most("the number of forced actions", std::ssize(options.forced), options.count);
   for (const Index action : options.forced) {
     check.index("a forced action", action, actions);
   }

@@ -89,7 +89,7 @@ void add_targets(Source& source, const Checks& check, const P& prior) {
   source.target_kind = Categorical<Target>      ? TargetKind::integer
                        : MeasuredTarget<Target> ? TargetKind::measured
                                                 : TargetKind::ordered;
-  source.targets = [&prior, check](const Store& latents) {
+  source.targets = [=, &prior](const Store& latents) {
     std::vector<Target> values;
     values.reserve(to_size(latents.size()));
     for (const LatentOf<P>& x : items_of<LatentOf<P>>(latents)) {

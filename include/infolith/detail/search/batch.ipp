@@ -118,7 +118,7 @@ class BatchState final : public ObjectiveState {
     while (fitting < count && (left -= at(costs, options.repeats ? 0 : fitting)) >= 0) {
       ++fitting;
     }
-    count = std::max<Index>(fitting, 1);
+    count = std::max({fitting, std::ssize(options.forced), Index{1}});
   }
   return count;
 }

@@ -2,6 +2,8 @@
 
 // One call of the greedy selection: its searches, and what they prove.
 
+#include <algorithm>
+
 #include <infolith/detail/selection/greedy_search.hpp>
 #include <infolith/detail/selection/swaps.hpp>
 #include <infolith/selection/greedy_select.hpp>
@@ -48,7 +50,9 @@ inline void certify_selection(Selection& result, const SelectionProblem& problem
       search.run();
     }
     bound = certifies ? std::min(bound, search.upper_bound()) : infinity;
-    if (!best || search.path().value() > best->value()) {
+    // Two orders of one set differ in value only by rounding or noise, and the first is clearer.
+    if (!best || (search.path().value() > best->value() &&
+                  !std::ranges::is_permutation(search.path().items(), best->items()))) {
       best = std::move(search.path());
       result.stop = search.stop();
     }
