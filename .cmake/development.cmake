@@ -22,6 +22,14 @@ target_compile_options(infolith_development INTERFACE
 
 # The engine, compiled once for all the project's binaries. One that links infolith_development
 # alone is header-only.
-add_library(infolith_engine STATIC)
+if(CMAKE_BUILD_TYPE OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(infolith_engine STATIC)
+else()
+  # The tests spend their time in the engine, so it alone is optimised. Linked like this, it keeps
+  # its own copies of the inline functions that it shares with their unoptimised files.
+  add_library(infolith_engine SHARED)
+  target_compile_options(infolith_engine PRIVATE -O1 -fno-semantic-interposition)
+  target_link_options(infolith_engine PRIVATE LINKER:-Bsymbolic-functions)
+endif()
 target_link_libraries(infolith_engine PRIVATE infolith::compiled PUBLIC infolith_development)
 target_compile_definitions(infolith_engine PUBLIC INFOLITH_SEPARATE_COMPILATION)

@@ -19,10 +19,8 @@ foreach(folder core robust model selection projection information planning regre
   infolith_add_tests(${folder})
 endforeach()
 
-# The tests spend their time in the engine, so without a build type it alone is optimised, along with
-# the tests whose own models run millions of times.
+# These tests' own models run millions of times.
 if(NOT CMAKE_BUILD_TYPE)
-  target_compile_options(infolith_engine PRIVATE -O1)
   target_compile_options(test_information PRIVATE -O1)
 endif()
 

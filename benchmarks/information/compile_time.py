@@ -1,38 +1,56 @@
-"""The processor time to compile a program of one call at -O2, beside a small Eigen program."""
+"""The processor time to compile the README's calls at -O2, beside a small Eigen program."""
 
 import os
 import subprocess
 
 from support import harness
 
-PROBLEM = """il::Rng rng{1};
-boost::math::uniform_distribution<> prior{0, 1};
-auto sensor = il::gaussian_likelihood([](double x, double d) { return x * d; }, 0.1);"""
+MODEL = """il::Rng rng{1};
+boost::math::uniform_distribution<> rate{0.05, 1};
+auto sensor = il::gaussian_likelihood([](double k, double t) { return std::exp(-k * t); }, 0.05);"""
 
-PROGRAMS = {
-    "Eigen/Dense": ("", "(X * X.transpose()).llt().solve(y).sum()"),
-    "infolith/robust.hpp": ("", "il::robust_mean(y).value"),
-    "infolith/selection.hpp": ("", "il::greedy_select(il::FacilityLocation(X), 9).value"),
-    "infolith/regression.hpp": ("", "il::sparse_regression(X, y).intercept"),
-    "infolith/information.hpp": (PROBLEM, "il::mutual_information(prior, sensor, 1.0, rng).value"),
-    "infolith/planning.hpp": (PROBLEM, "il::best_action(prior, sensor, y, rng).probability_best"),
+# For each call, the smallest header that offers it and its statements.
+CALLS = {
+    "`mutual_information`": (
+        "information",
+        "sum += il::mutual_information(rate, sensor, 1.0, rng).value;",
+    ),
+    "`best_action`": ("planning", "sum += il::best_action(rate, sensor, y, rng).probability_best;"),
+    "A belief and its `update`": (
+        "planning",
+        """il::ParticleBelief<double> belief{rate, rng, {.particles = 500}};
+        belief.update(sensor, 2.0, 0.41, rng);
+        sum += belief.mean();""",
+    ),
+    "`sparse_regression`": ("regression", "sum += il::sparse_regression(X, y).intercept;"),
 }
+CALLS["All of them"] = ("infolith", "\n".join(call for _, call in CALLS.values()))
 
 
-def seconds(header: str, setup: str, call: str) -> float:
+def seconds(header: str, statements: str, *flags: str) -> float:
+    has_model = "sensor" in statements
     source = f"""#include <{header}>
-    {"#include <boost/math/distributions/uniform.hpp>" if setup else ""}
+    {"#include <boost/math/distributions/uniform.hpp>" if has_model else ""}
     namespace infolith {{}}
     namespace il = infolith;
-    double run(const Eigen::MatrixXd& X, const Eigen::VectorXd& y) {{ {setup} return {call}; }}"""
+    double run(const Eigen::MatrixXd& X, const Eigen::VectorXd& y) {{
+      double sum = 0;
+      {MODEL if has_model else ""}
+      {statements}
+      return sum;
+    }}"""
     includes = [f"-I{harness.ROOT}/include", "-I/usr/include/eigen3"]
-    command = ["c++", "-std=c++20", "-O2", *includes, "-c", "-x", "c++", "-", "-o", os.devnull]
+    command = ["c++", "-std=c++20", "-O2", *flags, *includes, "-c", "-x", "c++", "-"]
     start = os.times().children_user
-    subprocess.run(command, input=source, text=True, check=True)
+    subprocess.run([*command, "-o", os.devnull], input=source, text=True, check=True)
     return os.times().children_user - start
 
 
 if __name__ == "__main__":
-    times = {header: seconds(header, *parts) for header, parts in PROGRAMS.items()}
-    rows = [[f"`<{name}>`", time, time / times["Eigen/Dense"]] for name, time in times.items()]
-    harness.print_table(["Header", "Seconds", "Ratio"], rows)
+    eigen = seconds("Eigen/Dense", "sum += (X * X.transpose()).llt().solve(y).sum();")
+    rows: list[list[object]] = [["`<Eigen/Dense>`: a product and a solve", eigen, 1, eigen, 1]]
+    for name, (area, call) in CALLS.items():
+        compiled = seconds("infolith/infolith.hpp", call, "-DINFOLITH_SEPARATE_COMPILATION")
+        header_only = seconds(f"infolith/{area}.hpp", call)
+        rows.append([name, compiled, compiled / eigen, header_only, header_only / eigen])
+    harness.print_table(["Call", "Compiled mode, s", "Ratio", "Header-only, s", "Ratio"], rows)
