@@ -109,6 +109,8 @@ TEST_CASE("a batch keeps to a budget, and buys nothing useless") {
   }
   CHECK_THROWS_WITH(within(1, 2, {0}), mentions("forced"));
   CHECK_THROWS_WITH(within(-1, 2), mentions("budget"));
+  CHECK_THROWS_WITH(within(100, 2, {0, 0}), mentions("forced twice"));
+  CHECK_THROWS_WITH(within(100, 1, {0, 1}), mentions("count is 1"));
   CHECK_THROWS_WITH(il::best_batch(belief, projector(0.5), actions, rng, {.budget = 1}),
                     mentions("costs"));
 }

@@ -1,6 +1,7 @@
-// mutual_information takes every target that the planning calls do.
+// Every kind of target, in mutual_information and in the planning calls.
 
 #include <array>
+#include <numeric>
 #include <string>
 
 #include <infolith/information.hpp>
@@ -42,6 +43,59 @@ TEST_CASE("a target may be text, or a list of any length") {
   const auto found = il::mutual_information(bits, coin(), 1.0, rng, options);
   check_covers(found, truth);
   CHECK(found.converged);
+}
+
+TEST_CASE("a nuisance does not pass for a target that has too many labels to sample") {
+  const auto prior = normal_prior(pair(1, 1));
+  const std::vector<VectorXd> actions{pair(1, 0), pair(0, 3)};
+  const auto check_target = [&](const auto& target, double truth) {
+    il::Rng rng{3};
+    const auto aimed = il::with_target(prior, target);
+    const il::Choice choice = il::best_action(aimed, projector(1), actions, rng, {.samples = 1024});
+    CHECK(choice.index == 0);
+    const il::ActionEstimate& best = choice.estimates.front();
+    CHECK(best.information == Approx(truth).margin(4 * best.standard_error));
+    const il::Batch batch = il::best_batch(aimed, projector(1), actions, rng,
+                                           {.count = 2, .repeats = true, .samples = 1024});
+    CHECK(batch.indices == std::vector<Index>{0, 0});
+  };
+  check_target([](const VectorXd& x) { return static_cast<int>(1e6 * x[0]); },
+               normal_information(1));
+  check_target([](const VectorXd& x) { return std::to_string(x[0]); }, normal_information(1));
+}
+
+TEST_CASE("an exact prior of many small classes is not judged by a thin part of it") {
+  std::vector<int> points(20000);
+  std::iota(points.begin(), points.end(), 0);
+  const auto aimed = il::with_target(il::Ensemble{points}, [](int k) { return k / 20; });
+  // Action 1 reads a bit that is balanced in every class. Action 2 tests the class's own parity,
+  // which cells of neighbouring classes hide.
+  const auto test = il::bernoulli_likelihood([](int k, int action) {
+    return std::array{k < 10000 ? 0.35 : 0.65, 1.0 * (k % 2), k / 20 % 2 == 0 ? 0.2 : 0.8}.at(
+        static_cast<std::size_t>(action));
+  });
+  il::Rng rng{4};
+  CHECK(il::best_action(aimed, test, std::vector{0, 1}, rng).index == 0);
+  const il::Choice choice = il::best_action(aimed, test, std::vector{0, 1, 2}, rng);
+  CHECK(choice.index == 2);
+  const il::ActionEstimate& best = choice.estimates.back();
+  CHECK(best.information ==
+        Approx(std::log(2) - binary_entropy(0.2)).margin(4 * best.standard_error + 1e-9));
+  CHECK(
+      il::best_batch(aimed, test, std::vector{0, 1}, rng, {.count = 2, .repeats = true}).indices ==
+      std::vector<Index>{0, 0});
+}
+
+TEST_CASE("a plan says so when its outcomes resolve the cells of a real target") {
+  il::Rng rng{5};
+  const auto first =
+      il::with_target(normal_prior(pair(1, 1)), [](const VectorXd& x) { return x[0]; });
+  for (const double gain : {0.5, 40.0}) {
+    const std::vector actions{pair(gain, 0)};
+    CHECK(il::best_action(first, projector(1), actions, rng).saturated == (gain > 1));
+    CHECK(il::best_batch(first, projector(1), actions, rng, {.count = 2, .repeats = true})
+              .saturated == (gain > 1));
+  }
 }
 
 }  // namespace planning_tests

@@ -16,7 +16,7 @@ struct BatchOptions {
   std::optional<Index> samples{};
   Executor executor{};
   ProgressCallback progress{};
-  std::vector<double> costs{};     ///< One for each action.
+  std::vector<double> costs{};     ///< One for each action. They matter only under a budget.
   std::optional<double> budget{};  ///< The greatest total cost. `count` still applies, so raise it.
   std::vector<Index> forced{};     ///< Actions that the batch starts with.
   /// If given, `upper_bound` also allows for the error of the estimates, with this confidence.
@@ -38,23 +38,34 @@ struct Batch {
 namespace detail {
 
 inline void check_batch_options(const Checks& check, const BatchOptions& options, Index actions) {
-  const Index most = 1000 + std::ssize(options.forced);
+  const Index forced = std::ssize(options.forced);
   check.at_least("count", options.count, 1);
-  check.at_most("count", options.count,
-                options.repeats || options.budget ? most : std::min(actions, most));
+  check.at_most("count", options.count, 1000 + forced);
+  check.that(options.count <= actions || options.repeats || options.budget, "count is ",
+             options.count, ", but there are ", actions, " actions and repeats is off");
+  check.that(forced <= options.count, "count is ", options.count, ", but must include the ", forced,
+             " forced actions");
   check_samples(check, options.samples, 8192);
   check.open_unit("confidence", options.confidence.value_or(0.5));
   check.non_negative("budget", options.budget.value_or(0));
-  if (options.budget || !options.costs.empty()) {
+  check.that(!options.budget || !options.costs.empty(), "a budget needs costs");
+  if (!options.costs.empty()) {
     check.size("costs", std::ssize(options.costs), actions);
   }
   for (const double cost : options.costs) {
     check.non_negative("every cost", cost);
   }
-  check.at_most("the number of forced actions", std::ssize(options.forced), options.count);
+  std::vector<bool> is_forced(to_size(actions));
+  double forced_cost = 0;
   for (const Index action : options.forced) {
     check.index("a forced action", action, actions);
+    check.that(options.repeats || !is_forced[to_size(action)], "action ", action,
+               " is forced twice, but repeats is off");
+    is_forced[to_size(action)] = true;
+    forced_cost += options.budget ? at(options.costs, action) : 0;
   }
+  check.that(forced_cost <= with_rounding(options.budget.value_or(0)), "the forced actions cost ",
+             forced_cost, ", which exceeds the budget of ", options.budget.value_or(0));
 }
 
 [[nodiscard]] INFOLITH_ENGINE Batch choose_batch(const Checks& check, const Source& source,
@@ -70,7 +81,7 @@ inline void check_batch_options(const Checks& check, const BatchOptions& options
 template <class Belief, class L, class Actions>
 [[nodiscard]] INFOLITH_FRONT Batch best_batch(const Belief& belief, const L& likelihood,
                                               Actions&& actions, Rng& rng,
-                                              const BatchOptions& options) {
+                                              const BatchOptions& options = {}) {
   using Action = detail::ListedAction<Actions>;
   if constexpr (detail::checked_planning<Belief, L, Action>()) {
     using Latent = LatentOf<detail::PriorIn<Belief>>;

@@ -62,4 +62,11 @@ struct Selection {
   }
 };
 
+namespace detail {
+
+/// A budget with room for rounding, so that 0.1 and 0.2 fit in 0.3.
+[[nodiscard]] inline double with_rounding(double budget) { return budget * (1 + 1e-12); }
+
+}  // namespace detail
+
 }  // namespace infolith

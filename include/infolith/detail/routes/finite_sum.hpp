@@ -59,12 +59,10 @@ inline void thin_target_sum(const Channel& channel, Pool pool, const Targets& ta
   estimation.spend(cost);
   const Index depth = cell_depth(pool.weights);
   const Index axes = targets.numbers.rows();
-  std::vector<Pool> views(3,
-                          pool);  // the target, the target in cells of twice the width, the latent
-  views[0].classify(target_classes(targets, pool.weights, false));
-  views[1].classify(axes > 0 && depth > axes
-                        ? cell_classes(targets.numbers, pool.weights, depth - axes)
-                        : Indices(to_size(pool.size())));
+  // The target in cells, in cells of twice the width, and the whole latent.
+  std::vector<Pool> views(3, pool);
+  views[0].classify(target_cells(targets, pool.weights));
+  views[1].classify(wider_cells(targets, pool.weights));
   views[2].classify(Indices(to_size(pool.size())));
   views[2].subject = Subject::latent;
   const auto score = [&](Index k) {

@@ -15,9 +15,13 @@ namespace infolith::detail {
 [[nodiscard]] inline Targets checked_targets(const Checks& check, const Source& source,
                                              const Store& latents) {
   Targets targets = source.targets(latents);
-  if (source.target_kind == TargetKind::measured &&
-      (targets.numbers.size() == 0 || !targets.numbers.allFinite())) {
-    throw_model_fault(check.function(), "the target must be finite and not empty");
+  if (source.target_kind == TargetKind::measured && targets.numbers.size() == 0) {
+    throw_model_fault(check.function(), "the target must not be empty");
+  }
+  for (const double number : std::span(targets.numbers.data(), to_size(targets.numbers.size()))) {
+    if (!std::isfinite(number)) {
+      throw_model_fault(check.function(), "the target must be finite, but is ", number);
+    }
   }
   return targets;
 }
@@ -145,6 +149,19 @@ class TargetCells {
   return class_count(classes) > std::max(always_few, std::ssize(classes) / least_per_class);
 }
 
+/// Whether a fair share of a sample's points are alone in their classes. Any outcome that tells
+/// such a point from the others seems to reveal its target.
+[[nodiscard]] inline bool many_lone_points(const Indices& classes) {
+  constexpr Index always_few = 4;
+  constexpr Index points_per_lone_one = 20;
+  Indices sizes(to_size(class_count(classes)));
+  for (const Index label : classes) {
+    ++at(sizes, label);
+  }
+  return std::count(sizes.begin(), sizes.end(), 1) >
+         std::max(always_few, std::ssize(classes) / points_per_lone_one);
+}
+
 /// The halvings that cut a sample into about the square root of its effective size.
 [[nodiscard]] inline Index cell_depth(const Eigen::ArrayXd& weights) {
   return std::max<Index>(2, static_cast<Index>(0.5 * std::log2(1.001 / weights.square().sum())));
@@ -166,14 +183,22 @@ class TargetCells {
   return classes;
 }
 
-/// Each distinct target is a class, unless it is measured and the points are a thin sample of it.
-[[nodiscard]] inline Indices target_classes(const Targets& targets, const Eigen::ArrayXd& weights,
-                                            bool exact) {
-  Indices classes = distinct_classes(targets);
-  if (exact || !targets.labels.empty() || !too_many_classes(classes)) {
-    return classes;
+/// The cells for a thin sample of a target. Labels are cut in their order.
+[[nodiscard]] inline Indices target_cells(const Targets& targets, const Eigen::ArrayXd& weights) {
+  if (targets.labels.empty()) {
+    return cell_classes(targets.numbers, weights, cell_depth(weights));
   }
-  return cell_classes(targets.numbers, weights, cell_depth(weights));
+  const Indices ranks = distinct_classes(targets);
+  Columns numbers(1, weights.size());
+  std::copy(ranks.begin(), ranks.end(), numbers.data());
+  return cell_classes(numbers, weights, cell_depth(weights));
+}
+
+/// Cells twice as wide as those of `target_cells` along every axis; for labels, just one.
+[[nodiscard]] inline Indices wider_cells(const Targets& targets, const Eigen::ArrayXd& weights) {
+  const Index depth = cell_depth(weights) - targets.numbers.rows();
+  return targets.labels.empty() && depth > 0 ? cell_classes(targets.numbers, weights, depth)
+                                             : Indices(to_size(weights.size()));
 }
 
 }  // namespace infolith::detail

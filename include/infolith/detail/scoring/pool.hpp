@@ -3,6 +3,7 @@
 // The weighted latents on which actions are scored.
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -48,6 +49,7 @@ struct Pool {
     runs = runs_of(classes);
     class_weights.resize(class_count(classes));
     class_weights = class_sums(weights);
+    thinness = (class_sums(chance * weights.square()) / class_weights.max(negligible_weight)).sum();
   }
 
   /// The sum of `terms`, one for each point, within each class.
@@ -68,6 +70,12 @@ struct Pool {
   Indices classes;  ///< Of each point's target.
   std::vector<ClassRun> runs;
   Eigen::ArrayXd class_weights;
+  /// The mean share of a randomly drawn point in its class: 1 / the points in a class, or 0 if
+  /// exact.
+  double thinness = 0;
+  /// If the classes merge targets: the same points, so arranged that a score on them shows how much
+  /// that loses. See `merging_loss`.
+  std::shared_ptr<const Pool> yardstick;
 };
 
 /// The targets of the latents, for a source that has any. Every process runs the user's code.
@@ -78,15 +86,28 @@ struct Pool {
   return targets;
 }
 
-/// A pool of some of a source's latents, in the classes of its target.
+/// A pool of some of a source's latents. Each distinct target is a class, unless the pool is a thin
+/// sample of them, in which every outcome would seem to reveal the target. Then cells are.
 [[nodiscard]] inline Pool make_pool(const Checks& check, const Source& source, Stored latents,
                                     const Eigen::ArrayXd& weights, Eigen::ArrayXd chance,
                                     const Executor& executor) {
   Pool pool(std::move(latents), weights, std::move(chance), source.subject);
-  if (pool.subject != Subject::latent) {
-    pool.classify(target_classes(targets_of(check, source, *pool.latents, executor), pool.weights,
-                                 source.exact));
+  if (pool.subject == Subject::latent) {
+    return pool;
   }
+  const Targets targets = targets_of(check, source, *pool.latents, executor);
+  pool.classify(distinct_classes(targets));
+  if (pool.exact || !(too_many_classes(pool.classes) || many_lone_points(pool.classes))) {
+    return pool;
+  }
+  pool.classify(target_cells(targets, pool.weights));
+  Pool yardstick = pool;
+  if (targets.labels.empty() && !source.exact && pool.subject == Subject::target) {
+    yardstick.classify(wider_cells(targets, pool.weights));
+  } else {
+    yardstick.subject = Subject::latent_given_target;
+  }
+  pool.yardstick = std::make_shared<const Pool>(std::move(yardstick));
   return pool;
 }
 

@@ -26,7 +26,7 @@ struct Score {
   [[nodiscard]] auto tied() const { return std::tie(value, errors, doubt, tabulated); }
   [[nodiscard]] double error() const { return std::sqrt(errors.square().sum()); }
 
-  /// Whether outcomes single out their own points so often that the value cannot be trusted.
+  /// Whether the pool is so small for these outcomes that the value cannot be trusted.
   [[nodiscard]] bool saturated() const {
     constexpr double most_doubt = 0.1;
     return doubt > most_doubt;
@@ -38,6 +38,20 @@ struct Score {
     errors += times * other.errors;
   }
 };
+
+/// The information that may be lost because the pool's classes merge targets, from the scores of
+/// one measurement on the pool and on its yardstick.
+///
+/// Nearby numbers have like outcomes, so what the last halving of the cells gained shows what is
+/// left: a third of it for a smooth model. Nearby labels need have nothing in common, and the loss
+/// may be all that the outcome says within the cells.
+[[nodiscard]] inline double merging_loss(const Pool& pool, const Score& score,
+                                         const Score& on_yardstick) {
+  constexpr double left_for_each_gained = 0.5;
+  return pool.yardstick->subject == Subject::target
+             ? left_for_each_gained * std::abs(score.value - on_yardstick.value)
+             : std::max(on_yardstick.value, 0.0);
+}
 
 [[nodiscard]] inline GroupErrors group_sums(const Eigen::ArrayXd& terms) {
   GroupErrors sums = GroupErrors::Zero();

@@ -142,6 +142,10 @@ struct Wire<std::map<Index, Value>> {
   OutcomeTotals totals;
   totals.add(table, weights, pool.runs);
   Score score{.value = totals.information(pool.subject), .tabulated = true};
+  if (!pool.exact && pool.subject != Subject::latent) {
+    // Outcomes differ between small classes by chance, the more so as they differ within them.
+    score.doubt = pool.thinness * std::expm1(totals.information(Subject::latent_given_target));
+  }
   if (!pool.exact) {
     Eigen::ArrayXd terms = expected_terms(table, pool, std::move(totals));
     terms = weights * (terms - score.value);

@@ -20,16 +20,20 @@ struct BatchProblem {
   const ActionChannels& actions;
   const BatchOptions& options;
   Pool pool;
-  double risk =
-      1;  ///< That any one estimate of the certificate is too low by more than its margin.
+  /// That any one estimate of the certificate is too low by more than its margin.
+  double risk = 1;
 
-  /// Returns what the action added.
-  Score take(Experiments& experiments, Index action) const {
+  /// Returns what the action added. `on_yardstick` takes it too, if the pool has one.
+  Score take(Experiments& experiments, Index action, Experiments* on_yardstick = nullptr) const {
     const SharedChannel channel = actions.at(action);
     const Stored predictions = predict_all(*channel, pool.latents, options.executor, {});
     Score gain;
-    together(options.executor,
-             [&] { gain = take_action(pool, experiments, *channel, *predictions); });
+    together(options.executor, [&] {
+      gain = take_action(pool, experiments, *channel, *predictions);
+      if (on_yardstick != nullptr && pool.yardstick) {
+        take_action(*pool.yardstick, *on_yardstick, *channel, *predictions);
+      }
+    });
     return gain;
   }
 
@@ -113,7 +117,7 @@ class BatchState final : public ObjectiveState {
   if (options.budget) {
     std::vector<double> costs = options.costs;
     std::sort(costs.begin(), costs.end());
-    double left = *options.budget * (1 + 1e-12);
+    double left = with_rounding(*options.budget);
     Index fitting = 0;
     while (fitting < count && (left -= at(costs, options.repeats ? 0 : fitting)) >= 0) {
       ++fitting;
@@ -132,7 +136,7 @@ class BatchState final : public ObjectiveState {
   }
   Indices times(to_size(actions));
   for (const Index action : options.forced) {
-    limits.forced.push_back(action + actions * std::min(at(times, action)++, copies - 1));
+    limits.forced.push_back(action + actions * at(times, action)++);
   }
   return limits;
 }
@@ -142,8 +146,9 @@ class BatchState final : public ObjectiveState {
                                       const ActionChannels& actions, Rng rng,
                                       const BatchOptions& options) {
   Indices allowed = indices_of({0, actions.count});
-  std::erase_if(allowed,
-                [&](Index k) { return options.budget && at(options.costs, k) > *options.budget; });
+  std::erase_if(allowed, [&](Index k) {
+    return options.budget && at(options.costs, k) > with_rounding(*options.budget);
+  });
   if (allowed.empty()) {
     return {.upper_bound = 0};
   }
@@ -216,13 +221,17 @@ class BatchState final : public ObjectiveState {
   // The search favours actions whose outcomes were lucky, so fresh ones measure what it chose.
   Batch batch;
   Experiments experiments = fresh_experiments();
+  Experiments on_yardstick = experiments;
   for (const Index item : chosen.items) {
     batch.indices.push_back(item % actions.count);
-    batch.gains.push_back(problem.take(experiments, batch.indices.back()).value);
+    batch.gains.push_back(problem.take(experiments, batch.indices.back(), &on_yardstick).value);
     report(options.executor, options.progress,
            {"valuing the batch", std::ssize(batch.gains), std::ssize(chosen.items)});
   }
-  batch.information = experiments.total.value;
+  if (problem.pool.yardstick) {
+    experiments.total.doubt += merging_loss(problem.pool, experiments.total, on_yardstick.total);
+  }
+  batch.information = std::max(experiments.total.value, 0.0);
   batch.standard_error = experiments.total.error();
   batch.saturated = experiments.total.saturated();
   if (chosen.upper_bound && !batch.saturated) {

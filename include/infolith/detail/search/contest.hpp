@@ -3,6 +3,7 @@
 // Scores some of a list of actions on the same random numbers, at any sample size that a race asks.
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -92,17 +93,27 @@ class Contest {
     const auto score = [&](Index k) {
       const Index action = at(which, k);
       if (cache_ != nullptr && at(cache_->tables, action)) {
-        return tabulated_gain(*at(cache_->tables, action), *pool_, experiments);
+        return with_merging_loss([&](const Pool& pool) {
+          return tabulated_gain(*at(cache_->tables, action), pool, experiments);
+        });
       }
       const SharedChannel channel = actions_.at(action);
       const Stored& known = at(cache_ != nullptr ? cache_->predictions : predictions_, action);
-      return score_action(*pool_, experiments, *channel,
-                          known ? *known : *predict_all(*channel, pool_->latents));
+      const Stored predictions = known ? known : predict_all(*channel, pool_->latents);
+      return with_merging_loss([&](const Pool& pool) {
+        return score_action(pool, experiments, *channel, *predictions);
+      });
     };
     return options_.executor.map(std::ssize(which), score, options_.progress, "scoring actions");
   }
 
  private:
+  [[nodiscard]] Score with_merging_loss(const std::function<Score(const Pool&)>& score_on) const {
+    Score score = score_on(*pool_);
+    score.doubt += pool_->yardstick ? merging_loss(*pool_, score, score_on(*pool_->yardstick)) : 0;
+    return score;
+  }
+
   [[nodiscard]] bool keeps(Index count, Index points) const { return count * points <= most_kept_; }
 
   void grow(const Indices& which, Index size) {

@@ -56,7 +56,7 @@ class Race {
       next.scores = contest_.scores(next.actions, next.size);
       next.size = is_tabulated(next) ? contest_.latents(next.size) : next.size;
       next = following(rounds.emplace_back(std::move(next)));
-    } while (next.actions.size() > 1);
+    } while (next.actions.size() > 1 || is_unsettled(next, rounds.back()));
     Choice choice = settle_race(rounds, utilities_, rng);
     choice.evaluations = contest_.evaluations();
     return choice;
@@ -89,6 +89,11 @@ class Race {
                        [](const Score& score) { return score.tabulated; });
   }
 
+  /// A winner whose own value is still in doubt runs on alone.
+  [[nodiscard]] static bool is_unsettled(const RaceRound& next, const RaceRound& last) {
+    return next.actions.size() == 1 && last.of(next.actions.front()).saturated();
+  }
+
   /// A table costs in proportion to the latents, and simulated outcomes to their square.
   [[nodiscard]] Index last_size(bool tabulated) const {
     const Index points = contest_.available();
@@ -119,7 +124,7 @@ class Race {
     return size;
   }
 
-  /// Has fewer than two actions if the race is over.
+  /// Has no actions after the last round.
   [[nodiscard]] RaceRound following(const RaceRound& round) const {
     const bool tabulated = is_tabulated(round);
     const Index last = last_size(tabulated);

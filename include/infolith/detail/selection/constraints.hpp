@@ -26,7 +26,7 @@ class SelectionConstraints {
     describe_units(check, options);
     whole_ = {options.count.value_or(unit_count()), options.budget.value_or(infinity),
               options.part_limits};
-    whole_.budget *= 1 + 1e-12;  // so that 0.1 and 0.2 fit in 0.3
+    whole_.budget = with_rounding(whole_.budget);
     place_forced(check, options);
   }
 
