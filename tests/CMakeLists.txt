@@ -19,9 +19,13 @@ foreach(folder core robust model selection projection information planning regre
   infolith_add_tests(${folder})
 endforeach()
 
-# These tests' own models run millions of times.
+# Their own models run millions of times, so optimising them saves more than it costs.
 if(NOT CMAKE_BUILD_TYPE)
-  target_compile_options(test_information PRIVATE -O1)
+  foreach(binary test_information test_planning gaussian_mrf gene_network plan_and_project)
+    if(TARGET ${binary})
+      target_compile_options(${binary} PRIVATE -O1)
+    endif()
+  endforeach()
 endif()
 
 # Compiled and never run, so that a machine without AVX-512 still sees that code's warnings.

@@ -96,6 +96,11 @@ TEST_CASE("a plan says so when its outcomes resolve the cells of a real target")
     CHECK(il::best_batch(first, projector(1), actions, rng, {.count = 2, .repeats = true})
               .saturated == (gain > 1));
   }
+  // In between, the loss is within the error.
+  const il::Batch batch = il::best_batch(first, projector(1), std::vector{pair(5, 0)}, rng,
+                                         {.count = 2, .repeats = true});
+  CHECK(batch.information ==
+        Approx(normal_information(std::sqrt(50))).margin(3 * batch.standard_error));
 }
 
 }  // namespace planning_tests

@@ -74,7 +74,7 @@ struct Pool {
   /// exact.
   double thinness = 0;
   /// If the classes merge targets: the same points, so arranged that a score on them shows how much
-  /// that loses. See `merging_loss`.
+  /// that loses. See `add_merging_loss`.
   std::shared_ptr<const Pool> yardstick;
 };
 

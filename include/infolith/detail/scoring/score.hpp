@@ -20,11 +20,13 @@ struct Score {
   /// What each group adds to the error. The squares sum to its variance, and for two actions the
   /// squared differences sum to the variance of their difference.
   GroupErrors errors = GroupErrors::Zero();
-  double doubt = 0;  ///< The size of any bias that a pool too small may have left.
+  double doubt = 0;   ///< The size of any bias that a pool too small may have left.
+  double merged = 0;  ///< The part of the doubt that comes from merging targets into cells.
   bool tabulated = false;
 
-  [[nodiscard]] auto tied() const { return std::tie(value, errors, doubt, tabulated); }
+  [[nodiscard]] auto tied() const { return std::tie(value, errors, doubt, merged, tabulated); }
   [[nodiscard]] double error() const { return std::sqrt(errors.square().sum()); }
+  [[nodiscard]] double reported_error() const { return std::hypot(error(), merged); }
 
   /// Whether the pool is so small for these outcomes that the value cannot be trusted.
   [[nodiscard]] bool saturated() const {
@@ -39,18 +41,18 @@ struct Score {
   }
 };
 
-/// The information that may be lost because the pool's classes merge targets, from the scores of
-/// one measurement on the pool and on its yardstick.
+/// Adds to a score's doubt the information that may be lost because the pool's classes merge
+/// targets.
 ///
 /// Nearby numbers have like outcomes, so what the last halving of the cells gained shows what is
 /// left: a third of it for a smooth model. Nearby labels need have nothing in common, and the loss
 /// may be all that the outcome says within the cells.
-[[nodiscard]] inline double merging_loss(const Pool& pool, const Score& score,
-                                         const Score& on_yardstick) {
+inline void add_merging_loss(Score& score, const Pool& yardstick, const Score& on_yardstick) {
   constexpr double left_for_each_gained = 0.5;
-  return pool.yardstick->subject == Subject::target
-             ? left_for_each_gained * std::abs(score.value - on_yardstick.value)
-             : std::max(on_yardstick.value, 0.0);
+  score.merged = yardstick.subject == Subject::target
+                     ? left_for_each_gained * std::abs(score.value - on_yardstick.value)
+                     : std::max(on_yardstick.value, 0.0);
+  score.doubt += score.merged;
 }
 
 [[nodiscard]] inline GroupErrors group_sums(const Eigen::ArrayXd& terms) {

@@ -229,10 +229,10 @@ class BatchState final : public ObjectiveState {
            {"valuing the batch", std::ssize(batch.gains), std::ssize(chosen.items)});
   }
   if (problem.pool.yardstick) {
-    experiments.total.doubt += merging_loss(problem.pool, experiments.total, on_yardstick.total);
+    add_merging_loss(experiments.total, *problem.pool.yardstick, on_yardstick.total);
   }
   batch.information = std::max(experiments.total.value, 0.0);
-  batch.standard_error = experiments.total.error();
+  batch.standard_error = experiments.total.reported_error();
   batch.saturated = experiments.total.saturated();
   if (chosen.upper_bound && !batch.saturated) {
     batch.upper_bound = std::max(*chosen.upper_bound, batch.information);

@@ -110,7 +110,9 @@ class Contest {
  private:
   [[nodiscard]] Score with_merging_loss(const std::function<Score(const Pool&)>& score_on) const {
     Score score = score_on(*pool_);
-    score.doubt += pool_->yardstick ? merging_loss(*pool_, score, score_on(*pool_->yardstick)) : 0;
+    if (pool_->yardstick) {
+      add_merging_loss(score, *pool_->yardstick, score_on(*pool_->yardstick));
+    }
     return score;
   }
 

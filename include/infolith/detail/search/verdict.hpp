@@ -173,7 +173,8 @@ class UtilityDraws {
       if (ActionEstimate& estimate = at(choice.estimates, action); estimate.samples == 0) {
         const Score& score = round->of(action);
         const double information = std::max(score.value, 0.0);
-        estimate = {information, score.error(), utilities.of(action, information), round->size};
+        estimate = {information, score.reported_error(), utilities.of(action, information),
+                    round->size};
         if (const Deficit behind = utilities.deficit(*round, action, choice.index); behind.tie) {
           ++ties;
         } else {
