@@ -49,7 +49,10 @@ struct Pool {
     runs = runs_of(classes);
     class_weights.resize(class_count(classes));
     class_weights = class_sums(weights);
-    thinness = (class_sums(chance * weights.square()) / class_weights.max(negligible_weight)).sum();
+    if (subject != Subject::latent) {
+      thinness =
+          (class_sums(chance * weights.square()) / class_weights.max(negligible_weight)).sum();
+    }
   }
 
   /// The sum of `terms`, one for each point, within each class.
