@@ -76,8 +76,16 @@ inline void print_mean(const Settings& settings, const Column& column,
                              {"count", column.values.size()}}));
     return;
   }
-  // Enough digits to tell the interval's ends apart.
   const double width = mean.upper - mean.lower;
+  if (column.values.minCoeff() == column.values.maxCoeff() && std::isinf(width)) {
+    fmt::print("All {} values of {} are {}.\n", column.values.size(), in_quotes(column.name),
+               mean.value);
+    fmt::print(
+        "They cannot show how far off a rarer value may be; --variance-bound would give an "
+        "interval.\n");
+    return;
+  }
+  // Enough digits to tell the interval's ends apart.
   const double ratio = width > 0 ? std::max(std::abs(mean.value) / width, 100.0) : 1e12;
   const int digits = std::min(17, 3 + static_cast<int>(std::log10(ratio)));
   const auto line = [&](const char* name, double value) {

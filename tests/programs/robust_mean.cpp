@@ -29,4 +29,12 @@ TEST_CASE("robust_mean reads one column, and asks before it drops a row") {
   CHECK_THAT(run_program("robust_mean", {"--help"}).output, mentions("--confidence"));
 }
 
+TEST_CASE("robust_mean claims no certainty from equal values") {
+  const std::string path = scratch_file("faults.csv", "faults\n0\n0\n0\n0\n");
+  CHECK_THAT(run_program("robust_mean", {path}).output, mentions("--variance-bound"));
+  const auto result = run_program("robust_mean", {path, "--json"}).json();
+  CHECK(result["value"] == 0);
+  CHECK(result["upper"].is_null());
+}
+
 }  // namespace robust_mean_tests

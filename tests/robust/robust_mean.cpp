@@ -81,11 +81,25 @@ TEST_CASE("the estimated interval covers the mean of skewed values") {
   CHECK(missed.sum() <= allowed_misses(2000, 0.01));
 }
 
-TEST_CASE("one value has no interval, and equal values have no spread") {
+TEST_CASE("one value has no interval, nor have equal values without a variance bound") {
   CHECK(robust_mean(std::vector{3.0}).upper == detail::infinity);
   const RobustMean equal = robust_mean(std::vector(50, 0.1));
   CHECK(equal.value == 0.1);
-  CHECK_THAT(equal.lower, WithinRel(0.1, 1e-14));
+  CHECK(equal.lower == -detail::infinity);
+  CHECK(equal.upper == detail::infinity);
+  CHECK_THAT(robust_mean(std::vector(50, 0.1), {.variance_bound = 0}).lower, WithinRel(0.1, 1e-14));
+}
+
+TEST_CASE("the estimated interval covers the probability of a rare event") {
+  const Index count = GENERATE(10, 100);
+  const double probability = GENERATE(0.02, 0.1, 0.98);
+  Rng rng{8};
+  const auto missed = collect(1000, [&](Index) {
+    const RobustMean mean =
+        robust_mean(collect(count, [&](Index) { return rng.uniform() < probability ? 1.0 : 0.0; }));
+    return mean.lower > probability || mean.upper < probability;
+  });
+  CHECK(missed.sum() <= allowed_misses(1000, 0.05));
 }
 
 TEST_CASE("weights on the terms commute with a shift, and weights on the values do not") {

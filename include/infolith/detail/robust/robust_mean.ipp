@@ -42,7 +42,9 @@ namespace infolith::detail {
 
   const double unit_width = enough ? unit_half_width(n, options.confidence, options.tuning)
                                    : small_sample_width(n, options.confidence, known);
-  const double width = unit_width == infinity ? infinity : unit_width * std::max(plain, scale);
+  // Equal values give no scale, so they cannot say how far off a rare other value may be.
+  const bool unbounded = unit_width == infinity || (!known && plain == 0);
+  const double width = unbounded ? infinity : unit_width * std::max(plain, scale);
   // Outside the theorem the root may be biased by skew, so the interval also spans the sample mean.
   const double other = result.guaranteed && enough ? result.value : result.sample_mean;
   const double unseen = known ? 0 : unseen_tail(sample, result.sample_mean, options.confidence);
