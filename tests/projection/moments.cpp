@@ -100,6 +100,21 @@ TEST_CASE("moments may be huge, tiny, constant, or carried by a rare point") {
         MomentStatus::infeasible);
 }
 
+TEST_CASE("a far point does not loosen the tolerance") {
+  const double far = GENERATE(1e3, 1e5, -1e5, 1e8);
+  const Ensemble<double> points({0, 1, 2, 3, far});
+  const auto powers = [](double x) { return Eigen::Vector2d(x, x * x); };
+  CAPTURE(far);
+  CHECK(match_moments(points, powers, {1, -1}).status == MomentStatus::infeasible);
+  for (const double square : {1.5, 4.0}) {  // the second needs some of the far point
+    const auto result = match_moments(points, powers, {1, square});
+    REQUIRE(result.status == MomentStatus::solved);
+    const VectorXd& q = result.distribution->weights();
+    CHECK_THAT(q[1] + 4 * q[2] + 9 * q[3] + far * far * q[4], WithinAbs(square, 1e-7));
+    CHECK_THAT(q[1] + 2 * q[2] + 3 * q[3] + far * q[4], WithinAbs(1, 1e-7));
+  }
+}
+
 TEST_CASE("linear constraints move a Gaussian's mean as the closed form says") {
   Rng rng{9};
   for (int trial = 0; trial < 30; ++trial) {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
+#include <vector>
+
 #include <infolith/detail/projection/moment_dual.hpp>
 #include <infolith/projection/moments.hpp>
 
@@ -21,6 +25,32 @@ namespace infolith::detail {
   return scale > 0 ? scale : 1;
 }
 
+/// How far a statistic lies from its target at ordinary points, so that a far one cannot loosen the
+/// tolerance. Far points on both sides may share the weight, and their rounding then sets a floor.
+[[nodiscard]] inline double ordinary_spread(std::span<const double> offsets) {
+  constexpr double most_medians = 10;
+  constexpr double floor_for_rounding = 1e-5;
+  constexpr double floor_for_overflow = 1e-30;
+  std::vector<double> sizes;
+  double above = 0;
+  double below = 0;
+  for (const double offset : offsets) {
+    above = std::max(above, offset);
+    below = std::max(below, -offset);
+    if (offset != 0) {
+      sizes.push_back(std::abs(offset));
+    }
+  }
+  if (sizes.empty()) {
+    return 0;
+  }
+  const auto median = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+  std::nth_element(sizes.begin(), median, sizes.end());
+  const auto [nearer, farthest] = std::minmax(above, below);
+  return std::max({std::min(farthest, most_medians * *median), floor_for_rounding * nearer,
+                   floor_for_overflow * farthest});
+}
+
 /// Weighted points, tilted by their statistics.
 class TiltedPoints final : public TiltedFamily {
  public:
@@ -28,7 +58,8 @@ class TiltedPoints final : public TiltedFamily {
       : offsets_(std::move(offsets)), log_weights_(std::move(log_weights)) {
     scales.resize(target.size());
     for (Index k = 0; k < scales.size(); ++k) {
-      scales[k] = moment_scale(offsets_.col(k).cwiseAbs().maxCoeff(), target[k]);
+      const Eigen::VectorXd column = offsets_.col(k);
+      scales[k] = moment_scale(ordinary_spread({column.data(), to_size(column.size())}), target[k]);
       offsets_.col(k) /= scales[k];
     }
   }
