@@ -35,6 +35,19 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(wide_vectors.cpp PROPERTIES COMPILE_OPTIONS "-O2;-march=x86-64-v4")
 endif()
 
+# GCC must refuse this file, and Clang must get it right.
+add_executable(unsafe_math EXCLUDE_FROM_ALL unsafe_math.cpp)
+target_link_libraries(unsafe_math PRIVATE infolith::infolith)
+target_compile_options(unsafe_math PRIVATE -O2 -funsafe-math-optimizations)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_test(NAME unsafe_math
+    COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target unsafe_math)
+  set_tests_properties(unsafe_math PROPERTIES RUN_SERIAL ON PASS_REGULAR_EXPRESSION "infolith needs")
+else()
+  set_target_properties(unsafe_math PROPERTIES EXCLUDE_FROM_ALL OFF)
+  add_test(NAME unsafe_math COMMAND unsafe_math)
+endif()
+
 # Tests that need more than the library describe themselves.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

@@ -7,6 +7,13 @@
 #error "infolith needs infinities and NaNs: compile without -ffast-math and -ffinite-math-only"
 #endif
 
+// The kernels round by adding and subtracting a constant, which reassociation would cancel. Clang
+// does not announce that mode, so `simd_exp2` turns it off there.
+#ifdef __ASSOCIATIVE_MATH__
+#error \
+    "infolith needs sums in their order: compile without -funsafe-math-optimizations and -fassociative-math"
+#endif
+
 // clang-format off
 #include <infolith/detail/intrinsics.hpp>
 #include <Eigen/Core>

@@ -127,6 +127,9 @@ inline constexpr int least_exp2 = -60;
 /// product of two is subnormal.
 template <class Real>
 [[nodiscard, gnu::always_inline]] inline SimdVector<Real> simd_exp2(SimdVector<Real> x) {
+#ifdef __clang__
+#pragma clang fp reassociate(off)
+#endif
   using Limits = std::numeric_limits<Real>;
   using Bits = typename Simd<Real>::Bits;
   constexpr int mantissa = Limits::digits - 1;
