@@ -1,17 +1,28 @@
 #include <vector>
 
 #include <Eigen/LU>
+#include <boost/math/distributions/arcsine.hpp>
 #include <boost/math/distributions/bernoulli.hpp>
 #include <boost/math/distributions/beta.hpp>
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/cauchy.hpp>
+#include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/exponential.hpp>
+#include <boost/math/distributions/extreme_value.hpp>
+#include <boost/math/distributions/fisher_f.hpp>
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/geometric.hpp>
+#include <boost/math/distributions/inverse_chi_squared.hpp>
+#include <boost/math/distributions/inverse_gamma.hpp>
+#include <boost/math/distributions/inverse_gaussian.hpp>
 #include <boost/math/distributions/laplace.hpp>
 #include <boost/math/distributions/logistic.hpp>
 #include <boost/math/distributions/lognormal.hpp>
+#include <boost/math/distributions/negative_binomial.hpp>
 #include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/pareto.hpp>
 #include <boost/math/distributions/poisson.hpp>
+#include <boost/math/distributions/rayleigh.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/distributions/uniform.hpp>
 #include <boost/math/distributions/weibull.hpp>
@@ -49,17 +60,47 @@ TEST_CASE("Boost.Math priors draw from their CDF and know their density") {
   check_against_boost(bm::cauchy(1, 2), {-9, 2});
   check_against_boost(bm::students_t(3), {-3, 0.5});
   check_against_boost(bm::weibull(2, 3), {1, 4});
+  check_against_boost(bm::extreme_value(1, 2), {-1, 4});
+  check_against_boost(bm::rayleigh(2), {1, 4});
+  check_against_boost(bm::pareto(2, 3), {2.1, 4});
+  check_against_boost(bm::chi_squared(1), {0.1, 4});
+  check_against_boost(bm::inverse_gamma(3, 2), {0.5, 2});
+  check_against_boost(bm::inverse_chi_squared(5, 2), {1, 4});
+  check_against_boost(bm::inverse_gaussian(2, 3), {0.7, 4});
+  check_against_boost(bm::fisher_f(3, 5), {0.3, 4});
+  check_against_boost(bm::arcsine(-1, 3), {-0.5, 2});
+}
+
+TEST_CASE("an inverse Gaussian prior draws and inverts at any shape") {
+  const bm::inverse_gaussian moderate(2, 3);
+  CHECK_THAT(as_prior(moderate).from_uniforms(std::vector{cdf(moderate, 0.7)}),
+             WithinAbs(0.7, 1e-12));
+  const double shape = GENERATE(0.01, 400.0, 1e12);
+  const auto prior = as_prior(bm::inverse_gaussian(1, shape));
+  Rng rng{1};
+  const Eigen::ArrayXd draws = collect(10'000, [&](Index) { return prior.sample(rng); });
+  check_mean(shape * (draws - 1).square() / draws, 1);  // it is chi-squared with one degree
+  for (const double level : {0.1, 0.5, 0.99}) {
+    check_mean((draws <= prior.from_uniforms(std::vector{level})).cast<double>(), level);
+  }
 }
 
 TEST_CASE("discrete Boost.Math priors are not rounded outwards") {
   check_against_boost(bm::poisson(3), {0, 2, 6});
   check_against_boost(bm::geometric(0.3), {0, 4});
   check_against_boost(bm::bernoulli(0.4), {0});
+  check_against_boost(bm::binomial(10, 0.3), {0, 4});
+  check_against_boost(bm::negative_binomial(2.5, 0.3), {0, 7});
   CHECK(as_prior(bm::poisson(3)).log_density(0.5) == -detail::infinity);
 }
 
 TEST_CASE("log densities are finite far in the tail and -infinity outside the support") {
   CHECK_THAT(as_prior(bm::normal()).log_density(100), WithinAbs(-5000.9189385332, 1e-9));
+  CHECK_THAT(as_prior(bm::extreme_value()).log_density(-7), WithinAbs(7 - std::exp(7), 1e-9));
+  CHECK_THAT(as_prior(bm::weibull(2, 1)).log_density(50), WithinAbs(std::log(100) - 2500, 1e-9));
+  CHECK_THAT(as_prior(bm::binomial(5000, 0.5)).log_density(0),
+             WithinAbs(-5000 * std::log(2), 1e-8));
+  CHECK(std::isfinite(as_prior(bm::chi_squared(1)).log_density(0)));
   CHECK(as_prior(bm::beta_distribution<>(2, 2)).log_density(1.5) == -detail::infinity);
   CHECK(as_prior(bm::weibull(2, 3)).log_density(-1) == -detail::infinity);
 }

@@ -67,14 +67,18 @@ class BoostPrior {
     if (x < least_ || x >= greatest_) {
       return x < least_ ? 0 : 1;
     }
-    return static_cast<double>(cdf(distribution_, static_cast<Real>(x)));
+    if constexpr (is_inverse_gaussian) {
+      return inverse_gaussian_of(distribution_).cumulative(x);
+    } else {
+      return static_cast<double>(cdf(distribution_, static_cast<Real>(x)));
+    }
   }
 
   /// The least x with P(X <= x) >= u.
   [[nodiscard]] double inverse_cdf(double u) const {
-    auto x = static_cast<double>(quantile(distribution_, static_cast<Real>(inside_unit(u))));
-    if constexpr (discrete) {  // Boost rounds as the distribution's policy says, outwards by
-                               // default
+    double x = family_quantile(inside_unit(u));
+    // Boost rounds as the distribution's policy says, outwards by default.
+    if constexpr (discrete) {
       x = std::floor(x);
       while (x > least_ && x < 0x1p53 && cumulative(x - 1) >= u) {
         --x;
@@ -89,7 +93,16 @@ class BoostPrior {
  private:
   using Real = typename D::value_type;
   static constexpr bool has_kernel = !std::is_void_v<decltype(log_kernel(std::declval<D>(), 0.0))>;
+  static constexpr bool is_inverse_gaussian = is_family<D, bm::inverse_gaussian_distribution>;
   static constexpr double greatest_log = 745;
+
+  [[nodiscard]] double family_quantile(double u) const {
+    if constexpr (is_inverse_gaussian) {
+      return inverse_gaussian_of(distribution_).quantile(u);
+    } else {
+      return static_cast<double>(quantile(distribution_, static_cast<Real>(u)));
+    }
+  }
 
   /// Keeps a probability from rounding to 1 in a distribution over floats.
   static double inside_unit(double u) {
@@ -102,7 +115,8 @@ class BoostPrior {
 
   /// A point where the density neither underflows nor overflows.
   [[nodiscard]] double typical_value() const {
-    if constexpr (is_family<D, bm::beta_distribution> || is_family<D, bm::gamma_distribution>) {
+    if constexpr (is_family<D, bm::beta_distribution> || is_family<D, bm::gamma_distribution> ||
+                  is_family<D, bm::chi_squared_distribution> || is_inverse_gaussian) {
       return mean(distribution_);
     } else if constexpr (is_family<D, bm::poisson_distribution>) {
       return std::floor(mean(distribution_));

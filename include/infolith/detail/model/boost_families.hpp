@@ -10,6 +10,7 @@
 #include <boost/random/gamma_distribution.hpp>
 
 #include <infolith/core/random.hpp>
+#include <infolith/detail/model/inverse_gaussian.hpp>
 
 namespace infolith::detail {
 
@@ -52,6 +53,15 @@ concept DiscreteFamily = is_family<D, bm::bernoulli_distribution> ||
   return boosted + std::log(rng.uniform()) / shape;
 }
 
+template <class D>
+[[nodiscard]] InverseGaussian inverse_gaussian_of(const D& d) {
+  return {static_cast<double>(d.mean()), static_cast<double>(d.scale())};
+}
+
+[[nodiscard]] inline double inverse_gamma_kernel(double shape, double scale, double x) {
+  return x > 0 ? -(shape + 1) * std::log(x) - scale / x : -infinity;
+}
+
 /// The log density up to a constant, for x within the support. Returns nothing for other families.
 template <class D>
 [[nodiscard]] auto log_kernel([[maybe_unused]] const D& d, [[maybe_unused]] double x) {
@@ -79,8 +89,42 @@ template <class D>
   } else if constexpr (is_family<D, bm::students_t_distribution>) {
     const double degrees = std::min<double>(d.degrees_of_freedom(), 1e17);
     return -0.5 * (degrees + 1) * std::log1p(x * x / degrees);
+  } else if constexpr (is_family<D, bm::extreme_value_distribution>) {
+    const double z = (x - d.location()) / d.scale();
+    return -z - std::exp(-z);
+  } else if constexpr (is_family<D, bm::weibull_distribution>) {
+    return times_log(d.shape() - 1, x) - std::pow(x / d.scale(), d.shape());
+  } else if constexpr (is_family<D, bm::rayleigh_distribution>) {
+    return std::log(x) - 0.5 * square(x / d.sigma());
+  } else if constexpr (is_family<D, bm::pareto_distribution>) {
+    return -(d.shape() + 1) * std::log(x);
+  } else if constexpr (is_family<D, bm::chi_squared_distribution>) {
+    return times_log(0.5 * d.degrees_of_freedom() - 1, x) - 0.5 * x;
+  } else if constexpr (is_family<D, bm::inverse_gamma_distribution>) {
+    return inverse_gamma_kernel(d.shape(), d.scale(), x);
+  } else if constexpr (is_family<D, bm::inverse_chi_squared_distribution>) {
+    const double half = 0.5 * d.degrees_of_freedom();
+    return inverse_gamma_kernel(half, half * d.scale(), x);
+  } else if constexpr (is_family<D, bm::inverse_gaussian_distribution>) {
+    return inverse_gaussian_of(d).log_kernel(x);
+  } else if constexpr (is_family<D, bm::fisher_f_distribution>) {
+    const double above = d.degrees_of_freedom1();
+    const double below = d.degrees_of_freedom2();
+    return times_log(0.5 * above - 1, x) - 0.5 * (above + below) * std::log1p(above * x / below);
+  } else if constexpr (is_family<D, bm::arcsine_distribution>) {
+    return -0.5 * (std::log(x - d.x_min()) + std::log(d.x_max() - x));
   } else if constexpr (is_family<D, bm::poisson_distribution>) {
     return times_log(x, d.mean()) - log_gamma(x + 1);
+  } else if constexpr (is_family<D, bm::geometric_distribution>) {
+    return times_log_complement(x, d.success_fraction());
+  } else if constexpr (is_family<D, bm::negative_binomial_distribution>) {
+    return times_log_complement(x, d.success_fraction()) + log_gamma(x + d.successes()) -
+           log_gamma(x + 1);
+  } else if constexpr (is_family<D, bm::binomial_distribution>) {
+    const double failures = d.trials() - x;
+    return times_log(x, d.success_fraction()) +
+           times_log_complement(failures, d.success_fraction()) - log_gamma(x + 1) -
+           log_gamma(failures + 1);
   }
 }
 
@@ -93,6 +137,8 @@ template <class D>
     return std::exp(d.location() + d.scale() * rng.normal());
   } else if constexpr (is_family<D, bm::gamma_distribution>) {
     return d.scale() * std::exp(log_gamma_draw(d.shape(), rng));
+  } else if constexpr (is_family<D, bm::inverse_gaussian_distribution>) {
+    return inverse_gaussian_of(d).draw(rng);
   } else if constexpr (is_family<D, bm::beta_distribution>) {
     const double first = log_gamma_draw(d.alpha(), rng);
     return 1 / (1 + std::exp(log_gamma_draw(d.beta(), rng) - first));
