@@ -197,6 +197,19 @@ TEST_CASE("a pool too small for the outcome is reported") {
   CHECK(choice.probability_best < 0.6);
 }
 
+TEST_CASE("a rival whose rare outcomes saturate is reported, though the winner's do not") {
+  // Action 0 holds 3 nats. Action 1 works a fifth of the time, and then holds 20; 4.5 in all.
+  const Curve read = [](double x, double action) {
+    return action == 0 ? 80 * x : (x < 0.2 ? 1e10 * (1 + x) : 0);
+  };
+  Actions actions(GENERATE(2U, 40U), 0.0);
+  actions.back() = 1;
+  il::Rng rng{11};
+  const Belief belief{bm::uniform{}, rng};
+  const il::Choice choice = il::best_action(belief, sensor(1, read), actions, rng);
+  CHECK((choice.saturated || choice.index == std::ssize(actions) - 1));
+}
+
 TEST_CASE("a planner runs the model only when the particles have moved") {
   std::atomic<Index> calls = 0;
   const auto counted = coin([&](double x, double power) { return ++calls, std::pow(x, power); });

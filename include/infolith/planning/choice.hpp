@@ -41,9 +41,9 @@ struct Choice {
   double expected_loss = 0;  ///< The best action's utility less the chosen one's, on average.
   std::vector<ActionEstimate> estimates{};  ///< One for each action.
   Index evaluations = 0;  ///< How many pairs of a latent and an action went through the model.
-  /// The outcome tells the latents, or the cells of a target, apart one by one. Its information is
-  /// then unreliable, mostly too low, and contenders may be misranked. Use more particles or
-  /// samples.
+  /// The outcome of the winner or a rival tells the latents, or the cells of a target, apart one by
+  /// one. Its information is then unreliable, mostly too low, and contenders may be misranked. Use
+  /// more particles or samples.
   bool saturated = false;
 };
 

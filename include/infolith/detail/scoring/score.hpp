@@ -16,6 +16,8 @@ inline constexpr Index score_groups = 32;
 using GroupErrors = Eigen::Array<double, score_groups, 1>;
 
 struct Score {
+  static constexpr double most_doubt = 0.1;
+
   double value = 0;
   /// What each group adds to the error. The squares sum to its variance, and for two actions the
   /// squared differences sum to the variance of their difference.
@@ -29,10 +31,10 @@ struct Score {
   [[nodiscard]] double reported_error() const { return std::hypot(error(), merged); }
 
   /// Whether the pool is so small for these outcomes that the value cannot be trusted.
-  [[nodiscard]] bool saturated() const {
-    constexpr double most_doubt = 0.1;
-    return doubt > most_doubt;
-  }
+  [[nodiscard]] bool saturated() const { return doubt > most_doubt; }
+
+  /// Whether outcomes single out their own points so often that the truth may be any amount higher.
+  [[nodiscard]] bool at_ceiling() const { return doubt - merged > most_doubt; }
 
   /// Adds a multiple of a score on the same random numbers.
   void add(const Score& other, double times = 1) {

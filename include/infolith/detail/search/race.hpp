@@ -29,7 +29,7 @@ namespace infolith::detail {
     const Deficit behind = utilities.deficit(round, action, leader);
     const double margin = errors_behind * behind.error() + doubts_behind * behind.own_doubt +
                           behind.leader_doubt + unseen * utilities.rate(action);
-    if (behind.gap <= margin) {
+    if (behind.gap <= margin || round.of(action).at_ceiling()) {
       ranked.emplace_back(behind.tie ? 0 : behind.gap / margin, action);
     }
   }

@@ -32,6 +32,11 @@ struct RaceRound {
   [[nodiscard]] const Score& of(Index action) const {
     return at(scores, std::lower_bound(actions.begin(), actions.end(), action) - actions.begin());
   }
+
+  /// Whether the action may hold far more than it shows, while its rival has been measured fairly.
+  [[nodiscard]] bool may_hide_a_lead(Index action, Index rival) const {
+    return of(action).at_ceiling() && !of(rival).at_ceiling();
+  }
 };
 
 class Utilities {
@@ -175,6 +180,7 @@ class UtilityDraws {
         const double information = std::max(score.value, 0.0);
         estimate = {information, score.reported_error(), utilities.of(action, information),
                     round->size};
+        choice.saturated = choice.saturated || round->may_hide_a_lead(action, choice.index);
         if (const Deficit behind = utilities.deficit(*round, action, choice.index); behind.tie) {
           ++ties;
         } else {
