@@ -33,3 +33,12 @@ else()
 endif()
 target_link_libraries(infolith_engine PRIVATE infolith::compiled PUBLIC infolith_development)
 target_compile_definitions(infolith_engine PUBLIC INFOLITH_SEPARATE_COMPILATION)
+
+# The engine's projections are slow to compile and few programs use them. So unless the tests or the
+# benchmarks share the engine, it leaves them to the programs that link this target.
+add_library(infolith_projections INTERFACE)
+if(NOT INFOLITH_BUILD_TESTS AND NOT INFOLITH_BUILD_BENCHMARKS)
+  set(projections ${PROJECT_SOURCE_DIR}/include/infolith/detail/src/projection.cpp)
+  set_property(SOURCE ${projections} PROPERTY HEADER_FILE_ONLY ON)
+  target_sources(infolith_projections INTERFACE ${projections})
+endif()

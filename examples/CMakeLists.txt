@@ -23,13 +23,6 @@ target_link_libraries(program_json PUBLIC nlohmann_json::nlohmann_json)
 # These two run for microseconds, and optimising them would triple their compile time.
 set_source_files_properties(support/flags.cpp support/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-# The engine's projections are slow to compile and few programs use them. So unless the tests or the
-# benchmarks share the engine, it leaves them to those programs.
-if(NOT INFOLITH_BUILD_TESTS AND NOT INFOLITH_BUILD_BENCHMARKS)
-  set(projections ${PROJECT_SOURCE_DIR}/include/infolith/detail/src/projection.cpp)
-  set_property(SOURCE ${projections} TARGET_DIRECTORY infolith_engine PROPERTY HEADER_FILE_ONLY ON)
-endif()
-
 # NAME.cpp and NAME/*.cpp become the program NAME, compiled as one unit. It builds only the support
 # that its files include.
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
@@ -51,8 +44,8 @@ foreach(source ${programs})
     if(includes MATCHES "support/(json|experiment).hpp")
       target_link_libraries(${name} PRIVATE program_json)
     endif()
-    if(projections AND includes MATCHES "<infolith/(projection|infolith)")
-      target_sources(${name} PRIVATE ${projections})
+    if(includes MATCHES "<infolith/(projection|infolith)")
+      target_link_libraries(${name} PRIVATE infolith_projections)
     endif()
   endforeach()
   if(uses_mpi)

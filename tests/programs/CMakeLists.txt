@@ -12,5 +12,5 @@ target_compile_definitions(test_programs PRIVATE
 
 # A program that needs the library's insides shows what the library lacks. The test prints each one.
 add_test(NAME public_names
-  COMMAND sh -c "grep -rnE 'detail::|<infolith/detail/' examples; test $? = 1"
+  COMMAND sh -c "grep -rnE 'detail::|infolith/detail/' examples; test $? = 1"
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
