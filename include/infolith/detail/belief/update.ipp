@@ -11,6 +11,7 @@
 #include <infolith/core/log_space.hpp>
 #include <infolith/detail/belief/adaptive_move.hpp>
 #include <infolith/detail/belief/update.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/problem/calls.hpp>
 
 namespace infolith::detail {
@@ -30,9 +31,8 @@ INFOLITH_ENGINE ParticleSet first_particles(const Checks& check, const Source& p
   check_belief_options(check, options);
   if (prior.points) {
     const Eigen::VectorXd weights = checked_weights(check, prior);
-    Eigen::VectorXd logs(weights.size());
-    std::transform(weights.data(), weights.data() + logs.size(), logs.data(),
-                   [](double weight) { return std::log(weight); });
+    const Eigen::VectorXd logs =
+        filled_vector(weights.size(), [&](Index k) { return std::log(weights[k]); });
     return {prior.points(indices_of({0, logs.size()})),
             {logs, weights, 0, 1 / weights.squaredNorm()}};
   }

@@ -17,8 +17,11 @@ namespace infolith::detail {
 }
 
 [[nodiscard]] inline Stored join(std::vector<Stored> parts) {
+  if (parts.size() == 1) {
+    return parts.front();
+  }
   const Stored type = parts.front()->pick({});
-  return parts.size() == 1 ? parts.front() : type->join(std::move(parts));
+  return type->join(std::move(parts));
 }
 
 [[nodiscard]] inline Stored predict_all(const Channel& channel, const Stored& latents) {

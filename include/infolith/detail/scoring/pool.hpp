@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/scoring/classes.hpp>
 
 namespace infolith::detail {
@@ -119,8 +120,8 @@ struct Pool {
   const Eigen::VectorXd all = checked_weights(check, source);
   Indices members = indices_of({0, all.size()});
   std::erase_if(members, [&](Index k) { return all[k] <= negligible_weight; });
-  Eigen::ArrayXd weights(std::ssize(members));
-  std::transform(members.begin(), members.end(), weights.data(), [&](Index k) { return all[k]; });
+  const Eigen::ArrayXd weights =
+      filled_vector(std::ssize(members), [&](Index k) { return all[at(members, k)]; });
   return {source.points(members), weights, Eigen::ArrayXd::Zero(weights.size()), source.subject};
 }
 

@@ -142,15 +142,16 @@ struct Wire<std::map<Index, Value>> {
   OutcomeTotals totals;
   totals.add(table, weights, pool.runs);
   Score score{.value = totals.information(pool.subject), .tabulated = true};
-  if (!pool.exact && pool.subject != Subject::latent) {
+  if (pool.exact) {
+    return score;
+  }
+  if (pool.subject != Subject::latent) {
     // Outcomes differ between small classes by chance, the more so as they differ within them.
     score.doubt = pool.thinness * std::expm1(totals.information(Subject::latent_given_target));
   }
-  if (!pool.exact) {
-    Eigen::ArrayXd terms = expected_terms(table, pool, std::move(totals));
-    terms = weights * (terms - score.value);
-    score.errors = group_sums(terms);
-  }
+  Eigen::ArrayXd terms = expected_terms(table, pool, std::move(totals));
+  terms = weights * (terms - score.value);
+  score.errors = group_sums(terms);
   return score;
 }
 
