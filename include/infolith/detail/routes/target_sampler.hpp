@@ -196,13 +196,8 @@ class TargetGroups {
   }
   const Targets targets = checked_targets(measurement.check(), prior, *prior.draw(looked_at, rng));
   const Indices classes = distinct_classes(targets);
-  Indices sizes(classes.size());
-  for (const Index label : classes) {
-    ++at(sizes, label);
-  }
   // In few axes cells cost little, and they also serve a rare continuous part.
-  return targets.numbers.rows() <= 3 ? std::count(sizes.begin(), sizes.end(), 1) > 0
-                                     : too_many_classes(classes);
+  return targets.numbers.rows() <= 3 ? lone_points(classes) > 0 : too_many_classes(classes);
 }
 
 /// The sampler refers to `measurement`.

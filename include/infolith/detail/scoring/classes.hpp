@@ -45,6 +45,15 @@ namespace infolith::detail {
   return *std::max_element(classes.begin(), classes.end()) + 1;
 }
 
+/// How many points are alone in their classes.
+[[nodiscard]] inline Index lone_points(const Indices& classes) {
+  Indices sizes(to_size(class_count(classes)));
+  for (const Index label : classes) {
+    ++at(sizes, label);
+  }
+  return std::count(sizes.begin(), sizes.end(), 1);
+}
+
 /// Cells lose information. If halving them along every axis at least halves that loss, what is left
 /// is at most what the last such halving gained; half as much again allows for a slower fall.
 inline constexpr double cell_loss_factor = 1.5;
@@ -154,12 +163,7 @@ class TargetCells {
 [[nodiscard]] inline bool many_lone_points(const Indices& classes) {
   constexpr Index always_few = 4;
   constexpr Index points_per_lone_one = 20;
-  Indices sizes(to_size(class_count(classes)));
-  for (const Index label : classes) {
-    ++at(sizes, label);
-  }
-  return std::count(sizes.begin(), sizes.end(), 1) >
-         std::max(always_few, std::ssize(classes) / points_per_lone_one);
+  return lone_points(classes) > std::max(always_few, std::ssize(classes) / points_per_lone_one);
 }
 
 /// The halvings that cut a sample into about the square root of its effective size.
