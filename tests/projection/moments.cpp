@@ -26,6 +26,7 @@ TEST_CASE("Jaynes's die with mean 4.5") {
   CHECK_THAT(match_moments(die, face, 5, {.radius = 0.5}).cost, WithinAbs(loaded.cost, 1e-9));
   CHECK(match_moments(die, face, 4, {.radius = 0.6}).cost < 1e-15);
   CHECK_THAT(match_moments(die, face, 6).cost, WithinAbs(std::log(6), 1e-8));
+  CHECK(match_moments(die, face, 6 + 1e-12).status == MomentStatus::solved);
   CHECK(match_moments(die, face, 6.000001).status == MomentStatus::infeasible);
   CHECK(!match_moments(die, face, 7, {.radius = 0.5}).distribution);
   CHECK(match_moments(die, face, 5.9, {.max_iterations = 1}).status == MomentStatus::not_converged);

@@ -13,7 +13,7 @@ enum class Norm {
 struct MomentOptions {
   double radius = 0;  ///< How far the moments may lie from the target, in `norm`.
   Norm norm = Norm::euclidean;
-  /// The result is the projection for a target this near, as a share of each statistic's spread.
+  /// How far each moment may miss, as a share of its statistic's spread near the target.
   double tolerance = 1e-9;
   Index max_iterations = 500;
   ProgressCallback progress{};

@@ -41,7 +41,7 @@ INFOLITH_ENGINE void check_moment_problem(const Checks& check, const Eigen::Vect
 /// `offsets` has a row of statistics minus their targets for each point. The distribution in the
 /// result is the points' new weights.
 [[nodiscard]] INFOLITH_ENGINE MomentProjection<Eigen::VectorXd> tilt_points(
-    Eigen::MatrixXd offsets, Eigen::VectorXd log_weights, const Eigen::VectorXd& target,
+    Columns offsets, Eigen::VectorXd log_weights, const Eigen::VectorXd& target,
     const MomentOptions& options);
 
 [[nodiscard]] INFOLITH_ENGINE MomentProjection<Gaussian> tilt_gaussian(
@@ -68,7 +68,7 @@ template <FiniteDistribution P, std::invocable<const LatentOf<P>&> Statistics,
 
   const Eigen::VectorXd& weights = p.weights();
   std::vector<Index> positions;
-  Eigen::MatrixXd offsets(std::count_if(weights.data(), weights.data() + weights.size(),
+  detail::Columns offsets(std::count_if(weights.data(), weights.data() + weights.size(),
                                         [](double weight) { return weight > 0; }),
                           goal.size());
   Eigen::VectorXd log_weights(offsets.rows());

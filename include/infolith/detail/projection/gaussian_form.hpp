@@ -40,6 +40,8 @@ class GaussianForm : public std::enable_shared_from_this<GaussianForm> {
  public:
   virtual ~GaussianForm() = default;
   [[nodiscard]] virtual double log_det_precision() const = 0;
+  /// A standard deviation of one coordinate, alone or given the others, whichever is at hand.
+  [[nodiscard]] virtual double typical_deviation(Index j) const = 0;
   [[nodiscard]] virtual Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const = 0;
   [[nodiscard]] virtual Eigen::VectorXd precision_times(const Eigen::VectorXd& x) const = 0;
   [[nodiscard]] virtual Eigen::VectorXd from_standard(const Eigen::VectorXd& z) const = 0;

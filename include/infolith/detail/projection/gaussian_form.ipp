@@ -18,6 +18,9 @@ class CovarianceForm final : public GaussianForm {
   [[nodiscard]] double log_det_precision() const override {
     return -2 * factor_.matrixLLT().diagonal().array().log().sum();
   }
+  [[nodiscard]] double typical_deviation(Index j) const override {
+    return std::sqrt(covariance_(j, j));
+  }
   [[nodiscard]] Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const override {
     return covariance_ * x;
   }
@@ -65,6 +68,9 @@ class PrecisionForm final : public GaussianForm {
   }
 
   [[nodiscard]] double log_det_precision() const override { return log_det_; }
+  [[nodiscard]] double typical_deviation(Index j) const override {
+    return 1 / std::sqrt(precision_.coeff(j, j));
+  }
   [[nodiscard]] Eigen::VectorXd covariance_times(const Eigen::VectorXd& x) const override {
     return factor_.solve(x);
   }

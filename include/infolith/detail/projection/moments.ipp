@@ -1,169 +1,214 @@
 #pragma once
 
-#include <algorithm>
-#include <span>
-#include <vector>
-
 #include <infolith/detail/projection/moment_dual.hpp>
 #include <infolith/projection/moments.hpp>
 
 namespace infolith::detail {
 
-// Every product goes through these two, since each form of one is slow to compile.
-[[nodiscard]] inline Eigen::VectorXd matrix_times(const Eigen::MatrixXd& a,
-                                                  const Eigen::VectorXd& x) {
-  return a * x;
-}
-[[nodiscard]] inline Eigen::VectorXd transposed_times(const Eigen::MatrixXd& a,
-                                                      const Eigen::VectorXd& x) {
-  return a.transpose() * x;
-}
+/// The share of the magnitudes in a sum by which rounding may move it.
+inline constexpr double moment_rounding = 64 * epsilon;
 
 /// A statistic that is constant but for rounding must not be scaled up until that matters.
 [[nodiscard]] inline double moment_scale(double spread, double magnitude) {
-  const double scale = std::max(spread, 1e-5 * std::abs(magnitude));
-  return scale > 0 ? scale : 1;
+  return std::max(spread, 1e-5 * std::abs(magnitude));
 }
 
-/// How far a statistic lies from its target at ordinary points, so that a far one cannot loosen the
-/// tolerance. Far points on both sides may share the weight, and their rounding then sets a floor.
-[[nodiscard]] inline double ordinary_spread(std::span<const double> offsets) {
-  constexpr double most_medians = 10;
-  constexpr double floor_for_rounding = 1e-5;
-  constexpr double floor_for_overflow = 1e-30;
-  std::vector<double> sizes;
-  double above = 0;
-  double below = 0;
-  for (const double offset : offsets) {
-    above = std::max(above, offset);
-    below = std::max(below, -offset);
-    if (offset != 0) {
-      sizes.push_back(std::abs(offset));
-    }
-  }
-  if (sizes.empty()) {
-    return 0;
-  }
-  const auto median = sizes.begin() + (std::ssize(sizes) - 1) / 2;
-  std::nth_element(sizes.begin(), median, sizes.end());
-  const auto [nearer, farthest] = std::minmax(above, below);
-  return std::max({std::min(farthest, most_medians * *median), floor_for_rounding * nearer,
-                   floor_for_overflow * farthest});
+/// The sum of |matrix(i, column) x[i]|.
+[[nodiscard]] inline double absolute_dot(const Columns& matrix, Index column,
+                                         const Eigen::VectorXd& x) {
+  return flat(matrix.col(column)).cwiseProduct(x).cwiseAbs().sum();
 }
 
 /// Weighted points, tilted by their statistics.
 class TiltedPoints final : public TiltedFamily {
  public:
-  TiltedPoints(Eigen::MatrixXd offsets, Eigen::VectorXd log_weights, const Eigen::VectorXd& target)
-      : offsets_(std::move(offsets)), log_weights_(std::move(log_weights)) {
-    scales.resize(target.size());
-    for (Index k = 0; k < scales.size(); ++k) {
-      const Eigen::VectorXd column = offsets_.col(k);
-      scales[k] = moment_scale(ordinary_spread({column.data(), to_size(column.size())}), target[k]);
-      offsets_.col(k) /= scales[k];
-    }
+  TiltedPoints(Columns offsets, Eigen::VectorXd log_weights, const Eigen::VectorXd& target,
+               double tolerance)
+      : offsets_(std::move(offsets)), tolerance_(tolerance) {
+    const Eigen::VectorXd units = filled_vector(target.size(), [&](Index k) {
+      const Magnitudes sizes = magnitudes_of(offsets_, k);
+      spreads_.push_back(spread_of(sizes, target[k]));
+      const double unit = std::max(spreads_.back().most, 1e-100 * sizes.greatest);  // no overflow
+      return unit > 0 ? unit : 1;
+    });
+    terms = offsets_;
+    divide_by(units);
+    start = std::move(log_weights);
   }
 
-  [[nodiscard]] Eigen::VectorXd weights(const Eigen::VectorXd& lambda) const {
-    const Eigen::VectorXd logs = log_weights_ + matrix_times(offsets_, lambda);
-    const Eigen::VectorXd relative = exp_or_zero(logs.array() - logs.maxCoeff());
-    return relative / relative.sum();
+  [[nodiscard]] static Eigen::VectorXd weights(const Tilt& tilt) {
+    return exp_or_zero(tilt.state.array());
   }
 
-  [[nodiscard]] Expansion cumulant(const Eigen::VectorXd& lambda,
-                                   bool with_derivatives) const override {
-    Expansion result{
-        log_sum_exp(Eigen::VectorXd(log_weights_ + matrix_times(offsets_, lambda))), {}, {}};
-    if (with_derivatives) {
-      const Eigen::VectorXd tilted = weights(lambda);
-      result.gradient = transposed_times(offsets_, tilted);
-      result.hessian = covariance(tilted, result.gradient);
-    }
-    return result;
+  [[nodiscard]] Eigen::VectorXd recombine(const Tilt& tilt) override {
+    return eliminate_above(far, weights(tilt).cwiseSqrt(), tilt.lambda);
   }
 
-  [[nodiscard]] Hyperplane hyperplane(const Eigen::VectorXd& lambda) const override {
-    return {lambda, matrix_times(offsets_, lambda).maxCoeff()};
+  [[nodiscard]] Tilt moved(const Tilt& from, const Eigen::VectorXd& step) const override {
+    Tilt tilt{from.lambda + step, from.state + matrix_times(terms, step)};
+    tilt.state.array() -= tilt.state.maxCoeff();  // first, or it could swallow the next term
+    tilt.state.array() -= log_sum_exp(tilt.state);
+    const Eigen::VectorXd tilted = weights(tilt);
+    tilt.cost = dot(tilted, tilt.state) - dot(tilted, start);
+    tilt.gradient = transposed_times(terms, tilted);
+    tilt.misses = transposed_times(offsets_, tilted);
+    tilt.allowances = filled_vector(offsets_.cols(), [&](Index k) {
+      const double distance = absolute_dot(offsets_, k, tilted);
+      return tolerance_ * std::clamp(distance, at(spreads_, k).least, at(spreads_, k).most) +
+             moment_rounding * distance;
+    });
+    return tilt;
   }
 
- private:
-  [[nodiscard]] Eigen::MatrixXd covariance(const Eigen::VectorXd& tilted,
-                                           const Eigen::VectorXd& mean) const {
-    Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(mean.size(), mean.size());
-    const Chunks chunks{offsets_.rows(), 512};
+  [[nodiscard]] double rise(const Tilt& from, const Eigen::VectorXd& step) const override {
+    return log_sum_exp(Eigen::VectorXd(from.state + matrix_times(terms, step)));
+  }
+
+  [[nodiscard]] Columns hessian(const Tilt& tilt) const override {
+    const Eigen::VectorXd tilted = weights(tilt);
+    Columns sum = Columns::Zero(terms.cols(), terms.cols());
+    const Chunks chunks{terms.rows(), 512};
     for (Index chunk = 0; chunk < chunks.count(); ++chunk) {
       const auto [begin, size] = chunks[chunk];
-      Eigen::MatrixXd centred(mean.size(), size);
+      Columns centred(terms.cols(), size);
       for (Index point = 0; point < size; ++point) {
         const double root = std::sqrt(tilted[begin + point]);
-        for (Index k = 0; k < mean.size(); ++k) {
-          centred(k, point) = (offsets_(begin + point, k) - mean[k]) * root;
+        for (Index k = 0; k < terms.cols(); ++k) {
+          centred(k, point) = (terms(begin + point, k) - tilt.gradient[k]) * root;
         }
       }
       sum.selfadjointView<Eigen::Lower>().rankUpdate(centred);
     }
-    return sum.selfadjointView<Eigen::Lower>();
+    return sum;
   }
 
-  Eigen::MatrixXd offsets_;
-  Eigen::VectorXd log_weights_;
-};
-
-/// A Gaussian, tilted by linear statistics of the given covariance and mean offset.
-class TiltedGaussian final : public TiltedFamily {
- public:
-  TiltedGaussian(const Eigen::MatrixXd& covariance, const Eigen::VectorXd& offset,
-                 const Eigen::VectorXd& magnitudes) {
-    scales = filled_vector(offset.size(), [&](Index k) {
-      return moment_scale(std::sqrt(std::abs(covariance(k, k))), magnitudes[k]);
-    });
-    covariance_ = filled_matrix(scales.size(), scales.size(), [&](Index i, Index j) {
-      return covariance(i, j) / (scales[i] * scales[j]);
-    });
-    offset_ = offset.cwiseQuotient(scales);
-    // Gram-Schmidt on the covariance leaves the combinations of statistics that cannot vary.
-    std::vector<Eigen::VectorXd> varying;
-    for (Index j = 0; j < offset_.size(); ++j) {
-      Eigen::VectorXd combination = Eigen::VectorXd::Unit(offset_.size(), j);
-      for (int pass = 0; pass < 2; ++pass) {
-        const Eigen::VectorXd pulled = matrix_times(covariance_, combination);
-        for (const Eigen::VectorXd& earlier : varying) {
-          combination -= earlier.dot(pulled) * earlier;
-        }
-      }
-      const double variance = combination.dot(matrix_times(covariance_, combination));
-      if (variance > 1e-14 * combination.cwiseAbs2().dot(covariance_.diagonal())) {
-        varying.emplace_back(combination / std::sqrt(variance));
-      } else {
-        constant_.push_back({j, std::move(combination)});
-      }
-    }
-  }
-
-  [[nodiscard]] Expansion cumulant(const Eigen::VectorXd& lambda,
-                                   bool /*with_derivatives*/) const override {
-    const Eigen::VectorXd shift = matrix_times(covariance_, lambda);
-    return {lambda.dot(Eigen::VectorXd(offset_ + 0.5 * shift)), offset_ + shift, covariance_};
-  }
-
-  /// The part of `lambda` along the constant combinations; any other direction is unbounded.
-  [[nodiscard]] Hyperplane hyperplane(const Eigen::VectorXd& lambda) const override {
-    Eigen::VectorXd direction = Eigen::VectorXd::Zero(lambda.size());
-    for (const Constant& constant : constant_) {
-      direction += lambda[constant.last] * constant.combination;
-    }
-    return {direction, direction.dot(offset_)};
+  [[nodiscard]] Hyperplane hyperplane(const Tilt& tilt) const override {
+    const Eigen::VectorXd normal = matrix_times(basis, tilt.lambda).cwiseAbs();
+    return {tilt.lambda,
+            matrix_times(terms, tilt.lambda).maxCoeff() + 0.5 * dot(normal, tilt.allowances)};
   }
 
  private:
-  struct Constant {
-    Index last;  ///< The statistic that only this combination holds, with coefficient 1.
-    Eigen::VectorXd combination;
+  /// Beyond this many units, a point's square would take half the digits of the others' covariance.
+  static constexpr double far = 1e4;
+
+  /// The range of the distances from the target of which the tolerance is a share.
+  struct Spread {
+    double least;
+    double most;
   };
 
-  Eigen::MatrixXd covariance_;
-  Eigen::VectorXd offset_;
-  std::vector<Constant> constant_;
+  /// Far points must not loosen the tolerance, even if they are most of the points. Nor must one
+  /// that all but hits the target tighten it beyond the target's own digits.
+  [[nodiscard]] static Spread spread_of(const Magnitudes& sizes, double target) {
+    const double ordinary = std::min(sizes.greatest, 10 * sizes.quartile);
+    const double least = std::max(sizes.least, std::min(std::abs(target), ordinary));
+    return {moment_scale(least, target), moment_scale(std::min(ordinary, 1e3 * least), target)};
+  }
+
+  Columns offsets_;
+  std::vector<Spread> spreads_;
+  double tolerance_;
+};
+
+/// A Gaussian, tilted by linear statistics. Which of their combinations cannot vary depends on the
+/// rows alone, since the covariance is positive definite; it only decides the order of elimination.
+class TiltedGaussian final : public TiltedFamily {
+ public:
+  /// `statistics` has a column of coefficients for each statistic.
+  TiltedGaussian(const GaussianParts& parts, Columns statistics, Eigen::VectorXd target,
+                 const MomentOptions& options)
+      : statistics_(std::move(statistics)), target_(std::move(target)) {
+    start = parts.mean;
+    Eigen::VectorXd held = parts.mean;
+    Eigen::VectorXd deviations = Eigen::VectorXd::Zero(held.size());
+    for (Index place = 0; place < std::ssize(parts.free); ++place) {
+      held[at(parts.free, place)] = 0;
+      deviations[at(parts.free, place)] = parts.form->typical_deviation(place);
+    }
+    const Index count = target_.size();
+    terms = filled_matrix(held.size(), count,
+                          [&](Index j, Index k) { return statistics_(j, k) * deviations[j]; });
+    const Eigen::VectorXd units = filled_vector(count, [&](Index k) {
+      const double quartile = magnitudes_of(terms, k).quartile;
+      return quartile > 0 ? quartile : 1;
+    });
+    // A wide prior must not excuse a contradiction, so the targets' own sizes limit the tolerance.
+    slack_ = filled_vector(count, [&](Index k) {
+      const double size = std::abs(target_[k]) + absolute_dot(statistics_, k, held);
+      return options.tolerance * moment_scale(std::min(units[k], size + options.radius), size);
+    });
+    allowances_ = filled_vector(
+        count, [&](Index k) { return slack_[k] > 0 ? slack_[k] : options.tolerance * units[k]; });
+
+    divide_by(units);
+    eliminate_above(0, Eigen::VectorXd::Ones(held.size()), Eigen::VectorXd::Zero(count));
+    const Eigen::VectorXd rest = transposed_times(statistics_, held) - target_;
+    constants_ = filled_vector(count, [&](Index k) { return settle(k, rest); });
+    combined_ = filled_matrix(held.size(), count, [&](Index j, Index k) {
+      return deviations[j] > 0 ? terms(j, k) / deviations[j] : 0;
+    });
+    shifts_ = combined_;
+    covariance_.resize(count, count);
+    for (Index k = 0; k < count; ++k) {
+      const Eigen::VectorXd shift = parts.covariance_times(combined_.col(k));
+      shifts_.col(k) = shift;
+      covariance_.col(k) = transposed_times(combined_, shift);
+    }
+  }
+
+  [[nodiscard]] Tilt moved(const Tilt& from, const Eigen::VectorXd& step) const override {
+    Tilt tilt{from.lambda + step, from.state + matrix_times(shifts_, step)};
+    tilt.cost = 0.5 * dot(tilt.lambda, matrix_times(covariance_, tilt.lambda));
+    // Chasing a narrow combination's rounding would keep disturbing the wide ones.
+    tilt.gradient = filled_vector(target_.size(), [&](Index k) {
+      const double mean = dot(combined_.col(k), tilt.state) + constants_[k];
+      return std::abs(mean) > 4 * epsilon * absolute_dot(combined_, k, tilt.state) ? mean : 0;
+    });
+    tilt.misses = transposed_times(statistics_, tilt.state) - target_;
+    tilt.allowances = filled_vector(target_.size(), [&](Index k) {
+      return allowances_[k] + moment_rounding * absolute_dot(statistics_, k, tilt.state);
+    });
+    return tilt;
+  }
+
+  [[nodiscard]] double rise(const Tilt& from, const Eigen::VectorXd& step) const override {
+    return dot(step, from.gradient) + 0.5 * dot(step, matrix_times(covariance_, step));
+  }
+
+  [[nodiscard]] Columns hessian(const Tilt& /*tilt*/) const override { return covariance_; }
+
+  /// The part of lambda along the constant combinations; any other direction is unbounded.
+  [[nodiscard]] Hyperplane hyperplane(const Tilt& tilt) const override {
+    const Eigen::VectorXd direction = filled_vector(
+        target_.size(), [&](Index k) { return covariance_(k, k) == 0 ? tilt.lambda[k] : 0; });
+    const Eigen::VectorXd normal = matrix_times(basis, direction).cwiseAbs();
+    return {direction, dot(direction, constants_) + 0.5 * dot(normal, slack_)};
+  }
+
+ private:
+  /// Scales combination `k` to about 1 and returns its constant part, given the statistics' `rest`.
+  /// If it cannot vary and is 0 within the tolerance, its own statistic is allowed that miss.
+  double settle(Index k, const Eigen::VectorXd& rest) {
+    const double constant = dot(basis.col(k), rest);
+    const double spread = magnitudes_of(terms, k).greatest;
+    if (spread == 0 && std::abs(constant) <= absolute_dot(basis, k, slack_)) {
+      allowances_[k] += std::abs(constant / basis(k, k));
+      return 0;
+    }
+    const double unit = spread > 0 ? spread : std::abs(constant);
+    divide(k, unit);
+    return constant / unit;
+  }
+
+  Columns statistics_;
+  Eigen::VectorXd target_;
+  Eigen::VectorXd slack_;       ///< How far each target may be moved to remove a contradiction.
+  Eigen::VectorXd allowances_;  ///< Before rounding.
+  Columns combined_;            ///< Each combination's coefficients of the free coordinates.
+  Eigen::VectorXd constants_;   ///< What the held coordinates and the targets add to each.
+  Columns shifts_;              ///< How each multiplier moves the mean.
+  Columns covariance_;
 };
 
 INFOLITH_ENGINE void check_moment_problem(const Checks& check, const Eigen::VectorXd& target,
@@ -176,33 +221,31 @@ INFOLITH_ENGINE void check_moment_problem(const Checks& check, const Eigen::Vect
   check.at_least("max_iterations", options.max_iterations, 1);
 }
 
-/// `tilt` makes the distribution from the scaled multipliers.
-template <class Tilt>
-[[nodiscard]] auto solve_moments(const TiltedFamily& family, const Eigen::VectorXd& target,
-                                 const MomentOptions& options, const Tilt& tilt) {
+/// `distribution_of` makes the distribution from the final tilt.
+template <class Make>
+[[nodiscard]] auto solve_moments(TiltedFamily& family, const Eigen::VectorXd& target,
+                                 const MomentOptions& options, const Make& distribution_of) {
   MomentDual dual(family, options);
-  MomentProjection<decltype(tilt(target))> result{.status = dual.solve()};
+  const Tilt& tilt = dual.tilt();
+  MomentProjection<decltype(distribution_of(tilt))> result{.status = dual.solve()};
   const bool infeasible = result.status == MomentStatus::infeasible;
-  const Eigen::VectorXd lambda =
-      infeasible ? family.hyperplane(dual.lambda()).direction : dual.lambda();
   result.iterations = dual.iterations();
-  result.multipliers = lambda.cwiseQuotient(family.scales);
+  result.multipliers =
+      matrix_times(family.basis, infeasible ? family.hyperplane(tilt).direction : tilt.lambda);
   if (result.status == MomentStatus::solved) {
-    const Expansion cumulant = family.cumulant(lambda, true);
-    result.distribution = tilt(lambda);
-    result.cost = std::max(0.0, lambda.dot(cumulant.gradient) - cumulant.value);
-    result.moments = target + cumulant.gradient.cwiseProduct(family.scales);
+    result.distribution = distribution_of(tilt);
+    result.cost = std::max(0.0, tilt.cost);
+    result.moments = target + tilt.misses;
   }
   return result;
 }
 
-INFOLITH_ENGINE MomentProjection<Eigen::VectorXd> tilt_points(Eigen::MatrixXd offsets,
+INFOLITH_ENGINE MomentProjection<Eigen::VectorXd> tilt_points(Columns offsets,
                                                               Eigen::VectorXd log_weights,
                                                               const Eigen::VectorXd& target,
                                                               const MomentOptions& options) {
-  const TiltedPoints family(std::move(offsets), std::move(log_weights), target);
-  return solve_moments(family, target, options,
-                       [&](const Eigen::VectorXd& lambda) { return family.weights(lambda); });
+  TiltedPoints family(std::move(offsets), std::move(log_weights), target, options.tolerance);
+  return solve_moments(family, target, options, TiltedPoints::weights);
 }
 
 INFOLITH_ENGINE MomentProjection<Gaussian> tilt_gaussian(const Checks& check, const Gaussian& p,
@@ -214,19 +257,11 @@ INFOLITH_ENGINE MomentProjection<Gaussian> tilt_gaussian(const Checks& check, co
   check.size("each row of constraints", rows.cols(), p.dimension());
   check.all_finite("constraints", rows);
 
-  Gaussian tilted = p;
-  GaussianParts& parts = PartsAccess::of(tilted);
-  Eigen::MatrixXd covariance(rows.rows(), rows.rows());
-  for (Index k = 0; k < rows.rows(); ++k) {
-    covariance.col(k) = matrix_times(rows, parts.covariance_times(rows.row(k)));
-  }
-  const Eigen::VectorXd magnitudes = matrix_times(rows.cwiseAbs(), p.mean().cwiseAbs());
-  const TiltedGaussian family(covariance, matrix_times(rows, p.mean()) - target,
-                              magnitudes.cwiseMax(target.cwiseAbs()));
-  return solve_moments(family, target, options, [&](const Eigen::VectorXd& lambda) {
-    const Eigen::VectorXd multipliers = lambda.cwiseQuotient(family.scales);
-    parts.mean += parts.covariance_times(transposed_times(rows, multipliers));
-    return std::move(tilted);
+  TiltedGaussian family(PartsAccess::of(p), rows.transpose(), target, options);
+  return solve_moments(family, target, options, [&](const Tilt& tilt) {
+    Gaussian tilted = p;
+    PartsAccess::of(tilted).mean = tilt.state;
+    return tilted;
   });
 }
 
