@@ -8,44 +8,65 @@ namespace infolith {
 namespace detail {
 
 /// An objective whose gain is a function of the item's next Cholesky pivot.
-template <double (*gain_at)(const SelectedCholesky&, Index)>
+template <double (*gain_at)(double remaining, double ridge)>
 class PivotObjective {
  public:
   [[nodiscard]] bool submodular() const { return true; }
   [[nodiscard]] Index item_count() const { return cholesky_.size(); }
   [[nodiscard]] double value() const { return value_; }
-  [[nodiscard]] double gain(Index item) const { return gain_at(cholesky_, item); }
-
-  [[nodiscard]] double group_gain(Items items) const {
-    PivotObjective group(cholesky_.restricted(items));
-    for (Index member = 0; member < group.item_count(); ++member) {
-      group.add(member);
-    }
-    return group.value();
+  [[nodiscard]] double gain(Index item) const {
+    const double remaining = cholesky_.remaining(item);
+    return gain_at(remaining, cholesky_.ridge(item));
   }
+  [[nodiscard]] double group_gain(Items items) const { return group(items).value_; }
 
   void add(Index item) {
     const double gained = gain(item);
+    const double margin = item_margin(item);
     cholesky_.eliminate(item);
     value_ += gained;
+    margin_ += margin;
+  }
+
+  /// How far the true value, or the true gain of some items, may lie above the computed one.
+  friend double lost_to_rounding(const PivotObjective& objective) { return objective.margin_; }
+  friend double lost_to_rounding(const PivotObjective& objective, Items items) {
+    return items.size() == 1 ? objective.item_margin(items[0]) : objective.group(items).margin_;
   }
 
  protected:
   explicit PivotObjective(SelectedCholesky cholesky) : cholesky_(std::move(cholesky)) {}
 
  private:
+  /// A remaining diagonal that counts as 0 may be as large as its doubt, and be off by as much
+  /// again.
+  [[nodiscard]] double item_margin(Index item) const {
+    const double remaining = cholesky_.remaining(item);
+    const double doubt = 2 * cholesky_.doubt(item);
+    const double ridge = cholesky_.ridge(item);
+    const bool negligible = doubt <= 1e-10 * (remaining + ridge);
+    return negligible ? 0 : gain_at(remaining + doubt, ridge) - gain_at(remaining, ridge);
+  }
+
+  [[nodiscard]] PivotObjective group(Items items) const {
+    PivotObjective result(cholesky_.restricted(items));
+    for (Index member = 0; member < result.item_count(); ++member) {
+      result.add(member);
+    }
+    return result;
+  }
+
   SelectedCholesky cholesky_;
   double value_ = 0;
+  double margin_ = 0;
 };
 
-inline double log_pivot(const SelectedCholesky& cholesky, Index item) {
-  const double remaining = cholesky.remaining(item);
-  return std::log(remaining + cholesky.ridge(item));
-}
+inline double log_pivot(double remaining, double ridge) { return std::log(remaining + ridge); }
 
-inline double pivot_information(const SelectedCholesky& cholesky, Index item) {
-  const double remaining = cholesky.remaining(item);
-  return 0.5 * std::log1p(remaining / cholesky.ridge(item));
+/// The ratio overflows long before its logarithm does.
+inline double pivot_information(double remaining, double ridge) {
+  const double ratio = remaining / ridge;
+  return 0.5 * (ratio < infinity ? std::log1p(ratio) : std::log(remaining) - std::log(ridge));
 }
 
 }  // namespace detail

@@ -8,11 +8,15 @@
 
 namespace infolith::detail {
 
-/// A symmetric matrix that is read a column or an entry at a time.
+/// A symmetric matrix K that is read a column or an entry at a time. If K is F F', its entries may
+/// have lost what tells the rows of F apart, so F is read instead of its columns.
 struct SymmetricSource {
   Index size = 0;
   std::function<double(Index, Index)> entry;
-  std::function<Eigen::VectorXd(Index)> column;
+  std::function<Eigen::VectorXd(Index)> column{};
+  std::function<Eigen::VectorXd(Index)> factor_row{};
+  /// F times the leading entries of a vector.
+  std::function<Eigen::VectorXd(const Eigen::VectorXd&)> factor_times{};
 };
 
 template <class Scalar>
@@ -29,24 +33,31 @@ template <class Scalar>
 /// The matrix F F', which is never formed.
 template <class Scalar>
 [[nodiscard]] SymmetricSource source_of_factor(const StridedMatrix<Scalar>& factor) {
-  const auto entry = [rows = factor.transposed()](Index i, Index j) {
+  const auto rows = factor.transposed();
+  const auto entry = [rows](Index i, Index j) {
     return (rows.column(i).template cast<double>() * rows.column(j).template cast<double>()).sum();
   };
-  const auto column = [factor, entry](Index index) {
+  const auto row = [rows](Index i) -> Eigen::VectorXd {
+    return rows.column(i).template cast<double>();
+  };
+  const auto times = [factor, rows](const Eigen::VectorXd& x) {
     if (factor.row_step != 1) {
-      return filled_vector(factor.rows, [&](Index row) { return entry(row, index); });
+      return filled_vector(factor.rows, [&](Index i) {
+        return (rows.column(i).template cast<double>() * x.array().head(factor.columns)).sum();
+      });
     }
     Eigen::VectorXd result = Eigen::VectorXd::Zero(factor.rows);
     for (Index k = 0; k < factor.columns; ++k) {
-      result.array() += factor(index, k) * factor.packed_column(k).template cast<double>();
+      result.array() += x[k] * factor.packed_column(k).template cast<double>();
     }
     return result;
   };
-  return {factor.rows, entry, column};
+  return {factor.rows, entry, {}, row, times};
 }
 
 /// The Cholesky factorisation of K + diag(ridge), one chosen pivot at a time. Step k takes O(n k)
 /// and reads one column of K, so K is checked only where it is read. Copies share their columns.
+/// Given F, it orthogonalises the rows of [F, sqrt(ridge)] instead, which keeps twice the digits.
 class SelectedCholesky {
  public:
   INFOLITH_ENGINE SelectedCholesky(const Checks& check, std::string_view name,
@@ -58,10 +69,19 @@ class SelectedCholesky {
   /// The diagonal of K's Schur complement, without the ridge; 0 where it is lost in rounding.
   [[nodiscard]] double remaining(Index item) const {
     check_.index("item", item, size());
-    return remaining_[item] > resolution * shared_->diagonal[item] ? remaining_[item] : 0;
+    return remaining_[item] > doubt(item) ? remaining_[item] : 0;
   }
 
-  /// The factor's newest column.
+  /// How far rounding may have moved that diagonal entry.
+  [[nodiscard]] double doubt(Index item) const {
+    if (!shared_->source.factor_row) {
+      return resolution * levels_[item];
+    }
+    const double blur = resolution * std::sqrt(levels_[item]);  // of the row's length
+    return blur * (std::sqrt(measured_[item]) + blur);
+  }
+
+  /// The factor's newest column, for a source that has columns.
   [[nodiscard]] const Eigen::VectorXd& last_column() const { return *columns_.back(); }
 
   /// Pivots on `item`. An item that the others determine changes nothing.
@@ -80,12 +100,22 @@ class SelectedCholesky {
   };
 
   [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd checked_column(Index item) const;
+  INFOLITH_ENGINE void pivot_on_column(Index item);
+  INFOLITH_ENGINE void pivot_on_row(Index item);
+  INFOLITH_ENGINE void subtract(Index item, double pivot, const Eigen::VectorXd& column);
+  [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd residual_row(Index item) const;
+  [[nodiscard]] INFOLITH_ENGINE SymmetricSource rows_of(std::span<const Index> items) const;
+  [[nodiscard]] INFOLITH_ENGINE SymmetricSource block_of(std::span<const Index> items) const;
 
   Checks check_;
   std::string_view name_;
   std::shared_ptr<const Shared> shared_;
   Eigen::VectorXd remaining_;
+  Eigen::VectorXd levels_;  ///< The greatest diagonal entry whose rounding has reached each item.
+  Eigen::VectorXd
+      measured_;  ///< `remaining_` when it was last worked out from the item's row of F.
   std::vector<Index> pivots_;
+  /// Of the Cholesky factor or, given F, orthonormal ones that span the pivots' rows.
   std::vector<std::shared_ptr<const Eigen::VectorXd>> columns_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <infolith/detail/numeric/contiguous.hpp>
 #include <infolith/detail/numeric/partial_cholesky.hpp>
 
 namespace infolith::detail {
@@ -12,10 +13,31 @@ INFOLITH_ENGINE SelectedCholesky::SelectedCholesky(const Checks& check, std::str
     check.that(remaining_[i] >= 0 && remaining_[i] < infinity, name,
                " must have a finite diagonal of at least 0, but has ", remaining_[i], " at ", i);
   }
+  levels_ = remaining_;
+  if (source.factor_row) {
+    measured_ = remaining_;
+  }
   shared_ = std::make_shared<Shared>(Shared{std::move(source), remaining_, std::move(ridge)});
 }
 
 INFOLITH_ENGINE void SelectedCholesky::eliminate(Index item) {
+  check_.index("item", item, size());
+  if (shared_->source.factor_row) {
+    pivot_on_row(item);
+  } else {
+    pivot_on_column(item);
+  }
+}
+
+INFOLITH_ENGINE void SelectedCholesky::subtract(Index item, double pivot,
+                                                const Eigen::VectorXd& column) {
+  const double carried = pivot > 0 ? levels_[item] / pivot : 0;
+  remaining_ = (remaining_ - column.cwiseAbs2()).cwiseMax(0.0);
+  levels_ = levels_.cwiseMax(carried * column.cwiseAbs2());
+  pivots_.push_back(item);
+}
+
+INFOLITH_ENGINE void SelectedCholesky::pivot_on_column(Index item) {
   const double left = remaining(item);
   Eigen::VectorXd column = checked_column(item);
   // Four columns a pass, since the time goes into memory traffic.
@@ -28,24 +50,79 @@ INFOLITH_ENGINE void SelectedCholesky::eliminate(Index item) {
     column -= term(k);
   }
   column *= left > 0 ? 1 / std::sqrt(left + ridge(item)) : 0;
-  Eigen::VectorXd next = remaining_ - column.cwiseAbs2();
   // After a tiny pivot, rounding alone can drive the others below 0.
-  if (left > 1e-4 * shared_->diagonal[item]) {
-    check_.that((next + 1e-2 * shared_->diagonal).minCoeff() >= 0, name_,
+  if (left > 1e-4 * levels_[item]) {
+    check_.that((remaining_ - column.cwiseAbs2() + 1e-2 * levels_).minCoeff() >= 0, name_,
                 " must be positive semidefinite, but item ", item, " shows that it is not");
   }
-  pivots_.push_back(item);
+  subtract(item, left + ridge(item), column);
   columns_.push_back(std::make_shared<const Eigen::VectorXd>(std::move(column)));
-  remaining_ = next.cwiseMax(0.0);
+}
+
+/// The part of an item's row that the pivots' rows do not span. It has an entry for each column of
+/// F, one for each pivot's ridge, and a last one, 0, for its own.
+INFOLITH_ENGINE Eigen::VectorXd SelectedCholesky::residual_row(Index item) const {
+  const Eigen::VectorXd given = shared_->source.factor_row(item);
+  Eigen::VectorXd row = Eigen::VectorXd::Zero(given.size() + std::ssize(columns_) + 1);
+  std::copy(given.begin(), given.end(), row.data());
+  // A pass leaves the rounding of what it took off, which the next takes off in turn.
+  for (double before = infinity; sum_of_squares(row) < 0.01 * before;) {
+    before = sum_of_squares(row);
+    for (const auto& unit : columns_) {
+      add_scaled(row.head(unit->size()), -dot(*unit, row.head(unit->size())), *unit);
+    }
+  }
+  return row;
+}
+
+INFOLITH_ENGINE void SelectedCholesky::pivot_on_row(Index item) {
+  if (remaining(item) == 0) {
+    return;
+  }
+  Eigen::VectorXd unit = residual_row(item);
+  unit[unit.size() - 1] = std::sqrt(ridge(item));
+  const double pivot = sum_of_squares(unit);
+  unit /= std::sqrt(pivot);
+  subtract(item, pivot, shared_->source.factor_times(unit));
+  columns_.push_back(std::make_shared<const Eigen::VectorXd>(std::move(unit)));
+  // As in a pivoted QR factorisation, a length that has mostly cancelled is measured afresh.
+  for (Index i = 0; i < size(); ++i) {
+    if (remaining_[i] + ridge(i) < 1e-4 * measured_[i] && measured_[i] > doubt(i)) {
+      remaining_[i] = measured_[i] = sum_of_squares(residual_row(i));
+    }
+  }
 }
 
 INFOLITH_ENGINE SelectedCholesky SelectedCholesky::restricted(std::span<const Index> items) const {
   const Index count = std::ssize(items);
+  const auto of_items = [&](const auto& value) {
+    return filled_vector(count, [&](Index j) { return value(at(items, j)); });
+  };
+  for (const Index item : items) {
+    check_.index("item", item, size());
+  }
+  SelectedCholesky part(check_, name_,
+                        shared_->source.factor_row ? rows_of(items) : block_of(items),
+                        of_items([&](Index item) { return ridge(item); }));
+  part.levels_ = of_items([&](Index item) { return levels_[item]; });
+  return part;
+}
+
+INFOLITH_ENGINE SymmetricSource SelectedCholesky::rows_of(std::span<const Index> items) const {
+  Columns rows;
+  for (Index j = 0; j < std::ssize(items); ++j) {
+    const Eigen::VectorXd row = residual_row(at(items, j));
+    rows.resize(row.size(), std::ssize(items));
+    rows.col(j) = row;
+  }
+  return source_of_factor(strided_matrix(std::move(rows)).transposed());
+}
+
+INFOLITH_ENGINE SymmetricSource SelectedCholesky::block_of(std::span<const Index> items) const {
+  const Index count = std::ssize(items);
   Eigen::MatrixXd block(count, count);
-  Eigen::VectorXd ridges(count);
   for (Index j = 0; j < count; ++j) {
     block(j, j) = remaining(at(items, j));
-    ridges[j] = ridge(at(items, j));
     for (Index i = 0; i < j; ++i) {
       double entry = shared_->source.entry(at(items, i), at(items, j));
       for (const auto& column : columns_) {
@@ -54,8 +131,7 @@ INFOLITH_ENGINE SelectedCholesky SelectedCholesky::restricted(std::span<const In
       block(i, j) = block(j, i) = block(i, i) > 0 && block(j, j) > 0 ? entry : 0;
     }
   }
-  return {check_, name_, source_of_matrix(check_, name_, strided_matrix(std::move(block))),
-          std::move(ridges)};
+  return source_of_matrix(check_, name_, strided_matrix(std::move(block)));
 }
 
 INFOLITH_ENGINE Eigen::VectorXd SelectedCholesky::checked_column(Index item) const {

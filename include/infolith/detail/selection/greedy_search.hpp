@@ -114,10 +114,16 @@ class GreedySearch {
     const std::vector<double> fresh = path_.gains(units);
     const double doubt = 1e-6 * problem_.largest_gain + path_.rounding();
     for (std::size_t i = 0; i < units.size(); ++i) {
-      const double old = std::exchange(at(gains_, units[i]), fresh[i]);
-      at(ages_, units[i]) = age();
-      at(ceilings_, units[i]) = fresh[i] + path_.state().gain_margin(units[i]);
-      const bool grew = problem_.traits.submodular && comparable_ && fresh[i] > old + doubt;
+      const Index unit = units[i];
+      const double lost = problem_.certifiable()
+                              ? path_.state().rounding_margin(problem_.constraints.items(unit))
+                              : 0;
+      problem_.largest_margin = std::max(problem_.largest_margin, lost);
+      const double old =
+          std::exchange(at(ceilings_, unit), fresh[i] + path_.state().gain_margin(unit) + lost);
+      at(gains_, unit) = fresh[i];
+      at(ages_, unit) = age();
+      const bool grew = problem_.traits.submodular && comparable_ && fresh[i] > old + lost + doubt;
       const bool fell = problem_.traits.monotone && comparable_ && fresh[i] < -doubt;
       problem_.refuted = problem_.refuted || (!problem_.traits.estimated && (grew || fell));
     }
@@ -168,7 +174,9 @@ class GreedySearch {
 
   std::vector<Index> tighten_bound() {
     GainCeiling ceiling = gain_ceiling(problem_.constraints, path_, ceilings_);
-    bound_ = std::min(bound_, path_.value() + path_.state().value_margin() + ceiling.sum);
+    const double margin = path_.state().value_margin();
+    problem_.largest_margin = std::max(problem_.largest_margin, margin);
+    bound_ = std::min(bound_, path_.value() + margin + ceiling.sum);
     return std::move(ceiling.units);
   }
 
@@ -177,7 +185,7 @@ class GreedySearch {
   bool per_cost_;
   bool comparable_ = path_.value() > -infinity;  ///< Gains over -infinity bound no later ones.
   std::vector<double> gains_;
-  std::vector<double> ceilings_;  ///< The gains with their margins, where they are estimates.
+  std::vector<double> ceilings_;  ///< The gains with their margins, where they are not exact.
   std::vector<Index> ages_;       ///< The length of the path when each gain was computed.
   double bound_ = infinity;
   SelectionStop stop_ = SelectionStop::count;

@@ -15,7 +15,8 @@ struct SelectionProblem {
   ObjectiveTraits traits;
   bool refuted = false;
   Index evaluations = 0;
-  double largest_gain = 0;  ///< In magnitude; the scale against which rounding is judged.
+  double largest_gain = 0;    ///< In magnitude; the scale against which rounding is judged.
+  double largest_margin = 0;  ///< The most by which a gain or a value may have been too low.
 
   [[nodiscard]] bool certifiable() const { return traits.monotone && traits.submodular; }
 

@@ -18,7 +18,7 @@ inline void certify_selection(Selection& result, const SelectionProblem& problem
     return;
   }
   result.upper_bound = std::max(bound, result.value);
-  if (problem.traits.estimated) {
+  if (problem.traits.estimated || problem.largest_margin > 1e-6 * problem.largest_gain) {
     return;  // the greedy guarantees need the true gains
   }
   const bool cut_short = result.stop == SelectionStop::small_gain || problem.options.budget;
@@ -27,7 +27,7 @@ inline void certify_selection(Selection& result, const SelectionProblem& problem
     result.guarantee_in_expectation = true;
   } else if (!sampling && !(cut_short && problem.threshold() > 0)) {
     result.guarantee = greedy_guarantee(problem.constraints);
-    if (result.guarantee) {
+    if (result.guarantee && problem.largest_margin == 0) {
       bound =
           std::min(bound, result.baseline + (result.value - result.baseline) / *result.guarantee);
     }

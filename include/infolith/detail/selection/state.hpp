@@ -37,6 +37,8 @@ class ObjectiveState {
   /// How far the true value, or the gain last given for an item, may lie above the estimate.
   [[nodiscard]] virtual double value_margin() const { return 0; }
   [[nodiscard]] virtual double gain_margin(Index /*item*/) const { return 0; }
+  /// The same for the joint gain of some items, through rounding.
+  [[nodiscard]] virtual double rounding_margin(Items /*items*/) const { return 0; }
 };
 
 template <class Function>
@@ -80,6 +82,13 @@ class SetFunctionState final : public ObjectiveState {
   Function* function_;
   std::vector<Index> items_;
   double value_;
+};
+
+/// An objective whose own arithmetic can cancel says by how much, which keeps the upper bound true.
+template <class Objective>
+concept RoundedObjective = requires(const Objective& objective, Items items) {
+  lost_to_rounding(objective);
+  lost_to_rounding(objective, items);
 };
 
 template <class Objective>
@@ -131,7 +140,18 @@ class IncrementalState final : public ObjectiveState {
     objective_.add(item);
   }
 
+  [[nodiscard]] double value_margin() const override { return lost(); }
+  [[nodiscard]] double rounding_margin(Items items) const override { return lost(items); }
+
  private:
+  [[nodiscard]] double lost([[maybe_unused]] auto... items) const {
+    if constexpr (RoundedObjective<Objective>) {
+      return lost_to_rounding(objective_, items...);
+    } else {
+      return 0;
+    }
+  }
+
   Checks check_;
   Objective objective_;
   double sum_of_gains_ = 0;
