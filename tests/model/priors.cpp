@@ -1,31 +1,7 @@
 #include <vector>
 
 #include <Eigen/LU>
-#include <boost/math/distributions/arcsine.hpp>
-#include <boost/math/distributions/bernoulli.hpp>
-#include <boost/math/distributions/beta.hpp>
-#include <boost/math/distributions/binomial.hpp>
-#include <boost/math/distributions/cauchy.hpp>
-#include <boost/math/distributions/chi_squared.hpp>
-#include <boost/math/distributions/exponential.hpp>
-#include <boost/math/distributions/extreme_value.hpp>
-#include <boost/math/distributions/fisher_f.hpp>
-#include <boost/math/distributions/gamma.hpp>
-#include <boost/math/distributions/geometric.hpp>
-#include <boost/math/distributions/inverse_chi_squared.hpp>
-#include <boost/math/distributions/inverse_gamma.hpp>
-#include <boost/math/distributions/inverse_gaussian.hpp>
-#include <boost/math/distributions/laplace.hpp>
-#include <boost/math/distributions/logistic.hpp>
-#include <boost/math/distributions/lognormal.hpp>
-#include <boost/math/distributions/negative_binomial.hpp>
-#include <boost/math/distributions/normal.hpp>
-#include <boost/math/distributions/pareto.hpp>
-#include <boost/math/distributions/poisson.hpp>
-#include <boost/math/distributions/rayleigh.hpp>
-#include <boost/math/distributions/students_t.hpp>
-#include <boost/math/distributions/uniform.hpp>
-#include <boost/math/distributions/weibull.hpp>
+#include <boost/math/distributions.hpp>
 
 #include <infolith/model.hpp>
 
@@ -69,6 +45,13 @@ TEST_CASE("Boost.Math priors draw from their CDF and know their density") {
   check_against_boost(bm::inverse_gaussian(2, 3), {0.7, 4});
   check_against_boost(bm::fisher_f(3, 5), {0.3, 4});
   check_against_boost(bm::arcsine(-1, 3), {-0.5, 2});
+  check_against_boost(bm::triangular(-1, 0, 3), {-0.5, 2});
+  check_against_boost(bm::skew_normal(1, 2, -3), {-2, 1.5});
+  check_against_boost(bm::hyperexponential({0.3, 0.7}, {1.0, 7.0}), {0.1, 2});
+  check_against_boost(bm::non_central_chi_squared(0.5, 40), {25, 60});
+  check_against_boost(bm::non_central_beta(0.5, 3, 4), {0.1, 0.7});
+  check_against_boost(bm::non_central_f(3, 5, 200), {30, 150});
+  check_against_boost(bm::non_central_t(2.5, -1), {-4, 0.5});
 }
 
 TEST_CASE("an inverse Gaussian prior draws and inverts at any shape") {
@@ -91,6 +74,7 @@ TEST_CASE("discrete Boost.Math priors are not rounded outwards") {
   check_against_boost(bm::bernoulli(0.4), {0});
   check_against_boost(bm::binomial(10, 0.3), {0, 4});
   check_against_boost(bm::negative_binomial(2.5, 0.3), {0, 7});
+  check_against_boost(bm::hypergeometric(30, 80, 100), {22, 25});
   CHECK(as_prior(bm::poisson(3)).log_density(0.5) == -detail::infinity);
 }
 
@@ -103,6 +87,73 @@ TEST_CASE("log densities are finite far in the tail and -infinity outside the su
   CHECK(std::isfinite(as_prior(bm::chi_squared(1)).log_density(0)));
   CHECK(as_prior(bm::beta_distribution<>(2, 2)).log_density(1.5) == -detail::infinity);
   CHECK(as_prior(bm::weibull(2, 3)).log_density(-1) == -detail::infinity);
+}
+
+/// Also checks that draws and the farthest quantiles have a density.
+template <class Distribution>
+void check_log_densities(const Distribution& distribution,
+                         const std::vector<std::pair<double, double>>& expected) {
+  const auto prior = as_prior(distribution);
+  for (const std::pair<double, double>& point : expected) {
+    CAPTURE(point.first);
+    CHECK_THAT(prior.log_density(point.first), WithinRel(point.second, 1e-10));
+  }
+  Rng rng{5};
+  CHECK(collect(200, [&](Index) { return prior.log_density(prior.sample(rng)); }).allFinite());
+  for (const double level : {0x1p-53, 1 - 0x1p-53}) {
+    CHECK(std::isfinite(prior.log_density(prior.from_uniforms(std::vector{level}))));
+  }
+}
+
+// The expected values are the textbook formulas in mpmath, at 60 digits.
+TEST_CASE("log densities are right in far tails and at the ends of the support") {
+  check_log_densities(bm::non_central_chi_squared(2, 40), {{0, -20.69314718056},
+                                                           {1e-300, -20.69314718056},
+                                                           {5000, -2077.4497285535},
+                                                           {1e12, -499993675474.12}});
+  check_log_densities(bm::non_central_beta(30, 200, 40),
+                      {{1e-30, -1933.4812374482}, {0.999, -1219.9621505949}});
+  check_log_densities(bm::non_central_beta(1, 1, 3000),
+                      {{0, -1500.0}, {0.3, -1043.8885326605}, {1, 7.3138868316335}});
+  check_log_densities(bm::non_central_f(2, 30, 40),
+                      {{0, -20.0}, {1e30, -1037.6515064281}, {1e300, -10984.819108162}});
+  check_log_densities(bm::non_central_t(30, 10), {{-1e300, -21449.442320088},
+                                                  {-50, -156.71125204743},
+                                                  {0, -50.927270325379},
+                                                  {1e30, -2052.7198615333}});
+  check_log_densities(bm::non_central_t(1000, 60),
+                      {{-1, -1860.5145620272}, {2, -1679.470256834}, {1000, -2208.4072735249}});
+  check_log_densities(bm::skew_normal(1, 2, 30),
+                      {{-50, -292946.10275461}, {-2, -1019.2700327752}, {1000, -124751.04393853}});
+  check_log_densities(bm::hyperexponential({0.3, 0.7}, {1.0, 7.0}),
+                      {{0, 1.6486586255874}, {1e5, -100001.2039728}});
+  check_log_densities(bm::hypergeometric(1000, 1000, 2000),
+                      {{0, -1382.2679935375}, {3, -1344.4109858081}, {1000, -1382.2679935375}});
+  check_log_densities(bm::triangular(0, 0.3, 1),
+                      {{1e-320, -734.93012090609}, {0.3, 0.69314718055995}});
+  check_log_densities(bm::exponential(2), {{0, 0.69314718055995}});
+  check_log_densities(bm::cauchy(1, 2), {{1e300, -1382.0026385017}});
+  check_log_densities(bm::fisher_f(30, 7),
+                      {{1e-300, -9640.4769610941}, {1.7e308, -3190.3131503419}});
+  check_log_densities(bm::pareto(0.001, 1000000),
+                      {{0.001, 20.723265836946}, {2, -7600889.3371787}});
+  check_log_densities(bm::inverse_gamma(0.001, 7),
+                      {{1e-5, -699995.38079458}, {1e300, -698.37153640135}});
+  check_log_densities(bm::geometric(1e-12), {{0, -27.631021115929}, {1e15, -1027.6310211164}});
+  check_log_densities(bm::negative_binomial(2, 1e-12),
+                      {{0, -55.262042231857}, {1e15, -1020.7232658374}});
+}
+
+TEST_CASE("a discrete prior's quantile is the least count that reaches the level") {
+  Rng rng{6};
+  for (int trial = 0; trial < 200; ++trial) {
+    const double chance = std::pow(10, -9 * rng.uniform());
+    const double level = rng.uniform();
+    CHECK(as_prior(bm::negative_binomial(1, chance)).from_uniforms(std::vector{level}) ==
+          std::floor(std::log1p(-level) / std::log1p(-chance)));
+  }
+  CHECK(as_prior(bm::binomial(1e9, 1)).from_uniforms(std::vector{0.5}) == 1e9);
+  CHECK(as_prior(bm::hypergeometric(1, 1, 1)).from_uniforms(std::vector{0.5}) == 1);
 }
 
 TEST_CASE("an independent product offers what all of its parts offer") {

@@ -4,8 +4,11 @@
 #include <cmath>
 #include <limits>
 #include <span>
+#include <stdexcept>
+#include <utility>
 
 #include <infolith/detail/model/boost_families.hpp>
+#include <infolith/detail/numeric/bisection.hpp>
 
 namespace infolith::detail {
 
@@ -24,9 +27,9 @@ class BoostPrior {
 
   explicit BoostPrior(const D& distribution) : distribution_(distribution) {
     const auto [least, greatest] = support(distribution_);
-    least_ = static_cast<double>(least);
-    greatest_ = static_cast<double>(greatest);
-    if constexpr (has_kernel) {
+    least_ = std::max<double>(least, -largest);
+    greatest_ = std::min<double>(greatest, largest);
+    if constexpr (has_kernel && !NormalisedFamily<D>) {
       const double centre = typical_value();
       log_normaliser_ = log_pdf(centre) - log_kernel(distribution_, centre);
     }
@@ -44,12 +47,16 @@ class BoostPrior {
     if (std::isnan(x)) {
       return x;
     }
-    if (x < least_ || x > greatest_ || (discrete && x != std::floor(x))) {
+    // Boost starts some supports at the least normal number, where they start at 0.
+    const double start = least_ == std::numeric_limits<Real>::min() ? 0 : least_;
+    if (x < start || x > greatest_ || (discrete && x != std::floor(x))) {
       return -infinity;
     }
     if constexpr (has_kernel) {
+      // Two terms of a kernel overflow together only where the falling one has long won.
+      const double kernel = log_kernel(distribution_, x);
       // A draw may round onto a pole, as Beta(0.01, 0.01) does at 1; it gets the greatest density.
-      return std::min<double>(log_normaliser_ + log_kernel(distribution_, x), greatest_log);
+      return std::isnan(kernel) ? -infinity : std::min(log_normaliser_ + kernel, greatest_log);
     } else {
       return log_pdf(x);
     }
@@ -76,18 +83,11 @@ class BoostPrior {
 
   /// The least x with P(X <= x) >= u.
   [[nodiscard]] double inverse_cdf(double u) const {
-    double x = family_quantile(inside_unit(u));
-    // Boost rounds as the distribution's policy says, outwards by default.
     if constexpr (discrete) {
-      x = std::floor(x);
-      while (x > least_ && x < 0x1p53 && cumulative(x - 1) >= u) {
-        --x;
-      }
-      while (x < 0x1p53 && cumulative(x) < u) {
-        ++x;
-      }
+      return least_whole(u);
+    } else {
+      return std::clamp(family_quantile(inside_unit(u)), least_, greatest_);
     }
-    return x;
   }
 
  private:
@@ -95,13 +95,45 @@ class BoostPrior {
   static constexpr bool has_kernel = !std::is_void_v<decltype(log_kernel(std::declval<D>(), 0.0))>;
   static constexpr bool is_inverse_gaussian = is_family<D, bm::inverse_gaussian_distribution>;
   static constexpr double greatest_log = 745;
+  static constexpr double largest = std::numeric_limits<double>::max();
 
+  /// Boost's quantile, or where that overflows or gives up, a bisection of the CDF.
   [[nodiscard]] double family_quantile(double u) const {
-    if constexpr (is_inverse_gaussian) {
-      return inverse_gaussian_of(distribution_).quantile(u);
-    } else {
-      return static_cast<double>(quantile(distribution_, static_cast<Real>(u)));
+    if constexpr (!is_inverse_gaussian) {
+      try {
+        if (const double x = quantile(distribution_, static_cast<Real>(u)); !std::isnan(x)) {
+          return x;
+        }
+      } catch (const std::runtime_error&) {
+      }
     }
+    double low = least_;
+    double high = greatest_;
+    for (int step = 0; step < 64; ++step) {
+      const double middle = middle_double(low, high);
+      (cumulative(middle) < u ? low : high) = middle;
+    }
+    return high;
+  }
+
+  /// Brackets the answer from the mean, and bisects. Boost's quantile rounds as the distribution's
+  /// policy says, outwards by default, and can take minutes where the CDF is flat to rounding.
+  [[nodiscard]] double least_whole(double u) const {
+    double high = std::floor(static_cast<double>(mean(distribution_)));
+    double low = high;
+    const double first_step =
+        std::floor(1 + std::fmax(0.0, 0.5 * standard_deviation(distribution_)));
+    for (double step = first_step; low >= least_ && cumulative(low) >= u; step *= 2) {
+      high = std::exchange(low, low - step);
+    }
+    for (double step = first_step; high < greatest_ && cumulative(high) < u; step *= 2) {
+      low = std::exchange(high, high + step);
+    }
+    for (double middle = 0;
+         (middle = std::floor(std::midpoint(low, high))) > low && middle < high;) {
+      (cumulative(middle) < u ? low : high) = middle;
+    }
+    return std::clamp(high, least_, greatest_);
   }
 
   /// Keeps a probability from rounding to 1 in a distribution over floats.
@@ -118,8 +150,18 @@ class BoostPrior {
     if constexpr (is_family<D, bm::beta_distribution> || is_family<D, bm::gamma_distribution> ||
                   is_family<D, bm::chi_squared_distribution> || is_inverse_gaussian) {
       return mean(distribution_);
-    } else if constexpr (is_family<D, bm::poisson_distribution>) {
+    } else if constexpr (is_family<D, bm::poisson_distribution> ||
+                         is_family<D, bm::negative_binomial_distribution>) {
       return std::floor(mean(distribution_));
+    } else if constexpr (is_family<D, bm::inverse_gamma_distribution> ||
+                         is_family<D, bm::inverse_chi_squared_distribution> ||
+                         is_family<D, bm::triangular_distribution> ||
+                         is_family<D, bm::hypergeometric_distribution>) {
+      return mode(distribution_);
+    } else if constexpr (is_family<D, bm::weibull_distribution>) {
+      return distribution_.scale();
+    } else if constexpr (is_family<D, bm::skew_normal_distribution>) {
+      return distribution_.location();
     } else {
       return median(distribution_);
     }

@@ -3,10 +3,8 @@
 // The inverse Gaussian distribution. Boost's own CDF overflows once shape / mean passes about 350,
 // and its quantile is then NaN.
 
-#include <cmath>
-#include <numbers>
-
 #include <infolith/core/random.hpp>
+#include <infolith/detail/model/log_functions.hpp>
 
 namespace infolith::detail {
 
@@ -15,7 +13,9 @@ struct InverseGaussian {
   double shape = 1;
 
   /// The standard normal deviate to which x corresponds.
-  [[nodiscard]] double deviate(double x) const { return std::sqrt(shape / x) * (x - mean) / mean; }
+  [[nodiscard]] double deviate(double x) const {
+    return std::sqrt(shape) * ((x - mean) / std::sqrt(x) / mean);
+  }
 
   [[nodiscard]] double log_kernel(double x) const {
     return x > 0 ? -0.5 * deviate(x) * deviate(x) - 1.5 * std::log(x) : -infinity;
@@ -34,29 +34,8 @@ struct InverseGaussian {
       return 0;
     }
     const double near = deviate(x) / std::numbers::sqrt2;
-    const double far = std::sqrt(0.5 * shape / x) * (x + mean) / mean;
+    const double far = std::sqrt(0.5 * shape) * ((x + mean) / std::sqrt(x) / mean);
     return 0.5 * (std::erfc(-near) + std::exp(-near * near) * scaled_erfc(far));
-  }
-
-  /// Bisects the logarithm of x / mean.
-  [[nodiscard]] double quantile(double u) const {
-    double low = -200;
-    double high = 200;
-    for (int step = 0; step < 62; ++step) {
-      const double middle = 0.5 * (low + high);
-      (cumulative(mean * std::exp(middle)) < u ? low : high) = middle;
-    }
-    return mean * std::exp(high);
-  }
-
- private:
-  /// exp(z^2) erfc(z), by its asymptotic series where the factors would leave the doubles' range.
-  [[nodiscard]] static double scaled_erfc(double z) {
-    if (z < 25) {
-      return std::exp(z * z) * std::erfc(z);
-    }
-    const double r = 0.5 / (z * z);
-    return (1 - r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r)))) * std::numbers::inv_sqrtpi / z;
   }
 };
 

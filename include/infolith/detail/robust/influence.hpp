@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include <infolith/detail/numeric/bisection.hpp>
 #include <infolith/detail/robust/sample.hpp>
 
 namespace infolith::detail {
@@ -80,17 +81,6 @@ inline constexpr std::size_t influence_lanes = 8;
     sum.add(run);
   }
   return sum;
-}
-
-/// The double with as many doubles between it and `low` as between it and `high`. Bisecting there
-/// closes any bracket in 64 steps, however many orders of magnitude it spans.
-[[nodiscard]] inline double middle_double(double low, double high) {
-  const auto rank = [](double x) {
-    const auto magnitude = std::bit_cast<std::int64_t>(std::abs(x));
-    return x < 0 ? -magnitude : magnitude;
-  };
-  const std::int64_t middle = std::midpoint(rank(low), rank(high));
-  return middle < 0 ? -std::bit_cast<double>(-middle) : std::bit_cast<double>(middle);
 }
 
 /// Newton's method from the mean, inside a bracket that it bisects whenever a step stalls.
