@@ -102,6 +102,27 @@ TEST_CASE("the estimated interval covers the probability of a rare event") {
   CHECK(missed.sum() <= allowed_misses(1000, 0.05));
 }
 
+TEST_CASE("rare events of any size are covered, with weights of either kind too") {
+  const Index count = GENERATE(10, 100);
+  const double probability = GENERATE(1.0, 2.0, 4.0) / static_cast<double>(count);
+  const double weights_spread = GENERATE(0.0, 0.01, 1.5);
+  const Weighting weighting = GENERATE(Weighting::terms, Weighting::values);
+  CAPTURE(count, probability, weights_spread, weighting);
+  Rng rng{9};
+  const auto missed = collect(1000, [&](Index) {
+    // The usual value is 0.3 but for rounding, and an event adds an exponential draw.
+    const auto values = collect(count, [&](Index k) {
+      const double usual = k % 2 == 0 ? 0.3 : 0.1 + 0.2;
+      return rng.uniform() < probability ? 0.3 - std::log(rng.uniform()) : usual;
+    });
+    const auto weights =
+        collect(count, [&](Index) { return std::exp(weights_spread * rng.normal()); });
+    const RobustMean mean = robust_mean(values, weights, {.weighting = weighting});
+    return mean.lower > 0.3 + probability || mean.upper < 0.3 + probability;
+  });
+  CHECK(missed.sum() <= allowed_misses(1000, 0.05));
+}
+
 TEST_CASE("weights on the terms commute with a shift, and weights on the values do not") {
   Rng rng{6};
   const Eigen::ArrayXd values = collect(60, [&](Index) { return rng.normal(); });

@@ -13,12 +13,31 @@ namespace infolith::detail {
   return (known || n >= 3 ? chebyshev : std::max(chebyshev, student)) / std::sqrt(n);
 }
 
+[[nodiscard]] inline bool equal_to_rounding(double a, double b) {
+  return std::abs(a - b) <= 4 * epsilon * std::abs(a);
+}
+
+/// How many values differ from one that more than half of them have, or else infinity.
+[[nodiscard]] inline double count_outside_tie(const Sample& sample) {
+  double common = 0;
+  Index lead = 0;
+  for (const double value : sample.values) {  // Boyer and Moore's majority vote
+    common = lead == 0 ? value : common;
+    lead += equal_to_rounding(value, common) ? 1 : -1;
+  }
+  const Index others = std::count_if(sample.values.begin(), sample.values.end(), [&](double value) {
+    return !equal_to_rounding(value, common);
+  });
+  return 2 * others < sample.size() ? static_cast<double>(others) : infinity;
+}
+
 /// How far values too rare to have shown up could move the mean, towards the sample's longer tail.
 /// They may have probability l / n, and are taken to lie as far out as that tail outreaches the
-/// other.
+/// other. A tail of only a few values beside a tie may well understate that, so it counts for more.
 [[nodiscard]] inline double unseen_tail(const Sample& sample, double mean, double confidence) {
   const double lopsidedness = (sample.x().maxCoeff() / 2 + sample.x().minCoeff() / 2 - mean) * 2;
-  return lopsidedness * std::min(1.0, catoni_level(confidence) / sample.effective_size());
+  const double caution = 1 + 3 / std::max(1.0, count_outside_tie(sample));
+  return caution * lopsidedness * std::min(1.0, catoni_level(confidence) / sample.effective_size());
 }
 
 [[nodiscard]] inline RobustMean robust_mean_of(const Sample& sample,
@@ -43,7 +62,8 @@ namespace infolith::detail {
   const double unit_width = enough ? unit_half_width(n, options.confidence, options.tuning)
                                    : small_sample_width(n, options.confidence, known);
   // Equal values give no scale, so they cannot say how far off a rare other value may be.
-  const bool unbounded = unit_width == infinity || (!known && plain == 0);
+  const bool equal = plain == 0 || equal_to_rounding(sample.x().minCoeff(), sample.x().maxCoeff());
+  const bool unbounded = unit_width == infinity || (!known && equal);
   const double width = unbounded ? infinity : unit_width * std::max(plain, scale);
   // Outside the theorem the root may be biased by skew, so the interval also spans the sample mean.
   const double other = result.guaranteed && enough ? result.value : result.sample_mean;
@@ -71,6 +91,12 @@ INFOLITH_ENGINE RobustMean robust_mean_of(const ValuesView& values, const Values
   }
   RobustMean result = robust_mean_of(scaled, options);
   result.guaranteed = false;
+  // The products hide how much of the weight a few values hold, and whether the values vary at all.
+  if (!options.variance_bound) {
+    const RobustMean by_terms = robust_mean_of(sample, options);
+    result.lower = std::min(result.lower, by_terms.lower);
+    result.upper = std::max(result.upper, by_terms.upper);
+  }
   return result;
 }
 
