@@ -200,6 +200,19 @@ TEST_CASE("independent constraints are met whatever the variances are") {
     const VectorXd standard = point.cwiseQuotient(deviations);
     CHECK_THAT(result.cost,
                WithinRel(0.5 * standard.dot(MatrixXd(correlated.inverse()) * standard), 1e-6));
+
+    MatrixXd redundant(size + 1, size);
+    redundant << rows, 0.3 * rows.row(0) + 0.1 * rows.row(1);
+    const double radius = 0.1 * deviations.minCoeff();
+    const auto loose = match_mean(p, redundant, redundant * point,
+                                  {.radius = radius, .norm = static_cast<Norm>(trial % 3)});
+    if (loose.status == MomentStatus::not_converged && deviations.maxCoeff() > 1e16 * radius) {
+      continue;
+    }
+    REQUIRE(loose.status == MomentStatus::solved);
+    CHECK(distance(redundant * loose.distribution->mean(), redundant * point) <
+          radius * (1 + 1e-6));
+    CHECK(loose.cost <= result.cost + 1e-9);
   }
 }
 

@@ -1,3 +1,5 @@
+#include <boost/math/distributions/students_t.hpp>
+
 #include "regression/oracle.hpp"
 
 namespace infolith::test {
@@ -140,6 +142,15 @@ TEST_CASE("Intervals on a forced support are those of least squares") {
   CHECK_THAT(wider.upper(0) - wider.value(0),
              WithinRel(2.7764451 * std::sqrt(0.11085714 / 4 / 17.5), 1e-3));
   CHECK_THROWS_WITH(credible_intervals(known, {.confidence = 1}), mentions("confidence"));
+}
+
+TEST_CASE("Intervals take Boost's quantile of Student's t, at any degrees of freedom") {
+  RegressionFit fit{{{0}, VectorXd::Zero(1)}, Eigen::MatrixXd::Ones(1, 1)};
+  fit.degrees_of_freedom = GENERATE(1.0, 2.5, 9.0, 30.0, 1e3, 1e9, detail::infinity);
+  const double confidence = GENERATE(0.01, 0.5, 0.95, 1 - 1e-6, 1 - 1e-15);
+  const boost::math::students_t errors(fit.degrees_of_freedom);
+  CHECK_THAT(credible_intervals(fit, {confidence}).lower(0),
+             WithinRel(quantile(errors, (1 - confidence) / 2), 1e-11));
 }
 
 TEST_CASE("Automatic predictive intervals cover new rows although the support was searched for") {

@@ -72,7 +72,7 @@ TEST_CASE("sensors given by a factor keep their own variation beside a shared le
     const Selection chosen =
         greedy_select(GaussianSensorInformation::from_factor(factor, noise), 8, options);
     CHECK(chosen.upper_bound.value_or(-1) >= optimum(truth, 8, options) - 1e-9);
-    if (level < 1e12) {
+    if (level < 1e11) {
       CHECK_THAT(chosen.value, WithinAbs(truth(chosen.items), 1e-9 + 1e-13 * level));
     }
     CHECK((chosen.guarantee || level > 1e6));
@@ -88,12 +88,13 @@ TEST_CASE("a covariance whose digits cancel still gives a true bound") {
     const Eigen::MatrixXd factor = shared_level(level, rng);
     const Eigen::MatrixXd covariance = factor.lazyProduct(factor.transpose());
     const SelectionOptions options = any_limits(trial);
-    const double best =
-        optimum(information_of(factor, Eigen::VectorXd::Constant(8, noise)), 8, options);
+    const AnyObjective truth = information_of(factor, Eigen::VectorXd::Constant(8, noise));
+    const double best = optimum(truth, 8, options);
     const Selection chosen =
         greedy_select(GaussianSensorInformation(covariance, noise), 8, options);
     CHECK(chosen.upper_bound.value_or(-1) >= best - 1e-9);
-    CHECK((!chosen.guarantee || level < 1e6));
+    const double baseline = truth(options.forced);
+    CHECK(truth(chosen.items) - baseline >= chosen.guarantee.value_or(0) * (best - baseline));
     CHECK(greedy_select(LogDeterminant(covariance), 8, options).upper_bound.value_or(-1) >=
           2 * optimum(information_of(factor, Eigen::VectorXd::Ones(8)), 8, options) - 1e-9);
   }

@@ -9,8 +9,6 @@
 namespace infolith {
 namespace detail {
 
-[[nodiscard]] INFOLITH_ENGINE double digamma(double x);
-
 [[nodiscard]] inline double relative_entropy_term(double q, double p) {
   return q > 0 ? q * (std::log(q) - std::log(p)) : 0;
 }
@@ -57,9 +55,6 @@ template <FiniteDistribution Q, FiniteDistribution P>
   }
   return std::max(sum, 0.0);
 }
-
-/// For two Gaussians. It is +infinity unless they hold the same coordinates at the same values.
-[[nodiscard]] INFOLITH_ENGINE double kl_divergence(const Gaussian& q, const Gaussian& p);
 
 /// For two Boost.Math distributions of one family: normal, lognormal, exponential, gamma, beta,
 /// uniform, Bernoulli or Poisson.
@@ -110,7 +105,3 @@ template <detail::BoostDistribution D>
 }
 
 }  // namespace infolith
-
-#ifndef INFOLITH_SEPARATE_COMPILATION
-#include <infolith/detail/projection/divergence.ipp>
-#endif

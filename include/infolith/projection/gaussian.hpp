@@ -90,6 +90,9 @@ class Gaussian {
   detail::GaussianParts parts_;
 };
 
+/// KL(q || p) in nats. It is +infinity unless they hold the same coordinates at the same values.
+[[nodiscard]] INFOLITH_ENGINE double kl_divergence(const Gaussian& q, const Gaussian& p);
+
 namespace detail {
 
 [[nodiscard]] INFOLITH_ENGINE Projection<Gaussian> fix_coordinates(const Checks& check,

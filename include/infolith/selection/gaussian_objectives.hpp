@@ -31,6 +31,9 @@ class PivotObjective {
   /// How far the true value, or the true gain of some items, may lie above the computed one.
   friend double lost_to_rounding(const PivotObjective& objective) { return objective.margin_; }
   friend double lost_to_rounding(const PivotObjective& objective, Items items) {
+    if (!objective.cholesky_.may_cancel()) {
+      return 0;
+    }
     return items.size() == 1 ? objective.item_margin(items[0]) : objective.group(items).margin_;
   }
 
@@ -44,7 +47,7 @@ class PivotObjective {
     const double remaining = cholesky_.remaining(item);
     const double doubt = 2 * cholesky_.doubt(item);
     const double ridge = cholesky_.ridge(item);
-    const bool negligible = doubt <= 1e-10 * (remaining + ridge);
+    const bool negligible = !cholesky_.may_cancel() || doubt <= 1e-10 * (remaining + ridge);
     return negligible ? 0 : gain_at(remaining + doubt, ridge) - gain_at(remaining, ridge);
   }
 
@@ -66,7 +69,7 @@ inline double log_pivot(double remaining, double ridge) { return std::log(remain
 /// The ratio overflows long before its logarithm does.
 inline double pivot_information(double remaining, double ridge) {
   const double ratio = remaining / ridge;
-  return 0.5 * (ratio < infinity ? std::log1p(ratio) : std::log(remaining) - std::log(ridge));
+  return ratio < infinity ? 0.5 * std::log1p(ratio) : (std::log(remaining) - std::log(ridge)) / 2;
 }
 
 }  // namespace detail

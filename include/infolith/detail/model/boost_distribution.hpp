@@ -107,13 +107,7 @@ class BoostPrior {
       } catch (const std::runtime_error&) {
       }
     }
-    double low = least_;
-    double high = greatest_;
-    for (int step = 0; step < 64; ++step) {
-      const double middle = middle_double(low, high);
-      (cumulative(middle) < u ? low : high) = middle;
-    }
-    return high;
+    return least_double(least_, greatest_, [&](double x) { return cumulative(x) >= u; });
   }
 
   /// Brackets the answer from the mean, and bisects. Boost's quantile rounds as the distribution's

@@ -47,6 +47,16 @@ inline constexpr double stirling_start = 20;
          stirling_series(x);
 }
 
+/// The derivative of `log_gamma`.
+[[nodiscard]] inline double digamma(double x) {
+  if (x < stirling_start) {
+    return digamma(x + 1) - 1 / x;
+  }
+  const double r = 1 / (x * x);
+  return std::log(x) - 0.5 / x -
+         r * (1.0 / 12 - r * (1.0 / 120 - r * (1.0 / 252 - r * (1.0 / 240 - r / 132))));
+}
+
 /// exp(z^2) erfc(z) for z >= 0, by its asymptotic series where the factors would leave the range.
 [[nodiscard]] inline double scaled_erfc(double z) {
   if (z < 25) {

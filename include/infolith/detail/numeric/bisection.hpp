@@ -18,4 +18,13 @@ namespace infolith::detail {
   return middle < 0 ? -std::bit_cast<double>(-middle) : std::bit_cast<double>(middle);
 }
 
+/// The least double above `low` at which `reached` holds, or else `high`. It must hold from there
+/// on.
+[[nodiscard]] double least_double(double low, double high, const auto& reached) {
+  for (double middle = 0; (middle = middle_double(low, high)) > low && middle < high;) {
+    (reached(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
 }  // namespace infolith::detail

@@ -27,6 +27,17 @@ namespace infolith::detail {
   return result;
 }
 
+/// Of contiguous doubles.
+[[nodiscard]] Eigen::VectorXd entries_at(const auto& x, IndexSpan indices) {
+  return filled_vector(std::ssize(indices), [&](Index k) { return x.data()[at(indices, k)]; });
+}
+
+inline void set_entries(Eigen::VectorXd& x, IndexSpan indices, const Eigen::VectorXd& entries) {
+  for (Index k = 0; k < entries.size(); ++k) {
+    x[at(indices, k)] = entries[k];
+  }
+}
+
 /// The list of `function(item)` for all `items`.
 [[nodiscard]] auto mapped(const auto& items, const auto& function) {
   std::vector<decltype(function(*items.begin()))> results;

@@ -9,11 +9,11 @@
 namespace infolith::detail {
 
 /// A symmetric matrix K that is read a column or an entry at a time. If K is F F', its entries may
-/// have lost what tells the rows of F apart, so F is read instead of its columns.
+/// have lost what tells the rows of F apart, so F can be read too.
 struct SymmetricSource {
   Index size = 0;
   std::function<double(Index, Index)> entry;
-  std::function<Eigen::VectorXd(Index)> column{};
+  std::function<Eigen::VectorXd(Index)> column;
   std::function<Eigen::VectorXd(Index)> factor_row{};
   /// F times the leading entries of a vector.
   std::function<Eigen::VectorXd(const Eigen::VectorXd&)> factor_times{};
@@ -52,19 +52,25 @@ template <class Scalar>
     }
     return result;
   };
-  return {factor.rows, entry, {}, row, times};
+  return {factor.rows, entry, [=](Index j) { return times(row(j)); }, row, times};
 }
 
 /// The Cholesky factorisation of K + diag(ridge), one chosen pivot at a time. Step k takes O(n k)
 /// and reads one column of K, so K is checked only where it is read. Copies share their columns.
-/// Given F, it orthogonalises the rows of [F, sqrt(ridge)] instead, which keeps twice the digits.
+/// Where F is given and pivots may cancel, it orthogonalises the rows of [F, sqrt(ridge)] instead,
+/// which keeps twice the digits.
 class SelectedCholesky {
  public:
+  /// `levels` are for a K that has already lost digits; see `levels_`.
   INFOLITH_ENGINE SelectedCholesky(const Checks& check, std::string_view name,
-                                   SymmetricSource source, Eigen::VectorXd ridge);
+                                   SymmetricSource source, Eigen::VectorXd ridge,
+                                   Eigen::VectorXd levels = {});
 
   [[nodiscard]] Index size() const { return remaining_.size(); }
   [[nodiscard]] double ridge(Index item) const { return shared_->ridge[item]; }
+
+  /// Whether K dwarfs the ridge anywhere. Otherwise no pivot can cancel by more than a few digits.
+  [[nodiscard]] bool may_cancel() const { return may_cancel_; }
 
   /// The diagonal of K's Schur complement, without the ridge; 0 where it is lost in rounding.
   [[nodiscard]] double remaining(Index item) const {
@@ -74,14 +80,14 @@ class SelectedCholesky {
 
   /// How far rounding may have moved that diagonal entry.
   [[nodiscard]] double doubt(Index item) const {
-    if (!shared_->source.factor_row) {
+    if (!by_rows()) {
       return resolution * levels_[item];
     }
     const double blur = resolution * std::sqrt(levels_[item]);  // of the row's length
     return blur * (std::sqrt(measured_[item]) + blur);
   }
 
-  /// The factor's newest column, for a source that has columns.
+  /// The factor's newest column, unless F is given.
   [[nodiscard]] const Eigen::VectorXd& last_column() const { return *columns_.back(); }
 
   /// Pivots on `item`. An item that the others determine changes nothing.
@@ -99,6 +105,8 @@ class SelectedCholesky {
     Eigen::VectorXd ridge;
   };
 
+  [[nodiscard]] bool by_rows() const { return may_cancel_ && shared_->source.factor_row; }
+
   [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd checked_column(Index item) const;
   INFOLITH_ENGINE void pivot_on_column(Index item);
   INFOLITH_ENGINE void pivot_on_row(Index item);
@@ -114,8 +122,9 @@ class SelectedCholesky {
   Eigen::VectorXd levels_;  ///< The greatest diagonal entry whose rounding has reached each item.
   Eigen::VectorXd
       measured_;  ///< `remaining_` when it was last worked out from the item's row of F.
+  bool may_cancel_ = false;
   std::vector<Index> pivots_;
-  /// Of the Cholesky factor or, given F, orthonormal ones that span the pivots' rows.
+  /// Of the Cholesky factor or, by rows, orthonormal ones that span the pivots' rows.
   std::vector<std::shared_ptr<const Eigen::VectorXd>> columns_;
 };
 

@@ -6,23 +6,29 @@
 namespace infolith::detail {
 
 INFOLITH_ENGINE SelectedCholesky::SelectedCholesky(const Checks& check, std::string_view name,
-                                                   SymmetricSource source, Eigen::VectorXd ridge)
-    : check_(check), name_(name), remaining_(source.size) {
+                                                   SymmetricSource source, Eigen::VectorXd ridge,
+                                                   Eigen::VectorXd levels)
+    : check_(check), name_(name), remaining_(source.size), levels_(std::move(levels)) {
   for (Index i = 0; i < source.size; ++i) {
     remaining_[i] = source.entry(i, i);
     check.that(remaining_[i] >= 0 && remaining_[i] < infinity, name,
                " must have a finite diagonal of at least 0, but has ", remaining_[i], " at ", i);
   }
-  levels_ = remaining_;
-  if (source.factor_row) {
-    measured_ = remaining_;
+  if (levels_.size() == 0) {
+    levels_ = remaining_;
+  }
+  for (Index i = 0; i < source.size; ++i) {
+    may_cancel_ = may_cancel_ || levels_[i] > 1e4 * ridge[i];
   }
   shared_ = std::make_shared<Shared>(Shared{std::move(source), remaining_, std::move(ridge)});
+  if (by_rows()) {
+    measured_ = remaining_;
+  }
 }
 
 INFOLITH_ENGINE void SelectedCholesky::eliminate(Index item) {
   check_.index("item", item, size());
-  if (shared_->source.factor_row) {
+  if (by_rows()) {
     pivot_on_row(item);
   } else {
     pivot_on_column(item);
@@ -94,18 +100,11 @@ INFOLITH_ENGINE void SelectedCholesky::pivot_on_row(Index item) {
 }
 
 INFOLITH_ENGINE SelectedCholesky SelectedCholesky::restricted(std::span<const Index> items) const {
-  const Index count = std::ssize(items);
-  const auto of_items = [&](const auto& value) {
-    return filled_vector(count, [&](Index j) { return value(at(items, j)); });
-  };
   for (const Index item : items) {
     check_.index("item", item, size());
   }
-  SelectedCholesky part(check_, name_,
-                        shared_->source.factor_row ? rows_of(items) : block_of(items),
-                        of_items([&](Index item) { return ridge(item); }));
-  part.levels_ = of_items([&](Index item) { return levels_[item]; });
-  return part;
+  return {check_, name_, by_rows() ? rows_of(items) : block_of(items),
+          entries_at(shared_->ridge, items), entries_at(levels_, items)};
 }
 
 INFOLITH_ENGINE SymmetricSource SelectedCholesky::rows_of(std::span<const Index> items) const {

@@ -96,6 +96,10 @@ struct Combinations {
     return place;
   }
 
+  [[nodiscard]] static double unless_rounding(double rest, double parts) {
+    return std::abs(rest) > 64 * epsilon * parts ? rest : 0;
+  }
+
   /// Takes the multiple of column `pivot` from `column` that clears it in `row`, and returns it.
   double subtract(Index pivot, Index column, Index row, Columns& parts) {
     const double factor = terms(row, column) / terms(row, pivot);
@@ -104,10 +108,13 @@ struct Combinations {
     for (Index i = 0; i < terms.rows(); ++i) {
       parts(i, column) = std::max({parts(i, column), std::abs(factor) * parts(i, pivot),
                                    factor_parts * std::abs(terms(i, pivot))});
-      const double rest = terms(i, column) - factor * terms(i, pivot);
-      terms(i, column) = std::abs(rest) > 64 * epsilon * parts(i, column) ? rest : 0;
+      terms(i, column) =
+          unless_rounding(terms(i, column) - factor * terms(i, pivot), parts(i, column));
     }
-    add_scaled(basis.col(column), -factor, basis.col(pivot));
+    for (Index k = 0; k < basis.rows(); ++k) {
+      basis(k, column) =
+          unless_rounding(basis(k, column) - factor * basis(k, pivot), std::abs(basis(k, column)));
+    }
     return factor;
   }
 };

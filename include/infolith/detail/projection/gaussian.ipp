@@ -37,7 +37,7 @@ INFOLITH_ENGINE Projection<Gaussian> fix_coordinates(const Checks& check, const 
   if (given.empty()) {
     return {p, 0};
   }
-  const Eigen::VectorXd offset = entries_at(parts.mean - old.mean, old.free);
+  const Eigen::VectorXd offset = entries_at(Eigen::VectorXd(parts.mean - old.mean), old.free);
   if (kept.empty()) {
     parts.form = nullptr;
     return {std::move(result), -old.form->log_density(offset)};
@@ -89,6 +89,22 @@ INFOLITH_ENGINE Gaussian Gaussian::with_mean(const Eigen::VectorXd& mean, Index 
   check.that(rows == mean.size() && columns == mean.size(), "the matrix must be ", mean.size(),
              " x ", mean.size(), ", but is ", rows, " x ", columns);
   return Gaussian(detail::GaussianParts{mean, detail::indices_of({0, mean.size()}), nullptr});
+}
+
+INFOLITH_ENGINE double kl_divergence(const Gaussian& q, const Gaussian& p) {
+  detail::Checks{"kl_divergence"}.size("the mean of q", q.dimension(), p.dimension());
+  const detail::GaussianParts& from = detail::PartsAccess::of(q);
+  const detail::GaussianParts& to = detail::PartsAccess::of(p);
+  if (from.free != to.free) {
+    return detail::infinity;
+  }
+  double sum = q.log_density(q.mean()) - p.log_density(q.mean());
+  const Index size = from.form == to.form ? 0 : std::ssize(from.free);
+  for (Index j = 0; j < size; ++j) {  // half of tr(precision of p x covariance of q - I)
+    const Eigen::VectorXd column = from.form->covariance_times(Eigen::VectorXd::Unit(size, j));
+    sum += 0.5 * (to.form->precision_times(column)[j] - 1);
+  }
+  return std::max(sum, 0.0);
 }
 
 }  // namespace infolith

@@ -6,16 +6,6 @@
 
 namespace infolith::detail {
 
-[[nodiscard]] inline Eigen::VectorXd entries_at(const Eigen::VectorXd& x, IndexSpan indices) {
-  return filled_vector(std::ssize(indices), [&](Index k) { return x[at(indices, k)]; });
-}
-
-inline void set_entries(Eigen::VectorXd& x, IndexSpan indices, const Eigen::VectorXd& entries) {
-  for (Index k = 0; k < entries.size(); ++k) {
-    x[at(indices, k)] = entries[k];
-  }
-}
-
 /// The position in `indices` of each number below `count`, or -1.
 [[nodiscard]] inline Indices positions_in(IndexSpan indices, Index count) {
   Indices positions(to_size(count), -1);

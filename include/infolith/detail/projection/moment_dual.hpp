@@ -200,15 +200,27 @@ class MomentDual {
                                : Expansion{};
   }
 
+  /// `matrix` times the map of `in_ball`, which is mostly zeros.
+  [[nodiscard]] Columns times_ball(const Columns& matrix) const {
+    Columns result = Columns::Zero(matrix.rows(), matrix.cols());
+    for (Index k = 0; k < matrix.cols(); ++k) {
+      for (Index j = 0; j < matrix.cols(); ++j) {
+        if (family_.basis(j, k) != 0) {
+          add_scaled(result.col(k), options_.radius * family_.basis(j, k), matrix.col(j));
+        }
+      }
+    }
+    return result;
+  }
+
   /// The blurred dual at the present tilt, without G's value.
   [[nodiscard]] Expansion dual() const {
     const Expansion blurred = blurred_penalty(tilt_.lambda);
     Expansion result{blurred.value, tilt_.gradient, family_.hessian(tilt_)};
-    for (Index k = 0; k < blurred.gradient.size(); ++k) {
-      const Eigen::VectorXd moves = options_.radius * family_.basis.col(k);
-      result.gradient[k] += dot(moves, blurred.gradient);
-      add_scaled(result.hessian.col(k), options_.radius,
-                 transposed_times(family_.basis, matrix_times(blurred.hessian, moves)));
+    if (options_.radius > 0) {
+      add_scaled(result.gradient, options_.radius,
+                 transposed_times(family_.basis, blurred.gradient));
+      result.hessian += times_ball(times_ball(blurred.hessian).transpose());
     }
     return result;
   }

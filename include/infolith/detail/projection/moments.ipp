@@ -144,7 +144,7 @@ class TiltedGaussian final : public TiltedFamily {
     divide_by(units);
     eliminate_above(0, Eigen::VectorXd::Ones(held.size()), Eigen::VectorXd::Zero(count));
     const Eigen::VectorXd rest = transposed_times(statistics_, held) - target_;
-    constants_ = filled_vector(count, [&](Index k) { return settle(k, rest); });
+    constants_ = filled_vector(count, [&](Index k) { return settle(k, rest, options.radius); });
     combined_ = filled_matrix(held.size(), count, [&](Index j, Index k) {
       return deviations[j] > 0 ? terms(j, k) / deviations[j] : 0;
     });
@@ -189,14 +189,18 @@ class TiltedGaussian final : public TiltedFamily {
  private:
   /// Scales combination `k` to about 1 and returns its constant part, given the statistics' `rest`.
   /// If it cannot vary and is 0 within the tolerance, its own statistic is allowed that miss.
-  double settle(Index k, const Eigen::VectorXd& rest) {
-    const double constant = dot(basis.col(k), rest);
+  double settle(Index k, const Eigen::VectorXd& rest, double radius) {
+    double constant = dot(basis.col(k), rest);
     const double spread = magnitudes_of(terms, k).greatest;
     if (spread == 0 && std::abs(constant) <= absolute_dot(basis, k, slack_)) {
       allowances_[k] += std::abs(constant / basis(k, k));
+      constant = 0;
+    }
+    const double ball = radius * magnitudes_of(basis, k).greatest;
+    const double unit = spread > 0 ? spread : std::max(std::abs(constant), ball);
+    if (unit == 0) {
       return 0;
     }
-    const double unit = spread > 0 ? spread : std::abs(constant);
     divide(k, unit);
     return constant / unit;
   }

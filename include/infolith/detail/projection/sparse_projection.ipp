@@ -16,7 +16,8 @@ class GaussianSupport {
         cholesky_(check, "the precision", parts.form ? parts.form->precision() : SymmetricSource{},
                   Eigen::VectorXd::Zero(std::ssize(parts.free))) {
     if (parts.form) {
-      residual_ = parts.form->precision_times(entries_at(parts.mean - defaults, parts.free));
+      residual_ = parts.form->precision_times(
+          entries_at(Eigen::VectorXd(parts.mean - defaults), parts.free));
     }
   }
 

@@ -1,6 +1,5 @@
 // The part of the compiled engine that projects distributions.
 
-#include <infolith/detail/projection/divergence.ipp>
 #include <infolith/detail/projection/gaussian.ipp>
 #include <infolith/detail/projection/gaussian_form.ipp>
 #include <infolith/detail/projection/moments.ipp>

@@ -50,14 +50,10 @@ class StridedDesign final : public DenseDesign {
   }
 
   [[nodiscard]] Matrix gather(IndexSpan rows, IndexSpan columns) const override {
-    Matrix block(std::ssize(rows), std::ssize(columns));
-    for (Index column = 0; column < block.cols(); ++column) {
-      const Scalar* from = data_ + at(columns, column) * column_stride_;
-      for (Index row = 0; row < block.rows(); ++row) {
-        block(row, column) = static_cast<double>(from[at(rows, row) * row_stride_]);
-      }
-    }
-    return block;
+    return filled_matrix(std::ssize(rows), std::ssize(columns), [&](Index row, Index column) {
+      return static_cast<double>(
+          data_[at(columns, column) * column_stride_ + at(rows, row) * row_stride_]);
+    });
   }
 
  private:

@@ -59,10 +59,9 @@ INFOLITH_ENGINE Matrix DenseDesign::summarise(const Matrix& probes,
 INFOLITH_ENGINE std::vector<Vector> DenseDesign::multiply(const Product& product) const {
   std::vector<Vector> results = uninitialised_vectors(product.vectors.cols(), columns_);
   const Chunks groups{product.vectors.cols(), panel_width};
-  std::vector<Matrix> panels(to_size(groups.count()));
-  for (Index group = 0; group < groups.count(); ++group) {
-    at(panels, group) = pack_panel(product.vectors, groups[group]);
-  }
+  const auto panels = mapped(indices_of({0, groups.count()}), [&](Index group) {
+    return pack_panel(product.vectors, groups[group]);
+  });
   const Chunks strips = strips_of(columns_);
   for_each_local(executor_, strips.count(), [&](Index item) {
     const Chunk strip = strips[item];

@@ -24,12 +24,8 @@ struct Forecast {
 /// starts with the first `chosen` of them, and goes on while `take` returns true for its pick.
 inline void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& vectors,
                      Index chosen, const std::function<bool(Index)>& take) {
-  Vector residuals(vectors.cols());
-  Vector pivots(vectors.cols());
-  for (Index index = 0; index < vectors.cols(); ++index) {
-    residuals(index) = at(forecast.residuals, at(columns, index));
-    pivots(index) = at(forecast.pivots, at(columns, index));
-  }
+  Vector residuals = entries_at(forecast.residuals, columns);
+  Vector pivots = entries_at(forecast.pivots, columns);
   std::vector<Vector> factor;
   for (Index step = 0; step < vectors.cols(); ++step) {
     Index pick = step;

@@ -21,23 +21,14 @@ inline constexpr Index panel_width = 3 * lanes;
 
 /// The rows and columns `indices` of a square matrix.
 [[nodiscard]] inline Matrix submatrix(const Matrix& matrix, IndexSpan indices) {
-  Matrix block(std::ssize(indices), std::ssize(indices));
-  for (Index column = 0; column < block.cols(); ++column) {
-    for (Index row = 0; row < block.rows(); ++row) {
-      block(row, column) = matrix(at(indices, row), at(indices, column));
-    }
-  }
-  return block;
+  return filled_matrix(std::ssize(indices), std::ssize(indices), [&](Index row, Index column) {
+    return matrix(at(indices, row), at(indices, column));
+  });
 }
 
 [[nodiscard]] inline Matrix rows_of(const Matrix& matrix, IndexSpan rows) {
-  Matrix block(std::ssize(rows), matrix.cols());
-  for (Index column = 0; column < block.cols(); ++column) {
-    for (Index row = 0; row < block.rows(); ++row) {
-      block(row, column) = matrix(at(rows, row), column);
-    }
-  }
-  return block;
+  return filled_matrix(std::ssize(rows), matrix.cols(),
+                       [&](Index row, Index column) { return matrix(at(rows, row), column); });
 }
 
 /// Turns a column into (values - centre) x factor x roots, entry by entry.

@@ -165,11 +165,9 @@ INFOLITH_ENGINE SpikeAndSlabFit fit_spike_and_slab(const Checks& check, const De
 }
 
 /// The posterior mean on the `kept` columns alone.
-[[nodiscard]] inline SparseModel restricted(const SpikeAndSlabFit& fit, Indices kept) {
-  SparseModel model{std::move(kept), Vector::Zero(fit.coefficients.size()), fit.intercept};
-  for (const Index column : model.support) {
-    model.coefficients(column) = fit.coefficients(column);
-  }
+[[nodiscard]] inline SparseModel restricted(const SpikeAndSlabFit& fit, const Indices& kept) {
+  SparseModel model{kept, Vector::Zero(fit.coefficients.size()), fit.intercept};
+  set_entries(model.coefficients, kept, entries_at(fit.coefficients, kept));
   model.intercept += dot(Vector(fit.coefficients - model.coefficients), fit.column_means);
   return model;
 }
@@ -180,7 +178,7 @@ INFOLITH_ENGINE SparseModel SpikeAndSlabFit::thresholded(double probability) con
   detail::Checks{"SpikeAndSlabFit::thresholded"}.open_unit("probability", probability);
   std::vector<Index> kept = support;
   std::erase_if(kept, [&](Index column) { return inclusion_probabilities(column) <= probability; });
-  return detail::regression::restricted(*this, std::move(kept));
+  return detail::regression::restricted(*this, kept);
 }
 
 INFOLITH_ENGINE SparseModel SpikeAndSlabFit::projected(Index support_size) const {
@@ -190,7 +188,7 @@ INFOLITH_ENGINE SparseModel SpikeAndSlabFit::projected(Index support_size) const
                    [&](Index left, Index right) { return log_odds(left) > log_odds(right); });
   kept.resize(std::min(kept.size(), detail::to_size(support_size)));
   std::sort(kept.begin(), kept.end());
-  return detail::regression::restricted(*this, std::move(kept));
+  return detail::regression::restricted(*this, kept);
 }
 
 }  // namespace infolith

@@ -31,20 +31,17 @@ INFOLITH_ENGINE Vector predict(const SparseModel& model, const Design& design) {
 INFOLITH_ENGINE Vector predictive_variance(const RegressionFit& fit, const Design& design) {
   const Indices rows = checked_rows(Checks{"predictive_variance"}, design, fit.coefficients.size());
   const Matrix used = design.gather(rows, fit.support);
-  const Matrix& covariance = fit.covariance;
-  Vector variances(used.rows());
   Vector offset(used.cols());
-  for (Index row = 0; row < used.rows(); ++row) {
+  return filled_vector(used.rows(), [&](Index row) {
+    double spread = 0;
     for (Index slot = 0; slot < offset.size(); ++slot) {
       offset(slot) = used(row, slot) - fit.support_means(slot);
     }
-    double spread = 0;
     for (Index slot = 0; slot < offset.size(); ++slot) {
-      spread += offset(slot) * dot(covariance.col(slot), offset);
+      spread += offset(slot) * dot(fit.covariance.col(slot), offset);
     }
-    variances(row) = fit.noise_variance + fit.centre_variance + std::max(spread, 0.0);
-  }
-  return variances;
+    return fit.noise_variance + fit.centre_variance + std::max(spread, 0.0);
+  });
 }
 
 }  // namespace infolith::detail::regression

@@ -29,10 +29,9 @@ struct System {
   [[nodiscard]] System eliminated(Chunk place) const {
     System rest = without({place.begin, 1});
     const double pivot = pivot_at(place.begin);
-    Vector column(rest.matrix.rows());
-    for (Index row = 0; row < column.size(); ++row) {
-      column(row) = matrix(row < place.begin ? row : row + 1, place.begin);
-    }
+    const Vector column = filled_vector(rest.matrix.rows(), [&](Index row) {
+      return matrix(row < place.begin ? row : row + 1, place.begin);
+    });
     for (Index index = 0; index < column.size(); ++index) {
       add_scaled(rest.matrix.col(index), -column(index) / pivot, column);
     }
