@@ -1,14 +1,12 @@
 // Chooses the sensors whose joint readings say most about which scenario is the true one.
 
 #include <map>
-#include <numeric>
 
 #include <infolith/information.hpp>
 #include <infolith/planning/batch.hpp>
 #include <infolith/selection.hpp>
 
 #include "choose_sensors/command_line.hpp"
-#include "support/messages.hpp"
 
 namespace {
 
@@ -50,8 +48,7 @@ Choice choose_for_scenarios(const Problem& problem, const Settings& settings) {
   il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
   const il::Scenarios scenarios(problem.readings);
   const auto reading = il::gaussian_likelihood(scenarios.model(), 1.0);
-  std::vector<Index> sensors(problem.names.size());
-  std::iota(sensors.begin(), sensors.end(), Index{0});
+  const std::vector<Index> sensors = indices_below(std::ssize(problem.names));
   const il::SelectionOptions& limits = problem.limits;
   const il::Batch batch =
       il::best_batch(scenarios, reading, sensors, rng,

@@ -1,16 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include <infolith/regression/fit.hpp>
 
-#include "support/flags.hpp"
-#include "support/json.hpp"
-#include "support/output.hpp"
-#include "support/table.hpp"
-#include "support/text.hpp"
+#include "support/table_program.hpp"
 
 namespace brain_program {
 

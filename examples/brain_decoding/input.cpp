@@ -92,10 +92,9 @@ Eigen::VectorXd class_signs(const Table& table, Index column, std::vector<std::s
   for (const double sign : {1, -1}) {
     const std::string& name = sign > 0 ? classes[0] : classes[1];
     const std::optional<double> number = parse_number(name);
+    const bool numeric = number && table.kind(column) == ColumnKind::numbers;
     for (Index scan = 0; scan < table.rows(); ++scan) {
-      const std::string_view label = table.text(scan, column);
-      const bool numeric = number && table.kind(column) == ColumnKind::numbers;
-      if (numeric ? table.number(scan, column) == *number : label == name) {
+      if (numeric ? table.number(scan, column) == *number : table.text(scan, column) == name) {
         signs(scan) = sign;
       }
     }

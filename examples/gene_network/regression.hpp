@@ -7,7 +7,6 @@
 #include <numbers>
 
 #include <Eigen/Core>
-#include <boost/math/special_functions/gamma.hpp>
 #include <boost/random/student_t_distribution.hpp>
 
 #include <infolith/core/random.hpp>
@@ -35,20 +34,15 @@ struct Scatter {
   /// Sums of products of the levels, and of a last entry that is always 1.
   Eigen::Matrix<double, gene_count + 1, gene_count + 1> products = decltype(products)::Zero();
   double shape = prior_shape;  ///< Of the posterior.
-  double log_gamma_step = log_gamma_ratio(prior_shape);
+  /// log Gamma(shape + 1/2) - log Gamma(shape).
+  double log_gamma_step = std::log(std::tgamma(prior_shape + 0.5) / std::tgamma(prior_shape));
 
   void add(const Levels& levels) {
     Eigen::Vector<double, gene_count + 1> row;
     row << levels, 1;
     products += row * row.transpose();
+    log_gamma_step = std::log(shape) - log_gamma_step;  // as Gamma(x + 1) = x Gamma(x)
     shape += 0.5;
-    log_gamma_step = log_gamma_ratio(shape);
-  }
-
-  static double log_gamma_ratio(double shape) {
-    namespace policies = boost::math::policies;
-    return -std::log(boost::math::tgamma_delta_ratio(
-        shape, 0.5, policies::policy<policies::promote_double<false>>{}));
   }
 };
 

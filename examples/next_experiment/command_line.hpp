@@ -1,17 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include <infolith/model/scenarios.hpp>
 #include <infolith/planning/batch.hpp>
 
-#include "support/flags.hpp"
-#include "support/json.hpp"
-#include "support/output.hpp"
-#include "support/table.hpp"
-#include "support/text.hpp"
+#include "support/table_program.hpp"
 
 namespace next_experiment {
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/ranges.h>
 
@@ -70,10 +69,8 @@ void print_belief(const Problem& problem, const Advice& advice) {
 }
 
 void print_leaders(const Problem& problem, const infolith::Choice& choice) {
-  std::vector<Index> order(choice.estimates.size());
-  std::iota(order.begin(), order.end(), Index{0});
   const auto nats = [&](Index k) { return at(choice.estimates, k).information; };
-  order = ten_highest(order, nats);
+  const std::vector<Index> order = ten_highest(indices_below(std::ssize(choice.estimates)), nats);
   const auto row_of = [&](Index k) -> std::vector<std::string> {
     return {candidate_name(problem, k), fmt::format("{:.3f}", nats(k)),
             fmt::format("{:.3f}", at(choice.estimates, k).standard_error),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <numeric>
 #include <vector>
 
 #include <infolith/core/random.hpp>
@@ -41,8 +40,7 @@ struct Study {
 
 /// `count` of the numbers below `total`, in random order.
 inline std::vector<Index> distinct_draws(Index count, Index total, infolith::Rng& rng) {
-  std::vector<Index> all(static_cast<std::size_t>(total));
-  std::iota(all.begin(), all.end(), Index{0});
+  std::vector<Index> all = indices_below(total);
   for (Index last = total - 1; last > 0; --last) {
     std::swap(at(all, last), at(all, rng.below(last + 1)));
   }

@@ -149,7 +149,7 @@ std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Tabl
     fail("{} must have two columns of names, and perhaps one of weights",
          in_quotes(settings.graph));
   }
-  pairs.complete(pairs.columns() == 2 ? std::vector<Index>{0, 1} : std::vector<Index>{0, 1, 2});
+  pairs.complete(indices_below(pairs.columns()));
   std::vector<infolith::GraphEdge> edges;
   for (Index row = 0; row < pairs.rows(); ++row) {
     const std::vector<Index> first = columns_named(table, sources, pairs.text(row, 0));

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <numeric>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -19,6 +20,13 @@ using Index = std::ptrdiff_t;
 template <class Container>
 [[nodiscard]] decltype(auto) at(Container& container, Index index) {
   return container[static_cast<std::size_t>(index)];
+}
+
+/// 0, ..., `count` - 1.
+[[nodiscard]] inline std::vector<Index> indices_below(Index count) {
+  std::vector<Index> indices(static_cast<std::size_t>(count));
+  std::iota(indices.begin(), indices.end(), Index{0});
+  return indices;
 }
 
 /// The vector of `function(item)` for all `items`. The function may be a pointer to a member.
