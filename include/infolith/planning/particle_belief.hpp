@@ -73,6 +73,8 @@ template <class Outcome>
                     "noise with wider tails");
 }
 
+using LogDensities = std::function<Eigen::ArrayXd(const Store& latents)>;
+
 /// The way in for a Planner, which already has the particles' predictions, and for a
 /// ModelBelief, which updates several beliefs or none.
 struct BeliefAccess {
@@ -92,6 +94,12 @@ struct BeliefAccess {
   template <class Belief>
   [[nodiscard]] static auto shared_points(const Belief& belief) {
     return belief.shared_points();
+  }
+  /// The log posterior density of a batch of latents, up to a constant; empty if the belief has
+  /// none over the latent's coordinates. It refers to the belief.
+  template <class Belief>
+  [[nodiscard]] static LogDensities log_density(const Belief& belief) {
+    return belief.log_density();
   }
 };
 
@@ -323,6 +331,17 @@ class ParticleBelief {
   }
 
   [[nodiscard]] const detail::Stored& shared_points() const { return set_.points; }
+
+  [[nodiscard]] detail::LogDensities log_density() const {
+    if (!numeric_ || !prior_.log_density || absorbed_ > 0 || forgotten_ > 0) {
+      return {};
+    }
+    return [this](const detail::Store& latents) {
+      detail::Source density;
+      detail::add_density<Latent>(density, prior_);
+      return detail::log_posteriors(density, history_, latents);
+    };
+  }
 
   template <class Feature>
   [[nodiscard]] static auto feature_at(const Feature& feature, const Latent& x) {

@@ -47,6 +47,12 @@ struct Observation {
 
 using Observations = std::vector<std::shared_ptr<const Observation>>;
 
+/// The log density of the prior and of all observations at each latent, up to a constant. It is
+/// -infinity outside the prior's support, where no likelihood is called.
+[[nodiscard]] INFOLITH_ENGINE Eigen::ArrayXd log_posteriors(const Source& prior,
+                                                            const Observations& history,
+                                                            const Store& latents);
+
 struct UpdateJob {
   const Source& prior;  ///< Only its density, if it has one.
   const Observations& history;

@@ -91,6 +91,21 @@ INFOLITH_ENGINE ParticleSet first_particles(const Checks& check, const Source& p
   return log_densities(*seen.channel, *seen.outcome, 0, *seen.channel->predict(latents, run));
 }
 
+INFOLITH_ENGINE Eigen::ArrayXd log_posteriors(const Source& prior, const Observations& history,
+                                              const Store& latents) {
+  Eigen::ArrayXd logs = log_priors(Checks{"ParticleBelief"}, prior, latents);
+  Indices possible = indices_of({0, logs.size()});
+  std::erase_if(possible, [&](Index k) { return logs[k] == -infinity; });
+  const Stored inside = latents.pick(possible);
+  for (const auto& observation : history) {
+    const Eigen::ArrayXd own = log_likelihoods(*observation, inside, {0, inside->size()});
+    for (Index k = 0; k < own.size(); ++k) {
+      logs[at(possible, k)] += own[k];
+    }
+  }
+  return logs;
+}
+
 /// Whether an outcome is far less likely under one latent than the outcomes that it gives itself.
 [[nodiscard]] inline bool contradicts(const Observation& seen, const Stored& latents, Index which,
                                       std::uint64_t key) {
