@@ -1,0 +1,121 @@
+#pragma once
+
+// The information about standard normal latents z, by formulas and plain sums that share no code
+// with the library.
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include <infolith/core/types.hpp>
+
+namespace infolith::test {
+
+/// Of readings A z + unit noise, one for each A: log det(1 + sum of A^T A) / 2.
+inline double linear_information(const std::vector<Eigen::MatrixXd>& maps) {
+  const Index size = maps.empty() ? 0 : maps.front().cols();
+  Eigen::MatrixXd precision = Eigen::MatrixXd::Identity(size, size);
+  for (const Eigen::MatrixXd& map : maps) {
+    precision += map.transpose().lazyProduct(map);
+  }
+  double sum = 0;
+  for (Index k = 0; k < size; ++k) {
+    sum += 0.5 * std::log(precision(k, k));
+    for (Index row = k + 1; row < size; ++row) {
+      precision.row(row) -= precision(row, k) / precision(k, k) * precision.row(k);
+    }
+  }
+  return sum;
+}
+
+/// Values of z, with weights that sum to 1.
+struct Nodes {
+  std::vector<double> places;
+  std::vector<double> weights;
+};
+
+inline Nodes normal_nodes() {
+  constexpr int each_side = 1500;
+  constexpr double spacing = 0.004;
+  Nodes nodes;
+  for (int k = -each_side; k <= each_side; ++k) {
+    nodes.places.push_back(k * spacing);
+    nodes.weights.push_back(spacing * std::exp(-0.5 * std::pow(k * spacing, 2)) /
+                            std::sqrt(2 * std::numbers::pi));
+  }
+  return nodes;
+}
+
+using Curve = std::function<double(double)>;
+
+/// H(y) - H(y | z) for whole numbers y, where `masses(z, put)` calls `put(y, probability)`.
+template <class Masses>
+double summed_information(const Masses& masses) {
+  const auto term = [](double p) { return p > 0 ? -p * std::log(p) : 0; };
+  const Nodes nodes = normal_nodes();
+  std::map<long, double> marginal;
+  double information = 0;
+  for (std::size_t k = 0; k < nodes.places.size(); ++k) {
+    masses(nodes.places[k], [&](long y, double probability) {
+      marginal[y] += nodes.weights[k] * probability;
+      information -= nodes.weights[k] * term(probability);
+    });
+  }
+  for (const auto& cell : marginal) {
+    information += term(cell.second);
+  }
+  return information;
+}
+
+/// Of mean(z) plus smooth noise of about unit size. The trapezoid rule is all but exact for it.
+inline double additive_information(const Curve& mean, const Curve& noise_density) {
+  constexpr double width = 0.5;
+  constexpr long reach = 24;
+  return summed_information([&](double z, const auto& put) {
+    const double centre = mean(z);
+    const long middle = std::lround(centre / width);
+    for (long y = middle - reach; y <= middle + reach; ++y) {
+      put(y, width * noise_density(width * static_cast<double>(y) - centre));
+    }
+  });
+}
+
+inline double bell_density(double z) {
+  return std::exp(-0.5 * z * z) / std::sqrt(2 * std::numbers::pi);
+}
+
+inline double curve_information(const Curve& mean) {
+  return additive_information(mean, bell_density);
+}
+
+/// Of mean(z) (1 + share * unit noise), whose logarithm has additive noise.
+inline double proportional_information(const Curve& mean, double share) {
+  return additive_information(
+      [&](double z) { return std::log(mean(z)) / share; },
+      [&](double e) { return bell_density(std::expm1(share * e) / share) * std::exp(share * e); });
+}
+
+inline double binary_information(const Curve& probability) {
+  return summed_information([&](double z, const auto& put) {
+    put(1, probability(z));
+    put(0, 1 - probability(z));
+  });
+}
+
+inline double count_information(const Curve& rate) {
+  return summed_information([&](double z, const auto& put) {
+    const double mean = rate(z);
+    const double reach = 10 + 7 * std::sqrt(mean);
+    const long first = std::lround(std::max(mean - reach, 0.0));
+    double mass = std::exp(static_cast<double>(first) * std::log(mean) - mean -
+                           std::lgamma(static_cast<double>(first + 1)));
+    for (long y = first; static_cast<double>(y) < mean + reach; ++y) {
+      put(y, mass);
+      mass *= mean / static_cast<double>(y + 1);
+    }
+  });
+}
+
+}  // namespace infolith::test
