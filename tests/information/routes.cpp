@@ -238,11 +238,7 @@ TEST_CASE("a model's batches and derivatives are used") {
 TEST_CASE("a prior whose density is not normalised never misleads the Laplace route") {
   AnyPrior careless = bell;
   careless.log_density = [](double x) { return -0.5 * x * x; };
-  Rng rng{5};
-  const auto result =
-      mutual_information(careless, Differentiable{}, 1e-3, rng, {.max_evaluations = 300'000});
-  CHECK(result.route == Route::nested);
-  CHECK((result.lower < 6.9 && 6.91 < result.upper));
+  check_route(careless, Differentiable{}, 1e-3, normal_information(1, 1e-3), Route::laplace);
 }
 
 }  // namespace infolith::test

@@ -71,10 +71,16 @@ template <class... Parts>
   throw_as<std::invalid_argument>(function, {parts...});
 }
 
+/// The library's own complaint about a model, as opposed to any exception that the model throws.
+class ModelFault : public std::domain_error {
+ public:
+  using std::domain_error::domain_error;
+};
+
 /// Reports a value that the user's model should not have produced as std::domain_error.
 template <class... Parts>
 [[noreturn]] void throw_model_fault(std::string_view function, const Parts&... parts) {
-  throw_as<std::domain_error>(function, {parts...});
+  throw_as<ModelFault>(function, {parts...});
 }
 
 /// Argument checks that name the public function they guard.

@@ -160,9 +160,15 @@ class VaryingGaussianNoise : public RealPredictions {
         entry = deviation_(entry);
       }
     }
-    if (!admits(result) || !(result.array() > 0).all()) [[unlikely]] {
-      throw_model_fault(name, "the noise's standard deviation must be positive and finite",
-                        spelled(", but is ", result), spelled(" at prediction ", prediction));
+    for (Index k = 0; k < result.size(); ++k) {
+      if (!(result[k] >= least_deviation && result[k] < infinity)) [[unlikely]] {
+        if (!(result[k] >= 0 && result[k] < infinity) ||
+            (result[k] == 0 && std::abs(as_column(prediction)[k]) > least_deviation)) {
+          throw_model_fault(name, "the noise's standard deviation must be positive and finite",
+                            spelled(", but is ", result), spelled(" at prediction ", prediction));
+        }
+        result[k] = least_deviation;
+      }
     }
     return result;
   }
@@ -190,6 +196,10 @@ class VaryingGaussianNoise : public RealPredictions {
   }
 
  private:
+  /// Noise in proportion to a prediction of 0 vanishes, and the outcome is then certain. A peak
+  /// this narrow stands for that.
+  static constexpr double least_deviation = 1e-300;
+
   Deviation deviation_;
 };
 

@@ -91,7 +91,7 @@ template <class Belief, class L, class Actions>
     const detail::Checks check{"best_batch"};
     const auto list = detail::action_list(check, actions);
     const auto& prior = as_prior(detail::prior_in(belief));
-    return detail::choose_batch(check, detail::source_about<Belief>(check, prior),
+    return detail::choose_batch(check, detail::planning_source<Belief>(check, prior),
                                 detail::channels_of<Latent>(check, likelihood, list), Rng{rng()},
                                 detail::for_this_file(options));
   } else {

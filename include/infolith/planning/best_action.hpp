@@ -41,7 +41,7 @@ template <class Belief, class L, class Actions>
     const auto list = detail::action_list(check, actions);
     const auto& prior = as_prior(detail::prior_in(belief));
     return detail::choose_action(
-        check, detail::source_about<Belief>(check, prior),
+        check, detail::planning_source<Belief>(check, prior),
         detail::channels_of<LatentOf<detail::PriorIn<Belief>>>(check, likelihood, list), Rng{rng()},
         detail::for_this_file(options));
   } else {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include <infolith/planning/observation.hpp>
+#include <infolith/planning/particle_belief.hpp>
 
 namespace infolith {
 
@@ -42,8 +42,8 @@ struct Choice {
   std::vector<ActionEstimate> estimates{};  ///< One for each action.
   Index evaluations = 0;  ///< How many pairs of a latent and an action went through the model.
   /// The outcome of the winner or a rival tells the latents, or the cells of a target, apart one by
-  /// one. Its information is then unreliable, mostly too low, and contenders may be misranked. Use
-  /// more particles or samples.
+  /// one, and no density made up for that. Its information is then unreliable, mostly too low, and
+  /// contenders may be misranked.
   bool saturated = false;
 };
 
@@ -73,6 +73,20 @@ using ListedAction = typename decltype(action_list(std::declval<const Checks&>()
 template <class Belief, class L, class Action>
 consteval bool checked_planning() {
   return checked_problem<PriorIn<Belief>, L, Action>();
+}
+
+/// `source_about`, with the density by which actions are valued if they saturate the sample.
+template <class Belief, class P>
+[[nodiscard]] Source planning_source(const Checks& check, const P& prior) {
+  Source source = source_about<Belief>(check, prior);
+  if constexpr (std::derived_from<P, ParticleBelief<LatentOf<P>>> && !TargetPrior<P>) {
+    source.log_densities =
+        BeliefAccess::log_density(static_cast<const ParticleBelief<LatentOf<P>>&>(prior));
+    source.density_runs = prior.observations();
+  } else if constexpr (DensityPrior<P> && !FinitePrior<P> && !TargetPrior<P>) {
+    add_density<LatentOf<P>>(source, prior);
+  }
+  return source;
 }
 
 inline void check_samples(const Checks& check, std::optional<Index> samples, Index most) {

@@ -43,9 +43,9 @@ class Planner {
       cache_.reset();
       cache_ = detail::cache_predictions(channels, points, options);
     }
-    Choice choice = detail::choose_action(check, detail::source_about<Belief>(check, particles),
+    Choice choice = detail::choose_action(check, detail::planning_source<Belief>(check, particles),
                                           channels, own, options, cache_.get());
-    choice.evaluations = moved ? size() * points->size() : 0;
+    choice.evaluations += moved ? size() * points->size() : 0;
     return choice;
   }
 

@@ -42,6 +42,16 @@ namespace infolith::detail {
                                    : latents;
 }
 
+/// The draws numbered `range` of the sample that `key` selects, spread over the executor.
+[[nodiscard]] inline Stored draw_spread(const Source& source, Chunk range, std::uint64_t key,
+                                        const Executor& executor) {
+  const auto draw = [&](Chunk run) {
+    Rng rng = Rng::stream(key, range.begin + run.begin);
+    return source.draw(run.size, rng);
+  };
+  return map_chunks({range.size, 128}, draw, executor);
+}
+
 /// The position of the first of `logs` that is NaN or +infinity, or their number if none is.
 [[nodiscard]] inline Index first_fault(const Eigen::ArrayXd& logs) {
   if (logs.sum() < infinity) [[likely]] {
@@ -66,6 +76,21 @@ namespace infolith::detail {
 [[nodiscard]] inline Outcomes simulate_each(const Channel& channel, const Store& predictions,
                                             Rng& rng) {
   return simulate(channel, predictions, indices_of({0, predictions.size()}), rng());
+}
+
+/// How many numbers the first item holds, up to a limit that also serves a type with none to show.
+[[nodiscard]] inline Index directions_of(const Checks& check, const Store& values) {
+  constexpr Index most = 16;
+  const Index count = values.pick(Indices{0})->coordinates(check).rows();
+  return count > 0 ? std::min(count, most) : most;
+}
+
+/// The most directions in which such latents can move such outcomes.
+[[nodiscard]] inline Index directions_between(const Checks& check, const Store& latents,
+                                              const Store& outcomes) {
+  return latents.is_scalar() || outcomes.is_scalar()
+             ? 1
+             : std::min(directions_of(check, latents), directions_of(check, outcomes));
 }
 
 /// The log density of each latent, which may be -infinity. `owner` names the source in an error.

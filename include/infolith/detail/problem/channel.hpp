@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
 #include <infolith/detail/problem/store.hpp>
 #include <infolith/model/count_likelihoods.hpp>
@@ -73,7 +74,22 @@ using SharedChannel = std::shared_ptr<const Channel>;
 struct ActionChannels {
   Index count = 0;
   std::function<SharedChannel(Index)> at;
+  std::function<std::string(Index)>
+      name{};  ///< For a message. Empty if the list is not the user's.
 };
+
+/// `work()`, but a model's fault names the action at which it happened.
+template <class Work>
+auto blaming(const ActionChannels& actions, Index action, const Work& work) {
+  try {
+    return work();
+  } catch (const ModelFault& fault) {
+    if (!actions.name) {
+      throw;
+    }
+    throw std::domain_error(fault.what() + actions.name(action));
+  }
+}
 
 /// Gaussian noise. Its predictions and outcomes are columns of numbers, so only `moments` depends
 /// on the user's types.

@@ -56,6 +56,7 @@ struct Source {
   std::function<Stored(Index count, Rng&)> draw{};
   /// Unchecked; the engine reads it through `log_priors`.
   std::function<Eigen::ArrayXd(const Store& latents)> log_densities{};
+  Index density_runs = 0;  ///< Of a model, for one density: a belief has one for each observation.
   std::function<Stored(const Columns& uniforms)> from_uniforms{};
   Index uniform_count = 0;
 

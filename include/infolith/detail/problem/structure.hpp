@@ -22,9 +22,6 @@ struct Structure {
   std::function<Columns()> linear_map{};  ///< With the next, for a linear model of a normal prior.
   std::function<Columns()> prior_covariance{};
   NoiseShape additive{};
-  /// For a prior with a density over a double or an Eigen vector of them: its logarithm at each
-  /// column, unchecked. It makes no store, which for cheap priors would take most of the time.
-  std::function<Eigen::ArrayXd(const Columns& points)> log_prior_at{};
   std::function<Columns(const Store& latent)> jacobian{};
   /// For varying Gaussian noise: `GaussianChannel::moments` at given means.
   std::function<Columns(const Columns& means)> moments_at{};
@@ -200,14 +197,6 @@ template <class P, class L, class Action>
                           [noise](double u) { return noise.inverse_cdf(u); }};
   }
   if constexpr (DensityPrior<P> && !TargetPrior<P> && RealCoordinates<X>) {
-    structure.log_prior_at = [&](const Columns& points) {
-      Eigen::ArrayXd logs(points.cols());
-      X x = from_column<X>(points, 0);
-      for (Index k = 0; k < logs.size(); ++k) {
-        logs[k] = assign_coordinates(x, &points(0, k)) ? prior.log_density(x) : -infinity;
-      }
-      return logs;
-    };
     add_derivatives<X>(structure, check, likelihood, action);
   }
   if constexpr (DensityPrior<P> && !TargetPrior<P> && ProposalLikelihood<L, X, Action>) {

@@ -228,9 +228,14 @@ using ChannelOf =
 template <class X, class L, class List>
 [[nodiscard]] ActionChannels channels_of(const Checks& check, const L& likelihood,
                                          const List& actions) {
-  return {std::ssize(actions), [check, &likelihood, &actions](Index k) -> SharedChannel {
+  return {std::ssize(actions),
+          [check, &likelihood, &actions](Index k) -> SharedChannel {
             return std::make_shared<ChannelOf<L, X, typename List::value_type>>(check, likelihood,
                                                                                 at(actions, k));
+          },
+          [&actions](Index k) {
+            return spelled("; this is the action at index ", k) +
+                   spelled(", action ", at(actions, k));
           }};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <tuple>
 #include <vector>
 
@@ -12,17 +13,23 @@ namespace infolith::detail {
 
 /// Means over one group of outer samples. They may share inner samples, but groups are independent.
 struct GroupMeans {
-  double lower = 0;   ///< At most the information in expectation.
-  double upper = 0;   ///< At least the information in expectation.
-  double coarse = 0;  ///< For multilevel: `lower` with each half of the inner samples, averaged.
+  double lower = 0;  ///< At most the information in expectation.
+  double upper = 0;  ///< At least the information in expectation.
+  /// A cheaper estimate on the same samples: the sampler's control, or for multilevel sampling
+  /// `lower` with each half of the inner samples, averaged.
+  double coarse = 0;
   double evaluations = 0;
   double pairs = 0;
+  Index directions = 1;  ///< See `directions_between`.
 
-  [[nodiscard]] auto tied() const { return std::tie(lower, upper, coarse, evaluations, pairs); }
+  [[nodiscard]] auto tied() const {
+    return std::tie(lower, upper, coarse, evaluations, pairs, directions);
+  }
 };
 
-[[nodiscard]] inline GroupMeans group_means(double lower, double upper, Cost cost) {
-  return {lower, upper, 0, cost.evaluations, cost.pairs};
+[[nodiscard]] inline GroupMeans group_means(double lower, double upper, Cost cost,
+                                            Index directions = 1) {
+  return {lower, upper, 0, cost.evaluations, cost.pairs, directions};
 }
 
 /// A sampling route. Its bracket closes as `inner` grows, about as 1 / inner.
@@ -35,7 +42,21 @@ struct BracketSampler {
   Index largest_group = 1536;
   Cost effort{3, 0.15};  ///< As in `channel_effort`.
   bool sobol = false;
+  double lasting_gap = 0;  ///< About how much of the bracket no inner size can close.
+  /// If there is one, it draws the groups' `coarse` alone. Many of those and a few whole samples
+  /// may then do the work of many whole samples.
+  std::shared_ptr<const BracketSampler> control{};
 };
+
+[[nodiscard]] inline double effort_of(const BracketSampler& sampler, Cost cost) {
+  return sampler.effort.evaluations * cost.evaluations + sampler.effort.pairs * cost.pairs;
+}
+
+/// How many outer samples a first look at an inner size takes.
+inline constexpr double pilot_outer = 256;
+
+/// The most outer samples in one batch, which bounds its memory.
+inline constexpr double largest_batch = 1 << 22;
 
 /// The groups that one sampler has drawn at one inner size.
 class Tally {
@@ -53,8 +74,17 @@ class Tally {
     return groups * sampler_->most_cost(std::ceil(outer / groups), static_cast<double>(inner_));
   }
 
-  /// The share of `most_cost` that the draws so far really took.
-  [[nodiscard]] double thrift() const { return allowed_ > 0 ? spent_ / allowed_ : 1; }
+  /// What `outer` samples at any inner size are likely to cost, given what those so far did.
+  [[nodiscard]] Cost likely_cost(double outer, Index inner) const {
+    const Cost most = Tally(*sampler_, inner).most_cost(outer);
+    if (groups_.empty()) {
+      return most;
+    }
+    const Cost by_share = effort_of(*sampler_, spent_) / allowed_ * most;
+    const Cost by_size = std::max(outer, pilot_outer) / outer_ * static_cast<double>(inner) /
+                         static_cast<double>(inner_) * spent_;
+    return effort_of(*sampler_, by_size) < effort_of(*sampler_, by_share) ? by_size : by_share;
+  }
 
   /// Draws about `outer` more samples.
   void draw(double outer, Estimation& estimation) {
@@ -64,15 +94,19 @@ class Tally {
       Rng rng = Rng::stream(key, group);
       return sampler_->draw(static_cast<Index>(size), inner_, rng);
     };
+    if (groups_.empty()) {
+      estimation.note_tally();
+    }
     const MutualInformationOptions& options = estimation.options();
     for (const GroupMeans& means : options.executor.map(
              static_cast<Index>(groups), work, options.progress, to_string(sampler_->route))) {
       groups_.push_back({size, means});
       estimation.spend({means.evaluations, means.pairs});
-      spent_ += means.evaluations + means.pairs;
+      estimation.note_directions(means.directions);
+      spent_ = spent_ + Cost{means.evaluations, means.pairs};
     }
     outer_ += groups * size;
-    allowed_ += most_cost(outer).evaluations + most_cost(outer).pairs;
+    allowed_ += effort_of(*sampler_, most_cost(outer));
   }
 
   /// The mean of `term(group)`, with the groups as the independent units of its error.
@@ -114,19 +148,9 @@ class Tally {
   const BracketSampler* sampler_;
   Index inner_;
   double outer_ = 0;
-  double spent_ = 0;
+  Cost spent_;
   double allowed_ = 0;
   std::vector<Group> groups_;
 };
-
-/// How many outer samples a first look at an inner size takes.
-inline constexpr double pilot_outer = 256;
-
-/// The most outer samples in one batch, which bounds its memory.
-inline constexpr double largest_batch = 1 << 22;
-
-[[nodiscard]] inline double effort_of(const BracketSampler& sampler, Cost cost) {
-  return sampler.effort.evaluations * cost.evaluations + sampler.effort.pairs * cost.pairs;
-}
 
 }  // namespace infolith::detail

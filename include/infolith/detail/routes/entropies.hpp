@@ -16,20 +16,25 @@ struct ReplicateBracket {
   Eigen::ArrayXd upper;
 };
 
+/// Small masses that keep a cross entropy finite. Over all outcomes they sum to at most `weight`.
+struct MassFloor {
+  double weight = 0;
+  Eigen::ArrayXd masses;
+};
+
 /// Brackets the entropy of the outcome. The pooled distribution's own entropy is too low, because
 /// entropy is concave. Each replicate's cross entropy against all the others is too high, by Gibbs'
-/// inequality; a floor of weight 1 / `points` keeps it finite. One replicate is taken as exact.
+/// inequality. One replicate is taken as exact.
 ///
 /// If the columns sum to the probability of a condition, it brackets that times the entropy given
 /// it.
 [[nodiscard]] inline ReplicateBracket bracket_entropy(const ReplicateMasses& masses,
-                                                      double points) {
+                                                      const MassFloor& floor) {
   constexpr double tiny = std::numeric_limits<double>::min();
   const Index replicates = masses.cols();
   const Eigen::ArrayXd pooled = masses.rowwise().sum();
   const double total = pooled.sum();
   const Eigen::ArrayXd log_pooled = (pooled / total).max(tiny).log();
-  const double floor = 1 / (points * static_cast<double>(masses.rows()));
   ReplicateBracket entropy{Eigen::ArrayXd(replicates), Eigen::ArrayXd(replicates)};
   for (Index r = 0; r < replicates; ++r) {
     const auto own = masses.col(r);
@@ -37,7 +42,8 @@ struct ReplicateBracket {
     if (replicates > 1) {
       const double mass = own.sum();
       const double scale = 1 / std::max(total - mass, 1e-9 * total);
-      entropy.upper[r] = mass / points - (own * ((pooled - own) * scale).max(floor).log()).sum();
+      entropy.upper[r] =
+          mass * floor.weight - (own * ((pooled - own) * scale).max(floor.masses).log()).sum();
     }
   }
   return entropy;

@@ -81,6 +81,34 @@ class Estimation {
   /// Records that the information cannot exceed `most`.
   void cap(double most) { cap_ = std::min(cap_, most); }
 
+  /// Records that the latent can move the outcome in up to this many directions.
+  void note_directions(Index count) { directions_ = std::max(directions_, count); }
+
+  /// Records that a sampler starts a tally, which is one more chance to overlook a rare event.
+  void note_tally() { ++tallies_; }
+
+  /// What an event too rare to show up in `count` draws could add if its outcome then read the
+  /// latent sharply in every direction. `unseen_gain` allows for the first direction.
+  [[nodiscard]] double unseen_reading(double count) const {
+    if (directions_ <= 1) {
+      return 0;
+    }
+    const double rarity = std::log(std::max(tallies_, 1.0) / (1 - options_.confidence)) / count;
+    return rarity *
+           (1 + std::log1p(1 / rarity) + sharp_reading * static_cast<double>(directions_ - 1));
+  }
+
+  /// How far the information may lie above a mean of `count` draws with this margin of `error`.
+  [[nodiscard]] double upper_margin(double error, double count) const {
+    return std::max(score_margin(error, unseen_gain(z_, count)),
+                    std::hypot(error, unseen_reading(count)));
+  }
+
+  /// The same below a mean of `value`.
+  [[nodiscard]] double lower_margin(double error, double count, double value) const {
+    return score_margin(error, unseen_loss(z_, count, value));
+  }
+
   /// Keeps `estimate` if it converges or is the narrowest so far.
   void offer(Information estimate, Route route, bool sobol = false) {
     estimate.upper = std::clamp(estimate.upper, 0.0, cap_);
@@ -111,16 +139,20 @@ class Estimation {
     const bool close = high.value - low.value <= plain_gap;
     const double value = close ? (low.value + high.value) / 2 : low.value;
     return {value, close ? (low.error + high.error) / 2 : low.error,
-            std::min(value, low.value) - score_margin(t * low.error, unseen_loss(z_, count, value)),
-            std::max(value, high.value) + score_margin(t * high.error, unseen_gain(z_, count))};
+            std::min(value, low.value) - lower_margin(t * low.error, count, value),
+            std::max(value, high.value) + upper_margin(t * high.error, count)};
   }
 
  private:
+  static constexpr double sharp_reading = 7;  // nats: one part in a thousand
+
   const MutualInformationOptions& options_;
   Cost budget_;
   Cost spent_;
   double z_;
   double cap_ = infinity;
+  Index directions_ = 1;
+  double tallies_ = 0;
   Rng keys_;
   MutualInformation best_;
 };

@@ -3,7 +3,7 @@
 // The route that simulates outcomes and sums over a finite prior's points, with the scorer.
 
 #include <infolith/detail/routes/refinement.hpp>
-#include <infolith/detail/scoring/scorer.hpp>
+#include <infolith/detail/scoring/merging.hpp>
 
 namespace infolith::detail {
 
@@ -35,21 +35,17 @@ inline void finite_sum(const Channel& channel, const Pool& pool, const Stored& p
          estimation);
 }
 
-/// A belief's particles stand for a continuous prior. If most have a target of their own, their
+/// A belief's particles stand for a continuous prior. If many have a target of their own, their
 /// information about it is that about the whole latent, and nothing like the prior's. So they are
-/// scored as a sample, as `best_action` scores them, and the interval is about the prior.
-///
-/// Cells of a measured target lose information. If the last halving gained little, what is left is
-/// taken to be as small. Otherwise the only bound is the information about the whole latent.
-inline void thin_target_sum(const Channel& channel, Pool pool, const Targets& targets,
-                            const Stored& predictions, Estimation& estimation) {
-  constexpr double small_gain =
-      0.1;  // for each axis; where the outcome resolves the cells, it is log 2
+/// scored as a sample in cells, as `best_action` scores them, and the interval is about the prior.
+/// If the cells may lose much, its only upper end is the information about the whole latent.
+inline void thin_target_sum(const Channel& channel, const Pool& pool, const Store& predictions,
+                            Estimation& estimation) {
+  constexpr double small_loss = 0.05;
+  constexpr double loss_margin = 3;  // times the likely loss
   constexpr Index least_experiments = 4096;
   constexpr Index most_experiments = 16384;
   estimation.note_route(Route::finite_sum);
-  pool.chance.setOnes();
-  pool.exact = false;
   const Index count = std::clamp(pool.size(), least_experiments, most_experiments);
   const Experiments experiments(pool, count, Rng{estimation.next_key()});
   const Cost cost = 3 * scoring_cost(channel, pool, static_cast<double>(count));
@@ -57,33 +53,30 @@ inline void thin_target_sum(const Channel& channel, Pool pool, const Targets& ta
     return;
   }
   estimation.spend(cost);
-  const Index depth = cell_depth(pool.weights);
-  const Index axes = targets.numbers.rows();
-  // The target in cells, in cells of twice the width, and the whole latent.
-  std::vector<Pool> views(3, pool);
-  views[0].classify(target_cells(targets, pool.weights));
-  views[1].classify(wider_cells(targets, pool.weights));
-  views[2].classify(Indices(to_size(pool.size())));
-  views[2].subject = Subject::latent;
+  const Pool whole(pool.latents, pool.weights, pool.chance, Subject::latent);
   const auto score = [&](Index k) {
-    return score_action(at(views, k), experiments, channel, *predictions);
+    const auto score_on = [&](const Pool& view) {
+      return score_action(view, experiments, channel, predictions);
+    };
+    return with_merging_loss(score_on, k == 0 ? pool : whole, channel, predictions,
+                             experiments.key);
   };
   const MutualInformationOptions& options = estimation.options();
   const std::vector<Score> scores =
-      options.executor.map(3, score, options.progress, to_string(Route::finite_sum));
+      options.executor.map(2, score, options.progress, to_string(Route::finite_sum));
   const auto margin = [&](const Score& one) {
-    return score_margin(
-        student_quantile(estimation.z(), score_groups - 1) * one.error() + one.doubt,
-        unseen_loss(estimation.z(), 1 / pool.weights.square().sum(), one.value));
+    return estimation.lower_margin(
+        student_quantile(estimation.z(), score_groups - 1) * one.error() + one.doubt - one.merged,
+        1 / pool.weights.square().sum(), one.value);
   };
-  Information estimate{scores[0].value, scores[0].error(), 0,
-                       scores[2].saturated() ? infinity : scores[2].value + margin(scores[2])};
-  if (axes > 0 && pool.subject == Subject::target) {
-    estimate.lower = estimate.value - margin(scores[0]);
-    if (const double gain = std::abs(scores[0].value - scores[1].value);
-        depth > axes && gain < small_gain * static_cast<double>(axes)) {
+  const Score& cells = scores[0];
+  Information estimate{cells.value, cells.error(), 0,
+                       scores[1].saturated() ? infinity : scores[1].value + margin(scores[1])};
+  if (pool.yardstick->subject == Subject::target) {
+    estimate.lower = cells.value - margin(cells);
+    if (cells.merged < small_loss) {
       estimate.upper =
-          std::min(estimate.upper, estimate.value + cell_loss_factor * gain + margin(scores[0]));
+          std::min(estimate.upper, cells.value + loss_margin * cells.merged + margin(cells));
     }
   }
   estimation.offer(estimate, Route::finite_sum);

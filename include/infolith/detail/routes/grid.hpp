@@ -10,6 +10,7 @@
 
 #include <infolith/core/executor.hpp>
 #include <infolith/detail/routes/entropies.hpp>
+#include <infolith/detail/routes/grid_axis.hpp>
 #include <infolith/detail/routes/grid_noise.hpp>
 
 namespace infolith::detail {
@@ -18,42 +19,31 @@ namespace infolith::detail {
 class Grid {
  public:
   Grid(GridNoise noise, Index dimension, Index replicates)
-      : noise_(std::move(noise)), dimension_(dimension), counts_(to_size(replicates)) {}
+      : noise_(std::move(noise)),
+        dimension_(dimension),
+        axes_(to_size(dimension), GridAxis(noise_.taps.size())),
+        counts_(to_size(replicates)) {}
+
+  [[nodiscard]] Index dimension() const { return dimension_; }
 
   /// Extends the grid over the columns of `parts`; false, and no change, if it would be too large.
   [[nodiscard]] bool cover(std::span<const Columns> parts) {
-    const bool empty = counts_.front().size() == 0;
-    std::array<double, 2> first = first_;
-    std::array<double, 2> size{1, 1};
-    double blurred_cells = 1;
+    std::vector<GridAxis> axes = axes_;
     for (Index axis = 0; axis < dimension_; ++axis) {
-      double low = infinity;
-      double high = -infinity;
-      for (const Columns& points : parts) {
-        low = std::min(low, std::floor(points.row(axis).minCoeff() / noise_.step) - 1);
-        high = std::max(high, std::ceil(points.row(axis).maxCoeff() / noise_.step) + 2);
+      if (!at(axes, axis).cover(parts, axis, 1 / noise_.step)) {
+        return false;
       }
-      if (!empty) {
-        low = std::min(low, at(first_, axis));
-        high = std::max(high, at(first_, axis) + static_cast<double>(extent(axis)));
-      }
-      at(first, axis) = low;
-      at(size, axis) = high - low + 1;
-      blurred_cells *= std::abs(low) < 1e14 ? at(size, axis) + taps() : infinity;
     }
-    if (!(blurred_cells * static_cast<double>(counts_.size()) <= most_cells)) {
+    for (const Columns& points : parts) {
+      points_ += points.cols();
+    }
+    if (!stays_small(axes)) {
       return false;
     }
     for (Cells& counts : counts_) {
-      Cells larger = Cells::Zero(static_cast<Index>(size[0]), static_cast<Index>(size[1]));
-      if (!empty) {
-        larger.block(static_cast<Index>(first_[0] - first[0]),
-                     static_cast<Index>(first_[1] - first[1]), counts.rows(), counts.cols()) =
-            counts;
-      }
-      counts = std::move(larger);
+      counts = rearranged(counts, axes);
     }
-    first_ = first;
+    axes_ = std::move(axes);
     return true;
   }
 
@@ -91,7 +81,7 @@ class Grid {
       Cells::Map(&masses(0, r), rows, columns) = blurred(at(counts_, r));
       masses.col(r) /= at(counts_, r).sum();
     });
-    const ReplicateBracket outcome = bracket_entropy(masses, points);
+    const ReplicateBracket outcome = bracket_entropy(masses, floor_for(points));
     const auto outputs = static_cast<double>(dimension_);
     return {outcome.lower - outputs * noise_.greatest_entropy,
             outcome.upper - outputs * noise_.least_entropy};
@@ -112,10 +102,51 @@ class Grid {
     return axis == 0 ? counts_.front().rows() : counts_.front().cols();
   }
 
+  /// If many points lie alone, more of them would fill the gaps, so those count as stored.
+  [[nodiscard]] bool stays_small(const std::vector<GridAxis>& axes) const {
+    constexpr Index points_per_lone_one = 8;
+    auto cells = static_cast<double>(counts_.size());
+    for (const GridAxis& axis : axes) {
+      const bool filling =
+          counts_.size() > 1 && std::ssize(axis.runs()) * points_per_lone_one > points_;
+      cells *= static_cast<double>(filling ? axis.extent() : axis.stored()) + taps();
+    }
+    return cells <= most_cells;
+  }
+
+  /// The counts in their places on larger axes.
+  [[nodiscard]] Cells rearranged(const Cells& counts, const std::vector<GridAxis>& axes) const {
+    const bool flat = dimension_ == 1;
+    Cells larger = Cells::Zero(axes.front().stored(), flat ? 1 : axes.back().stored());
+    for (const GridAxis::Run& across : flat ? std::vector<GridAxis::Run>(1) : axes_.back().runs()) {
+      for (const GridAxis::Run& down : axes_.front().runs()) {
+        larger.block(axes.front().place_of(down.first),
+                     flat ? 0 : axes.back().place_of(across.first), down.size, across.size) =
+            counts.block(down.place, across.place, down.size, across.size);
+      }
+    }
+    return larger;
+  }
+
+  /// About one point in each run lies where no other replicate has any.
+  [[nodiscard]] MassFloor floor_for(double points) const {
+    const Eigen::ArrayXd down = axes_.front().long_tailed_masses();
+    const Eigen::ArrayXd across =
+        dimension_ == 2 ? axes_.back().long_tailed_masses() : Eigen::ArrayXd::Ones(1);
+    const auto runs = std::max(axes_.front().runs().size(), axes_.back().runs().size());
+    MassFloor floor{static_cast<double>(runs) / points,
+                    Eigen::ArrayXd(down.size() * across.size())};
+    for (Index k = 0; k < across.size(); ++k) {
+      floor.masses.segment(k * down.size(), down.size()) = floor.weight * across[k] * down;
+    }
+    return floor;
+  }
+
   [[nodiscard]] Spot locate(double coordinate, Index axis) const {
-    const double position = coordinate / noise_.step - at(first_, axis);
-    const auto cell = static_cast<Index>(position - 0.5);
-    return {cell, spline_shares(position - static_cast<double>(cell + 1))};
+    const double position = coordinate * (1 / noise_.step);
+    const Index cell = GridAxis::first_cell(position);
+    return {at(axes_, axis).place_of(cell),
+            spline_shares(position - static_cast<double>(cell + 1))};
   }
 
   [[nodiscard]] Cells blurred(const Cells& counts) const {
@@ -136,7 +167,8 @@ class Grid {
 
   GridNoise noise_;
   Index dimension_;
-  std::array<double, 2> first_{};  // the whole-numbered position of cell (0, 0), in steps
+  std::vector<GridAxis> axes_;
+  Index points_ = 0;
   std::vector<Cells> counts_;
 };
 

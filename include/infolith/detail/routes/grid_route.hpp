@@ -88,6 +88,7 @@ class GridAccumulator {
   }
 
   [[nodiscard]] std::optional<ReplicateBracket> information(double points, Estimation& all) const {
+    all.note_directions(grid_.dimension());
     return grid_information(grid_, points, all);
   }
 

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <functional>
 
-#include <infolith/detail/routes/nested_sampler.hpp>
+#include <infolith/detail/density/mixture.hpp>
+#include <infolith/detail/problem/structure.hpp>
+#include <infolith/detail/routes/estimation.hpp>
 
 namespace infolith::detail {
 
@@ -13,36 +15,49 @@ namespace infolith::detail {
 /// the proposal misses still gets samples.
 inline constexpr double defensive_share = 0.05;
 
-/// Gives a prior with a density for one outcome, and adds what that cost. It never sees the latent
-/// behind the outcome: a proposal that did would give a tight bracket in the wrong place.
-using Propose = std::function<Source(const Store& outcomes, Index which, Cost& cost)>;
+struct Importance {
+  /// Gives a prior with a density for one outcome. It never sees the latent behind the outcome: a
+  /// proposal that did would give a tight bracket in the wrong place.
+  std::function<Source(const Store& outcomes, Index which)> propose;
+  Index inner = 0;
+  double log_constant = 0;  ///< By which the prior's log density is too high.
+};
+
+/// For each outer sample, a term that is too low in expectation and one that is too high.
+struct ImportanceTerms {
+  Eigen::ArrayXd lower;
+  Eigen::ArrayXd upper;
+};
 
 /// log(prior / proposal) at each latent, where the proposal includes its share of the prior.
 [[nodiscard]] inline Eigen::ArrayXd log_importance(const Measurement& measurement,
-                                                   const Source& proposal, const Store& latents) {
+                                                   const Source& proposal, const Store& latents,
+                                                   double log_constant) {
   Eigen::ArrayXd logs = log_priors(measurement.check(), measurement.prior, latents);
   const Eigen::ArrayXd proposed =
       log_priors(measurement.check(), proposal, latents, "the proposal");
   for (Index j = 0; j < logs.size(); ++j) {
     if (logs[j] > -infinity) {
       logs[j] = -log_add_exp(std::log(defensive_share),
-                             std::log(1 - defensive_share) + proposed[j] - logs[j]);
+                             std::log(1 - defensive_share) + proposed[j] - logs[j] + log_constant);
     }
   }
   return logs;
 }
 
-[[nodiscard]] inline GroupMeans importance_group(const Measurement& measurement,
-                                                 const Propose& propose, Index outer, Index inner,
-                                                 Rng& rng) {
+/// `outcomes` are those of `latents`. It adds what it spends to `cost`.
+[[nodiscard]] inline ImportanceTerms importance_terms(const Measurement& measurement,
+                                                      const Importance& importance,
+                                                      const Store& latents,
+                                                      const Outcomes& outcomes, Rng& rng,
+                                                      Cost& cost) {
   const Channel& channel = measurement.channel;
-  const Stored latents = measurement.prior.draw(outer, rng);
-  const Outcomes outcomes = simulate_each(channel, *predict_all(channel, latents), rng);
-  Cost cost{static_cast<double>(outer), 0};
+  const Index outer = latents.size();
+  const Index inner = importance.inner;
   Eigen::ArrayXd log_sums(outer);
   Eigen::ArrayXd own(outer);
   for (Index i = 0; i < outer; ++i) {
-    const Source proposal = propose(*outcomes.values, i, cost);
+    const Source proposal = importance.propose(*outcomes.values, i);
     Index defensive = 0;
     for (Index j = 0; j < inner; ++j) {
       defensive += rng.uniform() < defensive_share ? 1 : 0;
@@ -50,15 +65,16 @@ using Propose = std::function<Source(const Store& outcomes, Index which, Cost& c
     std::vector<Stored> parts(3);
     parts[0] = measurement.prior.draw(defensive, rng);
     parts[1] = proposal.draw(inner - defensive, rng);
-    parts[2] = latents->pick({&i, 1});
-    Stored draws = latents->join(std::move(parts));
-    const Eigen::ArrayXd log_weights = log_importance(measurement, proposal, *draws);
+    parts[2] = latents.pick({&i, 1});
+    Stored draws = latents.join(std::move(parts));
+    const Eigen::ArrayXd log_weights =
+        log_importance(measurement, proposal, *draws, importance.log_constant);
     const Index last = draws->size() - 1;
     own[i] = outcomes.own[i] + log_weights[last];
     if (own[i] == -infinity) {
       throw_model_fault(measurement.check().function(),
                         "the prior's log_density is -inf at a latent that its ", "own sample drew",
-                        latents->spell(": ", i));
+                        latents.spell(": ", i));
     }
     Indices inside = indices_of({0, last});  // the likelihood never runs outside the support
     if (std::erase_if(inside, [&](Index j) { return log_weights[j] == -infinity; }) > 0) {
@@ -70,28 +86,11 @@ using Propose = std::function<Source(const Store& outcomes, Index which, Cost& c
       logs[j] += log_weights[at(inside, j)];
     }
     log_sums[i] = log_total(logs);
-    cost.evaluations += static_cast<double>(inside.size());
+    cost.evaluations +=
+        static_cast<double>(std::ssize(inside) + measurement.prior.density_runs * draws->size());
   }
-  return group_means((outcomes.own - log_mean_with_own(log_sums, inner, own)).mean(),
-                     (outcomes.own - log_sums).mean() + std::log(static_cast<double>(inner)), cost);
-}
-
-/// Importance sampling from the likelihood's `proposal`. The sampler refers to `measurement`.
-[[nodiscard]] inline BracketSampler proposal_sampler(const Measurement& measurement) {
-  const auto draw = [&measurement](Index outer, Index inner, Rng& rng) {
-    const auto propose = [&](const Store& outcomes, Index which, Cost& /*cost*/) {
-      return measurement.structure.proposal(outcomes, which);
-    };
-    return importance_group(measurement, propose, outer, inner, rng);
-  };
-  return {.route = Route::proposal,
-          .draw = draw,
-          .most_cost =
-              [](double outer, double inner) {
-                return Cost{outer * (inner + 1), 0};
-              },
-          .first_inner = 8,
-          .largest_group = 256};
+  return {outcomes.own - log_mean_with_own(log_sums, inner, own),
+          outcomes.own - log_sums + std::log(static_cast<double>(inner))};
 }
 
 }  // namespace infolith::detail

@@ -1,148 +1,145 @@
 #pragma once
 
-// Importance sampling from Laplace fits to each outcome's posterior.
+// The routes that sample by importance: from Laplace fits, or from the user's proposal.
 
-#include <algorithm>
+#include <memory>
 #include <optional>
-#include <utility>
 #include <vector>
 
-#include <infolith/detail/routes/importance_sampler.hpp>
-#include <infolith/detail/routes/laplace_fit.hpp>
+#include <infolith/detail/laplace/importance.hpp>
+#include <infolith/detail/laplace/normaliser.hpp>
+#include <infolith/detail/routes/bracket_sampler.hpp>
 
 namespace infolith::detail {
 
-/// The scale of each coordinate of a prior, from its quartiles.
-///
-/// Importance weights need a normalised density over the real numbers, and any other function would
-/// shift the whole bracket. So there is no scale if the draws repeat, as a discrete coordinate's
-/// do, or if `log_density` fails the identity E_p[g / (p + g)] = E_g[p / (p + g)] for a normal g.
-[[nodiscard]] inline std::optional<Eigen::VectorXd> smooth_prior_scale(const Checks& check,
-                                                                       const Source& prior,
-                                                                       Rng rng) {
-  constexpr Index count = 2048;
-  const Stored latents = prior.draw(count, rng);
-  const Columns drawn = latents->coordinates(check);
-  if (drawn.size() == 0 || !drawn.allFinite()) {
-    return std::nullopt;
-  }
-  Eigen::VectorXd scale(drawn.rows());
-  Columns normal(drawn.rows(), count);
-  Eigen::ArrayXd normal_at_drawn = Eigen::ArrayXd::Zero(count);  // log g
-  Eigen::ArrayXd normal_at_own = normal_at_drawn;
-  std::vector<double> sorted(count);
-  for (Index k = 0; k < drawn.rows(); ++k) {
-    for (Index j = 0; j < count; ++j) {
-      at(sorted, j) = drawn(k, j);
-    }
-    std::sort(sorted.begin(), sorted.end());
-    if (std::adjacent_find(sorted.begin(), sorted.end()) != sorted.end()) {
-      return std::nullopt;
-    }
-    const double centre = sorted[count / 2];
-    scale[k] = (sorted[3 * count / 4] - sorted[count / 4]) / 1.349;
-    const double log_peak = -std::log(scale[k]) - 0.5 * log_two_pi;
-    for (Index j = 0; j < count; ++j) {
-      normal(k, j) = centre + scale[k] * rng.normal();
-      normal_at_drawn[j] += log_peak - 0.5 * std::pow((drawn(k, j) - centre) / scale[k], 2);
-      normal_at_own[j] += log_peak - 0.5 * std::pow((normal(k, j) - centre) / scale[k], 2);
-    }
-  }
-  Eigen::ArrayXd excess = log_priors(check, prior, *latents);
-  const Eigen::ArrayXd prior_at_normal = within_support(check, prior, *latents, normal).log_priors;
-  for (Index j = 0; j < count; ++j) {
-    excess[j] = 1 / (1 + std::exp(excess[j] - normal_at_drawn[j])) -
-                1 / (1 + std::exp(normal_at_own[j] - prior_at_normal[j]));
-  }
-  const Mean mismatch = mean_of(excess);
-  return std::abs(mismatch.value) <= 5 * mismatch.error + 1e-9 ? std::optional(scale)
-                                                               : std::nullopt;
-}
-
-/// Draws groups by importance sampling from Laplace fits. The fits start at the prior draws that
-/// explain each outcome best. A mode that they miss widens the bracket, which raises the inner
-/// size, and the number of starts grows with that.
-class LaplaceGroups {
- public:
-  LaplaceGroups(const Measurement& measurement, Eigen::VectorXd scale)
-      : measurement_(measurement), scale_(std::move(scale)) {}
-
-  [[nodiscard]] Cost most_cost(double outer, double inner) const {
-    const Channel& channel = measurement_.channel;
-    const auto starts = static_cast<double>(start_count(static_cast<Index>(inner)));
-    const double step = newton_backtracks +
-                        LogPosterior::curvature_cost(channel, static_cast<double>(scale_.size()));
-    const double pool = pool_per_start * starts;
-    return Cost{outer * (1 + inner + starts * (1 + newton_iterations * step)), 0} +
-           prediction_cost(channel, pool) + density_cost(channel, outer * pool);
-  }
-
-  [[nodiscard]] GroupMeans operator()(Index outer, Index inner, Rng& rng) const {
-    const Channel& channel = measurement_.channel;
-    const Index starts = start_count(inner);
-    const Stored pool = measurement_.prior.draw(pool_per_start * starts, rng);
-    const Stored predictions = predict_all(channel, pool);
-    const Columns places = pool->coordinates(measurement_.check());
-    LaplaceMixture mixture;
-    Indices kept;
-    const auto draw = [&](Index count, Rng& own) {
-      return pool->with_coordinates(mixture.sample(count, own), kept);
-    };
-    const auto densities = [&](const Store& latents) {
-      return mixture.log_densities(latents.coordinates(measurement_.check()));
-    };
-    const auto propose = [&](const Store& outcomes, Index which, Cost& cost) {
-      const Eigen::ArrayXd fits = log_densities(channel, outcomes, which, *predictions);
-      cost = cost + density_cost(channel, static_cast<double>(fits.size()));
-      Indices order = indices_of({0, fits.size()});
-      std::partial_sort(order.begin(), order.begin() + starts, order.end(),
-                        [&](Index a, Index b) { return fits[a] > fits[b]; });
-      LogPosterior posterior(measurement_, *pool, outcomes, which, scale_, cost);
-      mixture = {};
-      for (Index start = 0; start < starts; ++start) {
-        mixture.add(
-            fit_mode(posterior, from_column<Eigen::VectorXd>(places, at(order, start)), scale_));
-      }
-      mixture.finish();
-      return Source{.draw = std::cref(draw), .log_densities = std::cref(densities)};
-    };
-    GroupMeans means = importance_group(measurement_, propose, outer, inner, rng);
-    means.evaluations += prediction_cost(channel, static_cast<double>(pool->size())).evaluations;
-    return means;
-  }
-
- private:
-  static constexpr Index pool_per_start = 8;
-
-  [[nodiscard]] static Index start_count(Index inner) {
-    return std::clamp<Index>(inner * inner / 1024, 1, 96);
-  }
-
-  const Measurement& measurement_;
-  Eigen::VectorXd scale_;
+/// A prior's fits and its normaliser. It has neither unless it is smooth, and no normaliser if its
+/// density is not that of its draws.
+struct SmoothPrior {
+  std::vector<PriorFit> fits;
+  std::optional<Mean> normaliser;
 };
 
-/// Nothing if the prior is not smooth after all. The sampler refers to `measurement`.
-[[nodiscard]] inline std::optional<BracketSampler> laplace_sampler(const Measurement& measurement,
-                                                                   Estimation& estimation) {
-  if (!measurement.structure.log_prior_at) {
-    return std::nullopt;
+/// `effort` is what the estimate promises to take, of which the normaliser may have a small part.
+[[nodiscard]] inline SmoothPrior smooth_prior(const Measurement& measurement, double effort,
+                                              Estimation& estimation) {
+  constexpr double error_share = 0.1;  // of the tolerance
+  constexpr double effort_per_draw = 100;
+  constexpr double most_draws = 1 << 17;
+  SmoothPrior smooth;
+  together(estimation.options().executor, [&] {
+    Rng rng{estimation.next_key()};
+    if (smooth.fits = fit_prior(measurement.check(), measurement.prior, rng);
+        !smooth.fits.empty()) {
+      smooth.normaliser =
+          prior_normaliser(measurement.check(), measurement.prior, smooth.fits.front(),
+                           error_share * estimation.tolerance(),
+                           static_cast<Index>(std::min(effort / effort_per_draw, most_draws)), rng);
+    }
+  });
+  return smooth;
+}
+
+/// Fresh outer samples.
+struct OuterSamples {
+  OuterSamples(const Measurement& measurement, Index count, Rng& rng)
+      : latents(measurement.prior.draw(count, rng)),
+        outcomes(
+            simulate_each(measurement.channel, *predict_all(measurement.channel, latents), rng)),
+        cost{static_cast<double>(count), 0} {}
+
+  /// The means of their terms, `doubt` farther apart on each side.
+  [[nodiscard]] GroupMeans means(const Checks& check, const ImportanceTerms& terms,
+                                 double doubt) const {
+    return group_means(terms.lower.mean() - doubt, terms.upper.mean() + doubt, cost,
+                       directions_between(check, *latents, *outcomes.values));
   }
-  const auto find_scale = [&, key = estimation.next_key()](Index) {
-    return smooth_prior_scale(measurement.check(), measurement.prior, Rng{key});
+
+  Stored latents;
+  Outcomes outcomes;
+  Cost cost;
+};
+
+/// The mean of what the terms would be if each posterior were normal about its true latent. That is
+/// no estimate, as it knows of one mode only, but it is cheap and follows the terms closely.
+[[nodiscard]] inline double laplace_control(const Measurement& measurement, const PriorFit& prior,
+                                            OuterSamples& outer) {
+  const Columns places = prior.chart.to_chart(outer.latents->coordinates(measurement.check()));
+  double sum = 0;
+  for (Index i = 0; i < places.cols(); ++i) {
+    LogPosterior posterior(measurement, prior, *outer.latents, *outer.outcomes.values, i,
+                           outer.cost);
+    sum += normal_gain(posterior, from_column<Eigen::VectorXd>(places, i),
+                       climbs_for_gain(measurement.channel));
+  }
+  return sum / static_cast<double>(places.cols());
+}
+
+/// The sampler refers to `measurement` and `prior`.
+[[nodiscard]] inline BracketSampler laplace_sampler(const Measurement& measurement,
+                                                    const PriorFit& prior, Mean normaliser,
+                                                    const Estimation& estimation) {
+  const Index size = prior.centre.size();
+  const double doubt = estimation.z() * normaliser.error;
+  const auto control_cost = [&measurement, size](double outer, double /*inner*/) {
+    const Channel& channel = measurement.channel;
+    const Index climbs = climbs_for_gain(channel);
+    return Cost{outer * (2 + (climbs > 0 ? most_fit_evaluations(channel, size, climbs)
+                                         : LogPosterior::curvature_cost(channel, size))),
+                0};
   };
-  const std::optional<Eigen::VectorXd> scale =
-      estimation.options().executor.map(1, find_scale).front();
-  if (!scale) {
-    return std::nullopt;
-  }
-  const LaplaceGroups groups(measurement, *scale);
-  return BracketSampler{
-      .route = Route::laplace,
-      .draw = groups,
-      .most_cost = [groups](double outer, double inner) { return groups.most_cost(outer, inner); },
-      .first_inner = 16,
-      .largest_group = 256};
+  const auto control = [&measurement, &prior](Index count, Index /*inner*/, Rng& rng) {
+    OuterSamples outer(measurement, count, rng);
+    const double mean = laplace_control(measurement, prior, outer);
+    return group_means(mean, mean, outer.cost);
+  };
+  const auto draw = [=, &measurement, &prior](Index count, Index inner, Rng& rng) {
+    OuterSamples outer(measurement, count, rng);
+    const ImportanceTerms terms = LaplaceImportance(measurement, prior, inner, rng, outer.cost)
+                                      .terms(*outer.latents, outer.outcomes, normaliser.value, rng);
+    const double coarse = laplace_control(measurement, prior, outer);
+    GroupMeans means = outer.means(measurement.check(), terms, doubt);
+    means.coarse = coarse;
+    return means;
+  };
+  const auto most_cost = [=, &measurement](double outer, double inner) {
+    return control_cost(outer, inner) + Cost{outer * inner, 0} +
+           LaplaceImportance::most_cost(measurement.channel, size, outer,
+                                        static_cast<Index>(inner));
+  };
+  BracketSampler sampler{.route = Route::laplace,
+                         .draw = control,
+                         .most_cost = control_cost,
+                         .first_inner = 16,
+                         .largest_group = 256,
+                         .effort = {3, channel_effort(measurement.channel).pairs}};
+  sampler.control = std::make_shared<const BracketSampler>(sampler);
+  sampler.draw = draw;
+  sampler.most_cost = most_cost;
+  sampler.lasting_gap = 2 * doubt;
+  return sampler;
+}
+
+/// Importance sampling from the likelihood's `proposal`. The sampler refers to `measurement`.
+[[nodiscard]] inline BracketSampler proposal_sampler(const Measurement& measurement,
+                                                     Mean normaliser,
+                                                     const Estimation& estimation) {
+  const double doubt = estimation.z() * normaliser.error;
+  const auto draw = [=, &measurement](Index count, Index inner, Rng& rng) {
+    OuterSamples outer(measurement, count, rng);
+    const ImportanceTerms terms =
+        importance_terms(measurement, {measurement.structure.proposal, inner, normaliser.value},
+                         *outer.latents, outer.outcomes, rng, outer.cost);
+    return outer.means(measurement.check(), terms, doubt);
+  };
+  return {.route = Route::proposal,
+          .draw = draw,
+          .most_cost =
+              [](double outer, double inner) {
+                return Cost{outer * (inner + 1), 0};
+              },
+          .first_inner = 8,
+          .largest_group = 256,
+          .lasting_gap = 2 * doubt};
 }
 
 }  // namespace infolith::detail

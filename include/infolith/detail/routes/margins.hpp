@@ -38,6 +38,11 @@ namespace infolith::detail {
 struct Mean {
   double value = 0;
   double error = 0;
+
+  /// Of independent means.
+  friend Mean operator+(Mean a, Mean b) {
+    return {a.value + b.value, std::hypot(a.error, b.error)};
+  }
 };
 
 /// The mean of independent terms. If it is not finite, its error is infinite.

@@ -29,9 +29,13 @@ class Multilevel {
   ~Multilevel() = default;
 
   /// The outer samples that the finest level needs, so that outcomes too rare for it to have met
-  /// could not shift it by more than a quarter of the tolerance.
+  /// could not take it beyond the tolerance.
   [[nodiscard]] static double finest_outer(const Estimation& estimation) {
-    return 10 * estimation.z() * estimation.z() / estimation.tolerance();
+    double outer = 10 * estimation.z() * estimation.z() / estimation.tolerance();
+    while (estimation.unseen_reading(outer) > 0.5 * estimation.tolerance()) {
+      outer *= 1.1;
+    }
+    return outer;
   }
 
   void run() {
@@ -57,9 +61,7 @@ class Multilevel {
   [[nodiscard]] Mean total(double GroupMeans::*finest) const {
     Mean sum;
     for (std::size_t level = 0; level < levels_.size(); ++level) {
-      const Mean part =
-          correction(level, level + 1 == levels_.size() ? finest : &GroupMeans::lower);
-      sum = {sum.value + part.value, std::hypot(sum.error, part.error)};
+      sum = sum + correction(level, level + 1 == levels_.size() ? finest : &GroupMeans::lower);
     }
     return sum;
   }
@@ -74,9 +76,13 @@ class Multilevel {
     const auto fewest =
         std::min_element(levels_.begin(), levels_.end(),
                          [](const Tally& a, const Tally& b) { return a.degrees() < b.degrees(); });
-    Information result = estimation_.bracket(total(&GroupMeans::lower), total(&GroupMeans::upper),
-                                             fewest->degrees(), levels_.front().outer());
-    result.upper += unseen_at_finest();
+    const Mean high = total(&GroupMeans::upper);
+    Information result = estimation_.bracket(total(&GroupMeans::lower), high, fewest->degrees(),
+                                             levels_.front().outer());
+    result.upper =
+        std::max(result.upper + unseen_at_finest(),
+                 high.value + std::hypot(estimation_.z() * high.error,
+                                         estimation_.unseen_reading(levels_.back().outer())));
     return result;
   }
 

@@ -3,63 +3,20 @@
 // The contrastive and nested estimates, with inner samples from the prior.
 
 #include <cmath>
-#include <numbers>
 #include <optional>
 
 #include <infolith/core/log_space.hpp>
 #include <infolith/detail/density/mixture.hpp>
+#include <infolith/detail/density/wide_density.hpp>
 #include <infolith/detail/problem/structure.hpp>
 #include <infolith/detail/routes/bracket_sampler.hpp>
 #include <infolith/detail/routes/prior_draws.hpp>
 
 namespace infolith::detail {
 
-/// log((1 - share) exp(main) + share exp(other)).
-[[nodiscard]] inline Eigen::ArrayXd log_blend(Eigen::ArrayXd main, const Eigen::ArrayXd& other,
-                                              double share) {
-  const double log_main = std::log1p(-share);
-  const double log_other = std::log(share);
-  for (Index i = 0; i < main.size(); ++i) {
-    main[i] = log_add_exp(main[i] + log_main, other[i] + log_other);
-  }
-  return main;
-}
-
-/// The log density of real `outcomes` under independent Cauchy distributions that are placed on a
-/// few outcomes of the given predictions.
-[[nodiscard]] inline Eigen::ArrayXd log_wide_density(const Channel& channel,
-                                                     const Store& predictions,
-                                                     const Store& outcomes, Rng& rng) {
-  Indices looks(8);
-  for (Index look = 0; look < std::ssize(looks); ++look) {
-    at(looks, look) = look % predictions.size();
-  }
-  const Checks& check = channel.traits.check;
-  const Columns centre = predictions.pick(Indices{0})->coordinates(check);
-  const Columns seen = simulate(channel, predictions, looks, rng()).values->coordinates(check);
-  Columns factors = outcomes.coordinates(check);
-  check.size("every prediction", factors.rows(), seen.rows());
-  for (Index row = 0; row < factors.rows(); ++row) {
-    double width = 1e-300;
-    for (Index look = 0; look < seen.cols(); ++look) {
-      width += std::abs(seen(row, look) - centre(row, 0)) / static_cast<double>(seen.cols());
-    }
-    for (Index i = 0; i < factors.cols(); ++i) {
-      const double distance = (factors(row, i) - centre(row, 0)) / width;
-      factors(row, i) = std::numbers::pi * width * (1 + distance * distance);
-    }
-  }
-  Eigen::ArrayXd logs(factors.cols());
-  for (Index i = 0; i < logs.size(); ++i) {
-    logs[i] = -log_of_product(&factors(0, i), factors.rows());
-  }
-  return logs;
-}
-
 /// Estimates of log p(y) for each outer sample, from `inner` shared draws of the prior.
 struct MarginalLogs {
-  /// From a density that knows nothing of the outer latent, so too low in expectation. For real
-  /// outcomes it has a heavy-tailed part, lest one outcome beyond all inner samples ruin the mean.
+  /// From a density that knows nothing of the outer latent, so too low in expectation.
   Eigen::ArrayXd without_own;
   Eigen::ArrayXd with_own;  ///< Too high in expectation.
   Eigen::ArrayXd halves;    ///< `with_own` from each half of the draws, averaged.
@@ -71,12 +28,9 @@ struct MarginalLogs {
     const BlockSums sums = mixture_of(channel, predictions, {}, 2)(*outcomes.values);
     const Eigen::ArrayXd log_sum = sums.log_totals();
     with_own = log_mean_with_own(log_sum, inner, outcomes.own);
-    without_own = log_sum - std::log(static_cast<double>(inner));
-    if (channel.is_gaussian() || channel.traits.kind == OutcomeKind::additive) {
-      without_own =
-          log_blend(without_own, log_wide_density(channel, *predictions, *outcomes.values, rng),
-                    wide_weight / static_cast<double>(inner));
-    }
+    const auto count = static_cast<double>(inner);
+    without_own = with_heavy_tails(log_sum - std::log(count), wide_weight / count, channel,
+                                   *predictions, *outcomes.values, rng);
     halves = Eigen::ArrayXd::Zero(log_sum.size());
     for (const Index half : {0, 1}) {
       const Eigen::ArrayXd log_half = sums.shift + sums.sums.col(half).max(1e-300).log();
@@ -99,14 +53,14 @@ struct MarginalLogs {
 [[nodiscard]] inline BracketSampler nested_sampler(const Measurement& measurement, bool sobol) {
   const Channel& channel = measurement.channel;
   const auto draw = [&measurement, &channel, sobol](Index outer, Index inner, Rng& rng) {
-    const Stored predictions =
-        predict_all(channel, group_latents(measurement.prior, outer, sobol, rng));
-    const Outcomes outcomes = simulate_each(channel, *predictions, rng);
+    const Stored latents = group_latents(measurement.prior, outer, sobol, rng);
+    const Outcomes outcomes = simulate_each(channel, *predict_all(channel, latents), rng);
     const MarginalLogs marginal(measurement, outcomes, inner, rng);
     const Cost cost =
         marginal_cost(channel, static_cast<double>(outer), static_cast<double>(inner));
-    GroupMeans means = group_means((outcomes.own - marginal.with_own).mean(),
-                                   (outcomes.own - marginal.without_own).mean(), cost);
+    GroupMeans means = group_means(
+        (outcomes.own - marginal.with_own).mean(), (outcomes.own - marginal.without_own).mean(),
+        cost, directions_between(measurement.check(), *latents, *outcomes.values));
     means.coarse = (outcomes.own - marginal.halves).mean();
     return means;
   };

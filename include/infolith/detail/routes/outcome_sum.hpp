@@ -50,6 +50,9 @@ namespace infolith::detail {
   }
   const OutcomeMasses reach = all.marginal();
   ReplicateMasses marginal = ReplicateMasses::Zero(std::ssize(reach.values), count);
+  const MassFloor floor{
+      1 / points, Eigen::ArrayXd::Constant(marginal.rows(),
+                                           1 / (points * static_cast<double>(marginal.rows())))};
   ReplicateBracket given_target{Eigen::ArrayXd::Zero(count), Eigen::ArrayXd::Zero(count)};
   for (const auto& labelled : all.by_class) {
     ReplicateMasses joint = ReplicateMasses::Zero(marginal.rows(), count);
@@ -64,12 +67,12 @@ namespace infolith::detail {
     }
     marginal += joint;
     if (subject != Subject::latent) {
-      const ReplicateBracket part = bracket_entropy(joint, points);
+      const ReplicateBracket part = bracket_entropy(joint, floor);
       given_target.lower += part.lower;
       given_target.upper += part.upper;
     }
   }
-  ReplicateBracket result = bracket_entropy(marginal, points);
+  ReplicateBracket result = bracket_entropy(marginal, floor);
   for (Index r = 0; r < count; ++r) {
     const double noise = at(replicates, r).noise_entropy / at(weights, r);
     const double one = information_about(subject, {-noise, -given_target.upper[r], 0});

@@ -8,6 +8,25 @@
 
 namespace infolith::detail {
 
+/// The mean of a control, drawn until its margin is within a goal or the budget ends.
+struct ControlMean {
+  ControlMean(const BracketSampler& control, Estimation& estimation, double goal) {
+    constexpr double first_outer = 4 * pilot_outer;
+    Tally tally(control, 0);
+    for (double more = first_outer; estimation.affords(tally.most_cost(more));) {
+      tally.draw(more, estimation);
+      mean = tally.mean(&GroupMeans::lower);
+      const double growth = std::pow(estimation.z() * mean.error / goal, 2) - 1;
+      if (growth <= 0) {
+        break;
+      }
+      more = std::min(std::clamp(growth, 0.1, 8.0) * tally.outer(), largest_batch);
+    }
+  }
+
+  Mean mean{0, infinity};
+};
+
 /// Drives one sampler towards the tolerance, a batch at a time: the gap between its lower and upper
 /// means sets the inner size, and their variance the outer. A new inner size starts a new tally.
 class Refinement {
@@ -34,10 +53,11 @@ class Refinement {
       tally_ = Tally(sampler_, step->inner);
     }
     tally_.draw(step->outer, estimation_);
-    low_ = tally_.mean(&GroupMeans::lower);
-    high_ = tally_.mean(&GroupMeans::upper);
-    estimate_ = estimation_.bracket(low_, high_, tally_.degrees(), tally_.outer());
-    estimation_.offer(estimate_, sampler_.route, sampler_.sobol);
+    offer();
+    if (control_pays()) {
+      control_.emplace(*sampler_.control, estimation_, control_share * estimation_.tolerance());
+      offer();
+    }
     return true;
   }
 
@@ -47,10 +67,12 @@ class Refinement {
   [[nodiscard]] Plan plan(double goal) const {
     const auto inner = static_cast<double>(tally_.inner());
     const double gap_now = saturated() ? std::exp(std::min(gap(), widest_trusted_gap)) : gap();
-    const double raised = std::min(static_cast<double>(sampler_.most_inner),
-                                   inner * std::max(2.0, gap_now / (best_gap_share * goal)));
-    const Plan keep = plan_at(inner, goal - gap_now / 2);
-    const Plan raise = plan_at(raised, goal - gap_now * inner / raised / 2);
+    const double room = goal - lasting_gap() / 2;
+    const double raised =
+        std::min(static_cast<double>(sampler_.most_inner),
+                 inner * std::max(2.0, gap_now / (best_gap_share * std::abs(room))));
+    const Plan keep = plan_at(inner, room - gap_now / 2);
+    const Plan raise = plan_at(raised, room - gap_now * inner / raised / 2);
     return raised > inner && effort(raise.cost) <= effort(keep.cost) ? raise : keep;
   }
 
@@ -60,7 +82,7 @@ class Refinement {
     if (!step) {
       return infinity;
     }
-    const Cost next = tally_.thrift() * Tally(sampler_, step->inner).most_cost(step->outer);
+    const Cost next = tally_.likely_cost(step->outer, step->inner);
     return std::min(effort(plan(estimation_.tolerance()).cost), most_gloom * effort(next));
   }
 
@@ -85,30 +107,80 @@ class Refinement {
   /// would leave more than `least_progress` of the present interval.
   static constexpr double relaxation = 1.15;
   static constexpr double least_progress = 0.85;
+  /// The goal is at least this share of the lasting gap, half of which lies on either side.
+  static constexpr double lasting_goal = 0.7;
+
+  /// The margin of a control's own mean, as a share of the tolerance.
+  static constexpr double control_share = 0.6;
 
   struct Step {
     double outer = 0;
     Index inner = 0;
   };
 
-  [[nodiscard]] double gap() const { return std::max(high_.value - low_.value, 0.0); }
+  /// The mean of lower or upper terms, less the control on the same samples if that is in use.
+  [[nodiscard]] Mean mean(double GroupMeans::*side, bool controlled) const {
+    return tally_.mean(
+        [&](const GroupMeans& group) { return group.*side - (controlled ? group.coarse : 0); });
+  }
+
+  [[nodiscard]] Mean control_mean() const { return control_ ? control_->mean : Mean{}; }
+
+  void offer() {
+    low_ = mean(&GroupMeans::lower, control_.has_value());
+    high_ = mean(&GroupMeans::upper, control_.has_value());
+    estimate_ = estimation_.bracket(low_ + control_mean(), high_ + control_mean(), tally_.degrees(),
+                                    tally_.outer());
+    estimation_.offer(estimate_, sampler_.route, sampler_.sobol);
+  }
+
+  /// Whether a control that is not yet in use would save much of the effort that is left.
+  [[nodiscard]] bool control_pays() const {
+    constexpr double most_error_left = 0.7;
+    constexpr double most_effort = 0.5;
+    if (!sampler_.control || control_ || estimation_.converged() ||
+        gap() > 2 * estimation_.tolerance()) {
+      return false;
+    }
+    const double error = tally_.mean(&GroupMeans::coarse).error;
+    const Cost cost = sampler_.control->most_cost(
+        tally_.outer() *
+            std::pow(estimation_.z() * error / (control_share * estimation_.tolerance()), 2),
+        0);
+    return mean(&GroupMeans::lower, true).error < most_error_left * low_.error &&
+           effort(cost) < most_effort * effort(plan(estimation_.tolerance()).cost) &&
+           estimation_.affords(2 * cost);
+  }
+
+  [[nodiscard]] double lasting_gap() const {
+    return std::clamp(high_.value - low_.value, 0.0, sampler_.lasting_gap);
+  }
+
+  /// The part that a larger inner size would close.
+  [[nodiscard]] double gap() const {
+    return std::max(high_.value - low_.value - sampler_.lasting_gap, 0.0);
+  }
 
   /// The outer size at which the margin for sampling error falls within `slack`.
   [[nodiscard]] Plan plan_at(double inner, double slack) const {
     constexpr double hopeless = 1e15;
     constexpr double search_step = 1.1;
-    const Tally tally(sampler_, static_cast<Index>(inner));
     const double error = saturated() ? low_.error : std::max(low_.error, high_.error);
     const double z = estimation_.z();
     const double spread =
         student_quantile(z, 2 * Tally::least_groups) * error * std::sqrt(tally_.outer());
-    double outer = slack > 0 ? pilot_outer : hopeless;
-    while (outer < hopeless &&
-           !(score_margin(spread / std::sqrt(outer), unseen_gain(z, outer)) <= aim * slack)) {
+    const auto margin = [&](double outer) {
+      const double sampling = std::hypot(spread / std::sqrt(outer), z * control_mean().error);
+      return std::max(estimation_.upper_margin(sampling, outer),
+                      estimation_.lower_margin(sampling, outer, estimate_.value));
+    };
+    double outer = slack > z * control_mean().error ? pilot_outer : hopeless;
+    while (outer < hopeless && !(margin(outer) <= aim * slack)) {
       outer *= search_step;
     }
-    const double have = tally.inner() == tally_.inner() ? tally_.outer() : 0;
-    return {outer, tally.inner(), tally_.thrift() * tally.most_cost(std::max(outer - have, 1.0))};
+    const auto size = static_cast<Index>(inner);
+    const double have = size == tally_.inner() ? tally_.outer() : 0;
+    return {outer, size, tally_.likely_cost(std::max(outer - have, 1.0), size)};
   }
 
   [[nodiscard]] bool affords(const Step& step) const {
@@ -138,8 +210,11 @@ class Refinement {
                  ? within_budget({pilot_outer, next_inner}, pilot_outer / 2, 2 * inner)
                  : std::nullopt;
     }
-    // Where the budget cannot buy the tolerance, aim for the best that it can.
-    double goal = estimation_.tolerance();
+    // Where the budget or the lasting gap rules out the tolerance, aim for the best there is.
+    double goal = std::max(estimation_.tolerance(), lasting_goal * lasting_gap());
+    if (goal > estimation_.tolerance() && estimate_.upper - estimate_.lower <= 2 * goal) {
+      return std::nullopt;
+    }
     Plan best = plan(goal);
     while (!estimation_.affords(best.cost)) {
       goal *= relaxation;
@@ -165,7 +240,8 @@ class Refinement {
   const BracketSampler& sampler_;
   Estimation& estimation_;
   Tally tally_;
-  Mean low_;
+  std::optional<ControlMean> control_;
+  Mean low_;  // this and the next are less the control, once that is in use
   Mean high_;
   Information estimate_;
 };

@@ -7,7 +7,9 @@
 #include <span>
 #include <vector>
 
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/problem/calls.hpp>
+#include <infolith/detail/scoring/target_cells.hpp>
 
 namespace infolith::detail {
 
@@ -54,116 +56,16 @@ namespace infolith::detail {
   return std::count(sizes.begin(), sizes.end(), 1);
 }
 
-/// Cells lose information. If halving them along every axis at least halves that loss, what is left
-/// is at most what the last such halving gained; half as much again allows for a slower fall.
-inline constexpr double cell_loss_factor = 1.5;
-
-/// Cuts measured targets into cells of like weight, by halving each cell along the axes in turn.
-/// Equal targets are never parted, and points of weight 0 go along without moving a cut.
-class TargetCells {
- public:
-  /// `depth` is how often the cells will be halved in all.
-  TargetCells(const Columns& targets, const Eigen::ArrayXd& weights, Index depth)
-      : targets_(targets),
-        weights_(weights),
-        few_cuts_(depth < targets.rows()),
-        members_(indices_of({0, targets.cols()})) {}
-  TargetCells(const TargetCells&) = delete;  // the cells view the members
-
-  void halve() {
-    std::vector<std::span<Index>> halves;
-    for (const std::span<Index> cell : cells) {
-      std::size_t low = 0;
-      for (Index tried = 0; tried < targets_.rows() && low == 0; ++tried) {
-        low = split(cell, (axis_ + tried) % targets_.rows());
-      }
-      if (low > 0) {
-        halves.push_back(cell.first(low));
-      }
-      halves.push_back(cell.subspan(low));
-      axis_ += few_cuts_ ? 1 : 0;  // so that some cell is cut along every axis
-    }
-    axis_ += few_cuts_ ? 0 : 1;
-    cells = std::move(halves);
-  }
-
- private:
-  struct Point {
-    double value = 0;
-    double weight = 0;
-    bool operator<(const Point& other) const { return value < other.value; }
-  };
-
-  [[nodiscard]] static double weight_of(std::span<const Point> points) {
-    double sum = 0;
-    for (const Point& point : points) {
-      sum += point.weight;
-    }
-    return sum;
-  }
-
-  [[nodiscard]] static double median_of(std::span<Point> points, double half) {
-    while (points.size() > 1) {
-      const std::size_t middle = points.size() / 2;
-      std::nth_element(points.begin(), points.begin() + std::ssize(points) / 2, points.end());
-      const double below = weight_of(points.first(middle));
-      if (std::abs(below - half) <= points[middle].weight) {
-        return points[middle].value;
-      }
-      points = below > half ? points.first(middle) : points.subspan(middle);
-      half -= below > half ? 0 : below;
-    }
-    return points.front().value;
-  }
-
-  /// Moves the lower half to the front and returns its size, or 0 if all lie at one value.
-  [[nodiscard]] std::size_t split(std::span<Index> cell, Index axis) const {
-    std::vector<Point> points;
-    points.reserve(cell.size());
-    for (const Index k : cell) {
-      if (weights_[k] > 0) {
-        points.push_back({targets_(axis, k), weights_[k]});
-      }
-    }
-    const double median = points.empty() ? 0 : median_of(points, weight_of(points) / 2);
-    double below = 0;
-    double above = 0;
-    for (const Point& point : points) {
-      below += point.value < median ? point.weight : 0;
-      above += point.value > median ? point.weight : 0;
-    }
-    if (below + above == 0) {
-      return 0;
-    }
-    const auto is_low = [&](Index k) {  // the median's ties join the lighter side
-      return below < above ? targets_(axis, k) <= median : targets_(axis, k) < median;
-    };
-    return to_size(std::stable_partition(cell.begin(), cell.end(), is_low) - cell.begin());
-  }
-
-  const Columns& targets_;
-  const Eigen::ArrayXd& weights_;
-  bool few_cuts_;
-  Index axis_ = 0;
-  Indices members_;
-
- public:
-  std::vector<std::span<Index>> cells{members_};  ///< Each keeps its members in their first order.
-};
-
-/// Whether a sample is spread so thinly over its classes that they mostly tell its points apart.
-[[nodiscard]] inline bool too_many_classes(const Indices& classes) {
-  constexpr Index always_few = 8;
+/// Whether a sample is spread so thinly over its classes that they tell many of its points apart.
+/// Any outcome that singles out such a point seems to reveal its target.
+[[nodiscard]] inline bool too_thin(const Indices& classes) {
+  constexpr Index few_classes = 8;
   constexpr Index least_per_class = 4;
-  return class_count(classes) > std::max(always_few, std::ssize(classes) / least_per_class);
-}
-
-/// Whether a fair share of a sample's points are alone in their classes. Any outcome that tells
-/// such a point from the others seems to reveal its target.
-[[nodiscard]] inline bool many_lone_points(const Indices& classes) {
-  constexpr Index always_few = 4;
+  constexpr Index few_lone_points = 4;
   constexpr Index points_per_lone_one = 20;
-  return lone_points(classes) > std::max(always_few, std::ssize(classes) / points_per_lone_one);
+  const Index points = std::ssize(classes);
+  return class_count(classes) > std::max(few_classes, points / least_per_class) ||
+         lone_points(classes) > std::max(few_lone_points, points / points_per_lone_one);
 }
 
 /// The halvings that cut a sample into about the square root of its effective size.
@@ -174,15 +76,14 @@ class TargetCells {
 /// The cell of each point after `depth` halvings, numbered from 0.
 [[nodiscard]] inline Indices cell_classes(const Columns& targets, const Eigen::ArrayXd& weights,
                                           Index depth) {
-  TargetCells cut(targets, weights, depth);
-  for (Index done = 0; done < depth; ++done) {
-    cut.halve();
-  }
+  const TargetCells cut(targets, weights, {.depth = depth});
   Indices classes(to_size(targets.cols()));
-  for (Index cell = 0; cell < std::ssize(cut.cells); ++cell) {
-    for (const Index member : at(cut.cells, cell)) {
-      at(classes, member) = cell;
+  Index label = 0;
+  for (const Chunk cell : cut.leaves()) {
+    for (Index k = cell.begin; k < cell.begin + cell.size; ++k) {
+      at(classes, at(cut.order(), k)) = label;
     }
+    ++label;
   }
   return classes;
 }
@@ -203,6 +104,51 @@ class TargetCells {
   const Index depth = cell_depth(weights) - targets.numbers.rows();
   return targets.labels.empty() && depth > 0 ? cell_classes(targets.numbers, weights, depth)
                                              : Indices(to_size(weights.size()));
+}
+
+/// A point, one whose target is far closer to its own than its cell is wide, and any third point of
+/// that cell.
+struct Twins {
+  Index point = 0;
+  Index twin = 0;
+  Index mate = 0;
+};
+
+/// The closest two of every few neighbours. Copies of one target do not count.
+[[nodiscard]] inline std::vector<Twins> twins_among(const Columns& targets, const Indices& cells) {
+  constexpr Index neighbours = 10;
+  const TargetCells cut(targets, Eigen::ArrayXd::Ones(targets.cols()), {.size = neighbours});
+  const Eigen::VectorXd ranges = filled_vector(targets.rows(), [&](Index axis) {
+    return targets.row(axis).maxCoeff() - targets.row(axis).minCoeff() +
+           std::numeric_limits<double>::min();
+  });
+  std::vector<Twins> all;
+  for (const Chunk leaf : cut.leaves()) {
+    const IndexSpan near(&at(cut.order(), leaf.begin), to_size(std::min(leaf.size, neighbours)));
+    Twins closest;
+    double least = infinity;
+    for (const Index a : near) {
+      for (const Index b : near) {
+        double distance = 0;
+        for (Index axis = 0; axis < targets.rows(); ++axis) {
+          distance += std::abs(targets(axis, a) - targets(axis, b)) / ranges[axis];
+        }
+        if (distance > 0 && distance < least) {
+          closest = {a, b, a};
+          least = distance;
+        }
+      }
+    }
+    // The points come in random order, so the next of the same cell is any of them.
+    for (Index step = 1; least < infinity && step < targets.cols(); ++step) {
+      closest.mate = (closest.point + step) % targets.cols();
+      if (closest.mate != closest.twin && at(cells, closest.mate) == at(cells, closest.point)) {
+        all.push_back(closest);
+        break;
+      }
+    }
+  }
+  return all;
 }
 
 }  // namespace infolith::detail

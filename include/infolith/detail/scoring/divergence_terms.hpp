@@ -112,12 +112,17 @@ class PoolPosterior {
                                                      Posteriors* after = nullptr) {
   const Outcomes outcomes = simulate(channel, predictions, sources, key);
   SimulatedTerms result(std::ssize(sources));
+  result.directions =
+      std::min(pool.directions, directions_of(channel.traits.check, *outcomes.values));
   Eigen::ArrayXd influences = Eigen::ArrayXd::Zero(pool.size());
   const auto observe = [&](IndexSpan alike) {
     const Index first = alike.front();
+    Eigen::ArrayXd logs = log_densities(channel, *outcomes.values, first, predictions);
+    for (const Index k : alike) {
+      result.distances[k] = outcomes.own[k] - logs[pool.unrelated_to(at(sources, k))];
+    }
     const PoolPosterior posterior(pool, before != nullptr ? at(*before, first) : pool.weights,
-                                  log_densities(channel, *outcomes.values, first, predictions),
-                                  outcomes.own[first]);
+                                  std::move(logs), outcomes.own[first]);
     for (const Index k : alike) {
       posterior.describe(result, k, at(sources, k));
       if (after != nullptr) {

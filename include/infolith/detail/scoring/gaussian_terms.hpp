@@ -89,11 +89,26 @@ class GaussianTerms {
         result.shares_after[k] += 0.5 * pool_.weights[point] * odds[i];
       }
       result.shares_before[k] = pool_.weights[point] / pool_.class_weights[label];
+      if (result.shares_after[k] > telling_share) {
+        result.distances[k] = distance(point, pool_.unrelated_to(point));
+      }
     }
+    result.directions = std::min(pool_.directions, points_.centres.rows());
     return result;
   }
 
  private:
+  /// Half the squared distance between two predictions, in units of the first one's noise.
+  [[nodiscard]] double distance(Index point, Index other) const {
+    double squares = 0;
+    for (Index row = 0; row < points_.centres.rows(); ++row) {
+      const double precision = points_.precisions.size() > 0 ? points_.precisions(row, point) : 1;
+      squares +=
+          std::pow((points_.centres(row, point) - points_.centres(row, other)) * precision, 2);
+    }
+    return squares / 2;
+  }
+
   [[nodiscard]] GaussSums sums_over(IndexSpan members) const {
     Eigen::ArrayXd log_weights(std::ssize(members));
     std::transform(members.begin(), members.end(), log_weights.data(), [&](Index k) {

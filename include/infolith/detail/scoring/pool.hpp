@@ -39,11 +39,15 @@ struct Pool {
         weights(shares / shares.sum()),
         chance(std::move(chances)),
         exact(chance.maxCoeff() == 0),
-        subject(about) {
+        subject(about),
+        directions(exact ? 1 : directions_of(Checks{"infolith"}, *latents)) {
     classify(Indices(to_size(size())));
   }
 
   [[nodiscard]] Index size() const { return weights.size(); }
+
+  /// A point that has nothing to do with `point`.
+  [[nodiscard]] Index unrelated_to(Index point) const { return (point + size() / 2) % size(); }
 
   void classify(Indices of_points) {
     classes = std::move(of_points);
@@ -71,15 +75,17 @@ struct Pool {
   Eigen::ArrayXd chance;
   bool exact;  ///< The pool is the whole distribution: every chance is 0.
   Subject subject;
-  Indices classes;  ///< Of each point's target.
+  Index directions;  ///< In which the latents vary, as far as their type shows.
+  Indices classes;   ///< Of each point's target.
   std::vector<ClassRun> runs;
   Eigen::ArrayXd class_weights;
   /// The mean share of a randomly drawn point in its class: 1 / the points in a class, or 0 if
   /// exact.
   double thinness = 0;
   /// If the classes merge targets: the same points, so arranged that a score on them shows how much
-  /// that loses. See `add_merging_loss`.
+  /// that loses. See `merging_loss`.
   std::shared_ptr<const Pool> yardstick;
+  std::vector<Twins> twins;  ///< If that rests on the targets' being near each other.
 };
 
 /// The targets of the latents, for a source that has any. Every process runs the user's code.
@@ -90,24 +96,23 @@ struct Pool {
   return targets;
 }
 
-/// A pool of some of a source's latents. Each distinct target is a class, unless the pool is a thin
-/// sample of them, in which every outcome would seem to reveal the target. Then cells are.
-[[nodiscard]] inline Pool make_pool(const Checks& check, const Source& source, Stored latents,
-                                    const Eigen::ArrayXd& weights, Eigen::ArrayXd chance,
-                                    const Executor& executor) {
-  Pool pool(std::move(latents), weights, std::move(chance), source.subject);
+/// Gives each distinct target a class, unless the pool is a thin sample of them, in which every
+/// outcome would seem to reveal the target. Then cells are the classes.
+[[nodiscard]] inline Pool with_classes(const Checks& check, const Source& source, Pool pool,
+                                       const Executor& executor) {
   if (pool.subject == Subject::latent) {
     return pool;
   }
   const Targets targets = targets_of(check, source, *pool.latents, executor);
   pool.classify(distinct_classes(targets));
-  if (pool.exact || !(too_many_classes(pool.classes) || many_lone_points(pool.classes))) {
+  if (pool.exact || !too_thin(pool.classes)) {
     return pool;
   }
   pool.classify(target_cells(targets, pool.weights));
   Pool yardstick = pool;
   if (targets.labels.empty() && !source.exact && pool.subject == Subject::target) {
     yardstick.classify(wider_cells(targets, pool.weights));
+    pool.twins = twins_among(targets.numbers, pool.classes);
   } else {
     yardstick.subject = Subject::latent_given_target;
   }
@@ -160,7 +165,8 @@ class GrowingPool {
     } else {
       draw_up_to(size);
     }
-    return make_pool(check_, source_, latents_, weights, std::move(chance), executor_);
+    return with_classes(check_, source_, {latents_, weights, std::move(chance), source_.subject},
+                        executor_);
   }
 
  private:
@@ -184,11 +190,7 @@ class GrowingPool {
 
   void draw_up_to(Index size) {
     const Index drawn = latents_ ? latents_->size() : 0;
-    const auto draw = [&](Chunk run) {
-      Rng rng = Rng::stream(key_, drawn + run.begin);
-      return source_.draw(run.size, rng);
-    };
-    Stored fresh = map_chunks({size - drawn, 128}, draw, executor_);
+    Stored fresh = draw_spread(source_, {drawn, size - drawn}, key_, executor_);
     latents_ = latents_ ? join({latents_, fresh}) : fresh;
   }
 

@@ -22,13 +22,16 @@ struct Score {
   /// What each group adds to the error. The squares sum to its variance, and for two actions the
   /// squared differences sum to the variance of their difference.
   GroupErrors errors = GroupErrors::Zero();
-  double doubt = 0;   ///< The size of any bias that a pool too small may have left.
-  double merged = 0;  ///< The part of the doubt that comes from merging targets into cells.
+  double doubt = 0;       ///< The size of any bias that a pool too small may have left.
+  double merged = 0;      ///< The part of the doubt that comes from merging targets into cells.
+  double unresolved = 0;  ///< The share of outcomes that single out their own points.
   bool tabulated = false;
 
-  [[nodiscard]] auto tied() const { return std::tie(value, errors, doubt, merged, tabulated); }
+  [[nodiscard]] auto tied() const {
+    return std::tie(value, errors, doubt, merged, unresolved, tabulated);
+  }
   [[nodiscard]] double error() const { return std::sqrt(errors.square().sum()); }
-  [[nodiscard]] double reported_error() const { return std::hypot(error(), merged); }
+  [[nodiscard]] double reported_error() const { return std::hypot(error(), doubt); }
 
   /// Whether the pool is so small for these outcomes that the value cannot be trusted.
   [[nodiscard]] bool saturated() const { return doubt > most_doubt; }
@@ -36,26 +39,17 @@ struct Score {
   /// Whether outcomes single out their own points so often that the truth may be any amount higher.
   [[nodiscard]] bool at_ceiling() const { return doubt - merged > most_doubt; }
 
+  void add_merging_loss(double loss) {
+    merged = loss;
+    doubt += loss;
+  }
+
   /// Adds a multiple of a score on the same random numbers.
   void add(const Score& other, double times = 1) {
     value += times * other.value;
     errors += times * other.errors;
   }
 };
-
-/// Adds to a score's doubt the information that may be lost because the pool's classes merge
-/// targets.
-///
-/// Nearby numbers have like outcomes, so what the last halving of the cells gained shows what is
-/// left: a third of it for a smooth model. Nearby labels need have nothing in common, and the loss
-/// may be all that the outcome says within the cells.
-inline void add_merging_loss(Score& score, const Pool& yardstick, const Score& on_yardstick) {
-  constexpr double left_for_each_gained = 0.5;
-  score.merged = yardstick.subject == Subject::target
-                     ? left_for_each_gained * std::abs(score.value - on_yardstick.value)
-                     : std::max(on_yardstick.value, 0.0);
-  score.doubt += score.merged;
-}
 
 [[nodiscard]] inline GroupErrors group_sums(const Eigen::ArrayXd& terms) {
   GroupErrors sums = GroupErrors::Zero();
@@ -73,19 +67,39 @@ inline void add_merging_loss(Score& score, const Pool& yardstick, const Score& o
 /// point within its class.
 struct SimulatedTerms {
   explicit SimulatedTerms(Index experiments)
-      : terms(Eigen::ArrayXd::Zero(experiments)), shares_before(terms), shares_after(terms) {}
+      : terms(Eigen::ArrayXd::Zero(experiments)),
+        shares_before(terms),
+        shares_after(terms),
+        distances(terms) {}
 
   Eigen::ArrayXd terms;  ///< For each experiment; their mean is the pool's information.
   Eigen::ArrayXd shares_before;
   Eigen::ArrayXd shares_after;
+  /// How much less likely, in nats, the outcome is under some unrelated point than under its own.
+  /// It is needed only where the share after is large.
+  Eigen::ArrayXd distances;
+  Index directions = 1;  ///< See `directions_between`.
   /// The part of the points' influence on the information that the terms do not show.
   GroupErrors hidden_errors = GroupErrors::Zero();
 };
 
+/// Below this share, an outcome has not singled out its point.
+inline constexpr double telling_share = 0.3;
+
+/// About what an outcome would say of the latent if the unrelated point were typical, and the prior
+/// spread evenly over that distance in every direction.
+[[nodiscard]] inline double likely_depth(const SimulatedTerms& simulated, Index k) {
+  constexpr double farthest = 1e12;  // stands in for an outcome that the other point rules out
+  const auto directions = static_cast<double>(simulated.directions);
+  return directions / 2 *
+         std::log1p(2 * std::clamp(simulated.distances[k], 0.0, farthest) / directions);
+}
+
 /// The mean of the terms of experiments whose true points are `sources`.
 ///
 /// A sum that holds the outcome's own point is too high by about half that point's share of it
-/// (Miller and Madow), which is made up for. Where the share is near 1, the bias may be any size.
+/// (Miller and Madow), which is made up for. Where the share is near 1, the pool shows
+/// only a part of the outcome's likely depth.
 [[nodiscard]] inline Score simulated_score(const SimulatedTerms& simulated, const Pool& pool,
                                            IndexSpan sources) {
   const double each = 1 / static_cast<double>(sources.size());
@@ -102,6 +116,9 @@ struct SimulatedTerms {
       const double others = 1 - std::max(pool.class_weights[at(pool.classes, point)], 1e-15);
       correction = 0.5 * (std::log1p(-share * others) - std::log1p(-share_before * others));
       doubt = share * std::abs(correction);
+    } else if (share > telling_share) {
+      score.unresolved += each * doubt;
+      doubt *= std::max(1.0, likely_depth(simulated, k) + std::log(pool.weights[point]));
     }
     const Index group = (pool.exact ? k : point) % score_groups;
     score.errors[group] += each * (simulated.terms[k] + correction);

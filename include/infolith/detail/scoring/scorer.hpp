@@ -13,11 +13,23 @@
 
 namespace infolith::detail {
 
+/// Points in proportion to their weights. Even steps through a larger sample could land in one
+/// group of errors again and again, so then each step has an offset of its own.
+[[nodiscard]] inline Indices true_points(const Pool& pool, Index count, Rng& rng) {
+  const Index finer = pool.exact ? 1 : (pool.size() + count - 1) / count;
+  Indices all = systematic_indices(entries_of(pool.weights), finer * count, rng.uniform());
+  if (finer == 1) {
+    return all;
+  }
+  return mapped(indices_of({0, count}),
+                [&](Index k) { return at(all, k * finer + rng.below(finer)); });
+}
+
 /// The random numbers that all actions share, and what the actions taken so far have shown.
 /// Gaussian outcomes are kept as further outputs of one measurement, and any others as posteriors.
 struct Experiments {
   Experiments(const Pool& pool, Index count, Rng rng)
-      : sources(systematic_indices(entries_of(pool.weights), count, rng.uniform())), key(rng()) {}
+      : sources(true_points(pool, count, rng)), key(rng()) {}
 
   Indices sources;        ///< The true point of each experiment.
   std::uint64_t key;      ///< Of the noise.

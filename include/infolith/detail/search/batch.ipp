@@ -9,8 +9,8 @@
 #include <numeric>
 #include <vector>
 
-#include <infolith/detail/routes/margins.hpp>
-#include <infolith/detail/scoring/scorer.hpp>
+#include <infolith/detail/scoring/merging.hpp>
+#include <infolith/detail/search/saturated_batch.hpp>
 #include <infolith/planning/batch.hpp>
 #include <infolith/selection/greedy_select.hpp>
 
@@ -23,18 +23,24 @@ struct BatchProblem {
   /// That any one estimate of the certificate is too low by more than its margin.
   double risk = 1;
 
-  /// Returns what the action added. `on_yardstick` takes it too, if the pool has one.
+  /// Returns what the action added. `on_yardstick` takes it too, if the pool has one,
+  /// and `merged` is then the loss of all actions taken.
   Score take(Experiments& experiments, Index action, Experiments* on_yardstick = nullptr) const {
     const SharedChannel channel = actions.at(action);
-    const Stored predictions = predict_all(*channel, pool.latents, options.executor, {});
-    Score gain;
-    together(options.executor, [&] {
-      gain = take_action(pool, experiments, *channel, *predictions);
-      if (on_yardstick != nullptr && pool.yardstick) {
-        take_action(*pool.yardstick, *on_yardstick, *channel, *predictions);
-      }
+    return blaming(actions, action, [&] {
+      const Stored predictions = predict_all(*channel, pool.latents, options.executor, {});
+      Score gain;
+      together(options.executor, [&] {
+        gain = take_action(pool, experiments, *channel, *predictions);
+        if (on_yardstick != nullptr && pool.yardstick) {
+          take_action(*pool.yardstick, *on_yardstick, *channel, *predictions);
+          gain.merged = loss_with_detail(
+              pool, *channel, *predictions, experiments.key,
+              merging_loss(experiments.total, *pool.yardstick, on_yardstick->total));
+        }
+      });
+      return gain;
     });
-    return gain;
   }
 
   /// How far the truth may lie above an estimate from so many experiments.
@@ -76,8 +82,10 @@ class BatchState final : public ObjectiveState {
     }
     const auto score = [&](Index k) {
       const SharedChannel channel = problem_.actions.at(at(unknown, k));
-      return score_action(problem_.pool, experiments_, *channel,
-                          *predict_all(*channel, problem_.pool.latents));
+      return blaming(problem_.actions, at(unknown, k), [&] {
+        return score_action(problem_.pool, experiments_, *channel,
+                            *predict_all(*channel, problem_.pool.latents));
+      });
     };
     const std::vector<Score> fresh = problem_.options.executor.map(
         std::ssize(unknown), score, problem_.options.progress, "scoring actions");
@@ -153,7 +161,8 @@ class BatchState final : public ObjectiveState {
     return {.upper_bound = 0};
   }
   const ActionChannels offered{std::ssize(allowed),
-                               [&](Index k) { return actions.at(at(allowed, k)); }};
+                               [&](Index k) { return actions.at(at(allowed, k)); },
+                               [&](Index k) { return actions.name(at(allowed, k)); }};
   const Choice choice = choose_action(
       check, source, offered, rng,
       {.samples = options.samples, .executor = options.executor, .progress = options.progress});
@@ -192,7 +201,9 @@ class BatchState final : public ObjectiveState {
   const Index count = options.samples.value_or(
       std::clamp(default_pairs / points, least_experiments, most_experiments));
   const auto outputs = [&](Index) {
-    return as_gaussian(*first).outputs(numbers_of(*first->predict(problem.pool.latents, {0, 1})));
+    return blaming(actions, 0, [&] {
+      return as_gaussian(*first).outputs(numbers_of(*first->predict(problem.pool.latents, {0, 1})));
+    });
   };
   const bool stacks =
       first->is_gaussian() &&
@@ -222,20 +233,26 @@ class BatchState final : public ObjectiveState {
   Batch batch;
   Experiments experiments = fresh_experiments();
   Experiments on_yardstick = experiments;
+  double merged = 0;
+  Index resolved = 0;  // so many of the first actions leave the pool unsaturated
   for (const Index item : chosen.items) {
     batch.indices.push_back(item % actions.count);
-    batch.gains.push_back(problem.take(experiments, batch.indices.back(), &on_yardstick).value);
+    const Score gain = problem.take(experiments, batch.indices.back(), &on_yardstick);
+    batch.gains.push_back(gain.value);
+    merged = std::max(merged, gain.merged);
+    resolved = experiments.total.at_ceiling() ? resolved : std::ssize(batch.gains);
     report(options.executor, options.progress,
            {"valuing the batch", std::ssize(batch.gains), std::ssize(chosen.items)});
   }
-  if (problem.pool.yardstick) {
-    add_merging_loss(experiments.total, *problem.pool.yardstick, on_yardstick.total);
-  }
+  experiments.total.add_merging_loss(merged);
   batch.information = std::max(experiments.total.value, 0.0);
   batch.standard_error = experiments.total.reported_error();
   batch.saturated = experiments.total.saturated();
   if (chosen.upper_bound && !batch.saturated) {
     batch.upper_bound = std::max(*chosen.upper_bound, batch.information);
+  }
+  if (batch.saturated) {
+    resolve_batch(check, source, actions, rng, options, resolved, batch);
   }
   return batch;
 }

@@ -3,6 +3,7 @@
 // The choice among a list of actions, for `best_action` and for a Planner.
 
 #include <infolith/detail/search/race.hpp>
+#include <infolith/detail/search/run_off.hpp>
 #include <infolith/planning/best_action.hpp>
 
 namespace infolith::detail {
@@ -12,7 +13,24 @@ INFOLITH_ENGINE Choice choose_action(const Checks& check, const Source& source,
                                      const ChoiceOptions& options, const PredictionCache* cache) {
   check_choice_options(check, options, actions.count);
   Contest contest(check, source, actions, options, rng, cache);
-  return Race(contest, options).run(actions.count, rng);
+  std::optional<Resolver> resolver;
+  bool tried = options.max_evaluations.has_value();  // the race leaves nothing of a budget
+  const auto has_run_off = [&] {
+    if (!std::exchange(tried, true)) {
+      resolver = Resolver::of(check, source, options.executor, Rng{rng()});
+    }
+    return resolver.has_value();
+  };
+  std::vector<RaceRound> rounds = Race(contest, options).run(actions.count, has_run_off);
+  Choice choice = settle_race(rounds, Utilities(options), rng);
+  Index evaluations = contest.evaluations();
+  if (choice.saturated && has_run_off()) {
+    const Pool& pool = contest.final_pool(RunOff::last_size(options));
+    evaluations += RunOff(*resolver, pool, actions, options, rounds).run(rng());
+    choice = settle_race(rounds, Utilities(options), rng);
+  }
+  choice.evaluations = evaluations;
+  return choice;
 }
 
 INFOLITH_ENGINE std::shared_ptr<const PredictionCache> cache_predictions(
@@ -26,8 +44,9 @@ INFOLITH_ENGINE std::shared_ptr<const PredictionCache> cache_predictions(
                        options);
   }
   const auto small_table = [&](Index action) {
-    std::optional<MassTable> table =
-        scoring_table(*actions.at(action), *at(cache->predictions, action));
+    std::optional<MassTable> table = blaming(actions, action, [&] {
+      return scoring_table(*actions.at(action), *at(cache->predictions, action));
+    });
     const bool small = table && table->entries() <= std::max(always_narrow * latents->size(),
                                                              most_entries / actions.count);
     return small ? std::move(table) : std::nullopt;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include <infolith/detail/scoring/scorer.hpp>
+#include <infolith/detail/scoring/merging.hpp>
 #include <infolith/planning/choice.hpp>
 
 namespace infolith::detail {
@@ -32,8 +32,10 @@ inline void extend_predictions(std::vector<Stored>& predictions, const ActionCha
   const Chunks chunks{fresh, std::max(shortest, fresh * std::ssize(which) / tasks)};
   const auto predict = [&](Index task) {
     const Chunk run = chunks[task % chunks.count()];
-    return actions.at(at(which, task / chunks.count()))
-        ->predict(latents, {known + run.begin, run.size});
+    const Index action = at(which, task / chunks.count());
+    return blaming(actions, action, [&] {
+      return actions.at(action)->predict(latents, {known + run.begin, run.size});
+    });
   };
   const Stored empty = actions.at(which.front())->predict(latents, {});
   std::vector<Stored> parts = map_stores(*empty, chunks.count() * std::ssize(which), predict,
@@ -61,8 +63,9 @@ class Contest {
     if (cache != nullptr) {
       const Eigen::ArrayXd chance =
           Eigen::ArrayXd::Constant(cache->latents->size(), source.exact ? 0 : 1);
-      pool_ = make_pool(check, source, cache->latents, source.weights.array(), chance,
-                        options.executor);
+      pool_ = with_classes(check, source,
+                           {cache->latents, source.weights.array(), chance, source.subject},
+                           options.executor);
     } else {
       growing_.emplace(check, source, rng(), options.executor);
       predictions_.resize(to_size(actions.count));
@@ -75,13 +78,22 @@ class Contest {
   [[nodiscard]] Index latents(Index size) const {
     return growing_ ? std::min(size, available()) : available();
   }
-  [[nodiscard]] bool exact() const { return source_.exact; }
+  [[nodiscard]] const Source& source() const { return source_; }
   /// The model evaluations so far.
   [[nodiscard]] Index evaluations() const { return evaluations_; }
 
   /// The model evaluations that each of `count` actions would need for a round of this size.
   [[nodiscard]] Index cost(Index count, Index size) const {
     return growing_ ? latents(size) - (keeps(count, latents(size)) ? kept_ : 0) : 0;
+  }
+
+  /// The pool of the last round, or a larger one if that had fewer than `size` points. No round may
+  /// follow.
+  [[nodiscard]] const Pool& final_pool(Index size) {
+    if (growing_ && pool_->size() < size) {
+      pool_ = growing_->grow(size);
+    }
+    return *pool_;
   }
 
   /// `which` ascends, and holds no action that the last call left out.
@@ -91,29 +103,22 @@ class Contest {
     }
     const Experiments experiments(*pool_, size, Rng::stream(key_, size));
     const auto score = [&](Index k) {
-      const Index action = at(which, k);
-      if (cache_ != nullptr && at(cache_->tables, action)) {
-        return with_merging_loss([&](const Pool& pool) {
-          return tabulated_gain(*at(cache_->tables, action), pool, experiments);
-        });
-      }
-      const SharedChannel channel = actions_.at(action);
-      const Stored& known = at(cache_ != nullptr ? cache_->predictions : predictions_, action);
-      const Stored predictions = known ? known : predict_all(*channel, pool_->latents);
-      return with_merging_loss([&](const Pool& pool) {
-        return score_action(pool, experiments, *channel, *predictions);
-      });
+      return blaming(actions_, at(which, k), [&] { return score_of(at(which, k), experiments); });
     };
     return options_.executor.map(std::ssize(which), score, options_.progress, "scoring actions");
   }
 
  private:
-  [[nodiscard]] Score with_merging_loss(const std::function<Score(const Pool&)>& score_on) const {
-    Score score = score_on(*pool_);
-    if (pool_->yardstick) {
-      add_merging_loss(score, *pool_->yardstick, score_on(*pool_->yardstick));
-    }
-    return score;
+  [[nodiscard]] Score score_of(Index action, const Experiments& experiments) const {
+    const SharedChannel channel = actions_.at(action);
+    const Stored& known = at(cache_ != nullptr ? cache_->predictions : predictions_, action);
+    const Stored predictions = known ? known : predict_all(*channel, pool_->latents);
+    const auto score_on = [&](const Pool& pool) {
+      return cache_ != nullptr && at(cache_->tables, action)
+                 ? tabulated_gain(*at(cache_->tables, action), pool, experiments)
+                 : score_action(pool, experiments, *channel, *predictions);
+    };
+    return with_merging_loss(std::cref(score_on), *pool_, *channel, *predictions, experiments.key);
   }
 
   [[nodiscard]] bool keeps(Index count, Index points) const { return count * points <= most_kept_; }

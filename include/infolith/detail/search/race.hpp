@@ -13,42 +13,15 @@
 
 namespace infolith::detail {
 
-/// The actions that may yet be the best, or the `most` best of them.
-[[nodiscard]] inline std::vector<Index> contenders(const RaceRound& round,
-                                                   const Utilities& utilities, Index most) {
-  // An action drops out when it is behind by this many paired standard errors, and by this many
-  // times its doubt, which can only hide information.
-  constexpr double errors_behind = 4;
-  constexpr double doubts_behind = 3;
-  const Index leader = utilities.leader(round);
-  // An outcome too rare to have been seen yet can hold about this much.
-  const auto size = static_cast<double>(round.size);
-  const double unseen = 2 * std::log(size) / size;
-  std::vector<std::pair<double, Index>> ranked;
-  for (const Index action : round.actions) {
-    const Deficit behind = utilities.deficit(round, action, leader);
-    const double margin = errors_behind * behind.error() + doubts_behind * behind.own_doubt +
-                          behind.leader_doubt + unseen * utilities.rate(action);
-    if (behind.gap <= margin || round.of(action).at_ceiling()) {
-      ranked.emplace_back(behind.tie ? 0 : behind.gap / margin, action);
-    }
-  }
-  std::sort(ranked.begin(), ranked.end());
-  std::vector<Index> kept;
-  for (Index k = 0; k < std::min(most, std::ssize(ranked)); ++k) {
-    kept.push_back(at(ranked, k).second);
-  }
-  std::sort(kept.begin(), kept.end());
-  return kept;
-}
-
 /// Sizes the rounds of a race.
 class Race {
  public:
   Race(Contest& contest, const ChoiceOptions& options)
       : contest_(contest), options_(options), utilities_(options) {}
 
-  [[nodiscard]] Choice run(Index action_count, Rng rng) {
+  /// A race that no pool could settle ends early if `has_run_off()`.
+  [[nodiscard]] std::vector<RaceRound> run(Index action_count,
+                                           const std::function<bool()>& has_run_off) {
     RaceRound next{first_size(action_count), std::vector<Index>(to_size(action_count)), {}};
     std::iota(next.actions.begin(), next.actions.end(), Index{0});
     std::vector<RaceRound> rounds;
@@ -56,16 +29,19 @@ class Race {
       next.scores = contest_.scores(next.actions, next.size);
       next.size = is_tabulated(next) ? contest_.latents(next.size) : next.size;
       next = following(rounds.emplace_back(std::move(next)));
+      if (is_hopeless(rounds.back()) && has_run_off()) {
+        break;
+      }
     } while (next.actions.size() > 1 || is_unsettled(next, rounds.back()));
-    Choice choice = settle_race(rounds, utilities_, rng);
-    choice.evaluations = contest_.evaluations();
-    return choice;
+    return rounds;
   }
 
  private:
   /// The first round shares this many samples among the actions, but gives each at least the next.
   static constexpr Index first_round_samples = 4096;
   static constexpr Index least_first_size = 128;
+  /// Fewer points could not show an outcome that varies within the cells of a measured target.
+  static constexpr Index least_with_cells = 512;
   /// Under a budget, the first round of a race takes one part in this many.
   static constexpr Index budget_parts = 3;
   /// The default last round for a sampled prior: latents of a table, or latents and outcomes.
@@ -80,9 +56,6 @@ class Race {
   static constexpr Index least_outcomes = 512;
   static constexpr Index most_outcomes_for_few = 2048;
   static constexpr Index most_particles_used = 8192;
-  /// So many actions may reach the last round of simulated outcomes, and twice as many each
-  /// earlier.
-  static constexpr Index finalists = 8;
 
   [[nodiscard]] static bool is_tabulated(const RaceRound& round) {
     return std::all_of(round.scores.begin(), round.scores.end(),
@@ -92,6 +65,14 @@ class Race {
   /// A winner whose own value is still in doubt runs on alone.
   [[nodiscard]] static bool is_unsettled(const RaceRound& next, const RaceRound& last) {
     return next.actions.size() == 1 && last.of(next.actions.front()).saturated();
+  }
+
+  /// Whether the leader hides more than the last round's larger pool could show.
+  [[nodiscard]] bool is_hopeless(const RaceRound& round) const {
+    const Score& leader = round.of(utilities_.leader(round));
+    const double growth = static_cast<double>(contest_.latents(last_size(false))) /
+                          static_cast<double>(contest_.latents(round.size));
+    return leader.unresolved > 0.9 && leader.doubt > std::log(growth);
   }
 
   /// A table costs in proportion to the latents, and simulated outcomes to their square.
@@ -104,17 +85,23 @@ class Race {
     if (!finite) {
       return options_.samples.value_or(last_simulated);
     }
-    const Index for_few = contest_.exact() ? std::min(exact_pairs / points, most_exact_outcomes)
-                                           : std::clamp(outcomes_per_particle * points,
-                                                        least_outcomes, most_outcomes_for_few);
+    const Index for_few =
+        contest_.source().exact
+            ? std::min(exact_pairs / points, most_exact_outcomes)
+            : std::clamp(outcomes_per_particle * points, least_outcomes, most_outcomes_for_few);
     return options_.samples.value_or(std::max(for_few, std::min(points, most_particles_used)));
   }
 
   [[nodiscard]] Index first_size(Index actions) const {
     Index size = last_size(false);
     if (options_.race) {
-      size = std::min(size, static_cast<Index>(std::bit_floor(to_size(
-                                std::max(least_first_size, first_round_samples / actions)))));
+      const Source& source = contest_.source();
+      const bool measured =
+          source.subject == Subject::target && source.target_kind == TargetKind::measured;
+      size = std::min(
+          size,
+          static_cast<Index>(std::bit_floor(to_size(std::max(
+              measured ? least_with_cells : least_first_size, first_round_samples / actions)))));
     }
     if (options_.max_evaluations && contest_.cost(actions, size) > 0) {
       const Index share =

@@ -19,6 +19,8 @@ struct Deficit {
   GroupErrors errors;
   double own_doubt = 0;
   double leader_doubt = 0;
+  double hidden =
+      0;  ///< By how much more the action's pool may have cut it short than the leader's.
   bool tie = false;  ///< The two agree in every group, up to rounding.
 
   [[nodiscard]] double error() const { return std::sqrt(errors.square().sum()); }
@@ -28,14 +30,14 @@ struct RaceRound {
   Index size = 0;
   std::vector<Index> actions;  ///< Ascending.
   std::vector<Score> scores;
+  bool run_off = false;
+
+  [[nodiscard]] bool has(Index action) const {
+    return std::binary_search(actions.begin(), actions.end(), action);
+  }
 
   [[nodiscard]] const Score& of(Index action) const {
     return at(scores, std::lower_bound(actions.begin(), actions.end(), action) - actions.begin());
-  }
-
-  /// Whether the action may hold far more than it shows, while its rival has been measured fairly.
-  [[nodiscard]] bool may_hide_a_lead(Index action, Index rival) const {
-    return of(action).at_ceiling() && !of(rival).at_ceiling();
   }
 };
 
@@ -57,9 +59,11 @@ class Utilities {
   [[nodiscard]] Deficit deficit(const RaceRound& round, Index action, Index leader) const {
     const Score& own = round.of(action);
     const Score& best = round.of(leader);
-    Deficit result{of(leader, best.value) - of(action, own.value),
-                   rate(leader) * best.errors - rate(action) * own.errors, rate(action) * own.doubt,
-                   rate(leader) * best.doubt};
+    Deficit result{
+        of(leader, best.value) - of(action, own.value),
+        rate(leader) * best.errors - rate(action) * own.errors, rate(action) * own.doubt,
+        rate(leader) * best.doubt,
+        rate(action) * (own.doubt - own.merged) - rate(leader) * (best.doubt - best.merged)};
     constexpr double table_precision = 1e-13;
     constexpr double kernel_precision = 1e-6;
     const double precision = own.tabulated && best.tabulated ? table_precision : kernel_precision;
@@ -81,6 +85,39 @@ class Utilities {
  private:
   const ChoiceOptions& options_;
 };
+
+/// So many actions may reach the last round of simulated outcomes, and twice as many each earlier.
+inline constexpr Index finalists = 8;
+
+/// The actions that may yet be the best, or the `most` best of them.
+[[nodiscard]] inline std::vector<Index> contenders(const RaceRound& round,
+                                                   const Utilities& utilities, Index most) {
+  // An action drops out when it is behind by this many paired standard errors, and by this many
+  // times its doubt, which can only hide information.
+  constexpr double errors_behind = 4;
+  constexpr double doubts_behind = 3;
+  const Index leader = utilities.leader(round);
+  // An outcome too rare to have been seen yet can hold about this much.
+  const auto size = static_cast<double>(round.size);
+  const double unseen = 2 * std::log(size) / size;
+  std::vector<std::pair<double, Index>> ranked;
+  for (const Index action : round.actions) {
+    const Deficit behind = utilities.deficit(round, action, leader);
+    const double margin = errors_behind * behind.error() + doubts_behind * behind.own_doubt +
+                          behind.leader_doubt + unseen * utilities.rate(action);
+    if (behind.gap <= margin || round.of(action).at_ceiling()) {
+      ranked.emplace_back(
+          behind.tie ? 0 : (behind.gap - behind.own_doubt + behind.leader_doubt) / margin, action);
+    }
+  }
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<Index> kept;
+  for (Index k = 0; k < std::min(most, std::ssize(ranked)); ++k) {
+    kept.push_back(at(ranked, k).second);
+  }
+  std::sort(kept.begin(), kept.end());
+  return kept;
+}
 
 /// Draws of the true utilities, by flipping the signs of the groups' errors. One scale for each
 /// draw gives them the tails of Student's t with 3 degrees of freedom: under normal tails, one pair
@@ -120,7 +157,8 @@ class UtilityDraws {
     }
   }
 
-  void add(const Deficit& rival) {
+  void add(Deficit rival) {
+    rival.gap -= rival.hidden / 2;  // a ceiling only ever hides information
     const double spread = std::hypot(rival.error(), rival.own_doubt, rival.leader_doubt);
     if (rival.gap >= hopeless_spreads * spread) {
       return;
@@ -164,24 +202,36 @@ class UtilityDraws {
   std::vector<Panel> panels_;
 };
 
-/// Holds each action against the winner in the last round that it ran.
+/// Holds each action against the winner in the last round that it ran. One that never entered a
+/// run-off is held against the winner of the first race.
 [[nodiscard]] inline Choice settle_race(const std::vector<RaceRound>& rounds,
                                         const Utilities& utilities, Rng rng) {
   Choice choice{.index = utilities.leader(rounds.back())};
   choice.estimates.resize(rounds.front().actions.size());
-  choice.saturated = rounds.back().of(choice.index).saturated();
+  const Score& best = rounds.back().of(choice.index);
+  choice.saturated = best.saturated();
   UtilityDraws draws(rng);
   double ties = 0;
-  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile a reversed view
-  for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
-    for (const Index action : round->actions) {
+  Index winner = choice.index;
+  for (Index r = std::ssize(rounds) - 1; r >= 0; --r) {
+    const RaceRound& round = at(rounds, r);
+    const bool before_run_off = rounds.back().run_off && !round.run_off;
+    winner = before_run_off && at(rounds, r + 1).run_off ? utilities.leader(round) : winner;
+    for (const Index action : round.actions) {
       if (ActionEstimate& estimate = at(choice.estimates, action); estimate.samples == 0) {
-        const Score& score = round->of(action);
+        const Score& score = round.of(action);
         const double information = std::max(score.value, 0.0);
         estimate = {information, score.reported_error(), utilities.of(action, information),
-                    round->size};
-        choice.saturated = choice.saturated || round->may_hide_a_lead(action, choice.index);
-        if (const Deficit behind = utilities.deficit(*round, action, choice.index); behind.tie) {
+                    round.size};
+        const bool may_lead = utilities.of(action, score.value + score.doubt) >
+                              utilities.of(choice.index, best.value);
+        if (score.at_ceiling()) {  // a winner that was cut short as much still shows who is ahead
+          choice.saturated |= before_run_off || !round.of(winner).at_ceiling() ||
+                              (may_lead && score.doubt > 2 * round.of(winner).doubt);
+        } else {
+          choice.saturated |= may_lead && score.merged > Score::most_doubt;
+        }
+        if (const Deficit behind = utilities.deficit(round, action, winner); behind.tie) {
           ++ties;
         } else {
           draws.add(behind);

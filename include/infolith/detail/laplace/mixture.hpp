@@ -1,5 +1,7 @@
 #pragma once
 
+// The proposal that Laplace fits give.
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -7,7 +9,8 @@
 #include <vector>
 
 #include <infolith/core/log_space.hpp>
-#include <infolith/detail/routes/log_posterior.hpp>
+#include <infolith/core/random.hpp>
+#include <infolith/model/covariance.hpp>
 
 namespace infolith::detail {
 
@@ -31,72 +34,37 @@ struct LaplaceMode {
   }
 };
 
-inline constexpr Index newton_iterations = 25;
-inline constexpr Index newton_backtracks = 8;
-
-/// Climbs a log posterior by Newton's method, damped in units of the prior's `scale`. It need not
-/// arrive: a poor fit costs samples and never correctness.
-[[nodiscard]] inline LaplaceMode fit_mode(LogPosterior& posterior, Eigen::VectorXd x,
-                                          const Eigen::VectorXd& scale) {
-  const Index size = x.size();
-  double value = posterior.value(x);
-  const Eigen::VectorXd prior_precision = scale.cwiseAbs2().cwiseInverse();
-  Curvature curvature{Eigen::VectorXd(size), Columns::Zero(size, size)};
-  curvature.precision.diagonal() += prior_precision;
-  Columns factor;
-  std::ignore = cholesky_factor(curvature.precision, factor);
-  double radius = 2;
-  for (Index iteration = 0; iteration < newton_iterations && value > -infinity; ++iteration) {
-    curvature.gradient.setZero();
-    curvature.precision.setZero();
-    if (!posterior.add_curvature(x, value, curvature)) {
-      break;
-    }
-    double damping = 0.01;
-    do {
-      curvature.precision.diagonal() += damping * prior_precision;
-      damping *= 4;
-    } while (!cholesky_factor(curvature.precision, factor) && damping < infinity);
-    Eigen::VectorXd step = curvature.gradient;
-    solve_lower(factor, step.data());
-    solve_transposed(factor, step.data());
-    if (step.dot(curvature.gradient) < 0.1) {
-      x += step;
-      break;
-    }
-    step *= std::min(1.0, radius / step.cwiseQuotient(scale).cwiseAbs().maxCoeff());
-    radius *= 1.5;
-    double trial = posterior.value(x + step);
-    for (Index retreat = 1; retreat < newton_backtracks && !(trial > value); ++retreat) {
-      step /= 3;
-      trial = posterior.value(x + step);
-    }
-    if (!(trial > value)) {
-      break;
-    }
-    x += step;
-    if (trial - std::exchange(value, trial) < 0.01) {
-      break;
-    }
-  }
-  double log_root = 0;
-  for (Index k = 0; k < size; ++k) {
-    log_root += std::log(factor(k, k));
-  }
-  return {std::move(x), std::move(factor), log_root, std::max(value, -1e300) - log_root};
-}
-
 /// A mixture of normals at the modes that were found. Each has a wider twin for the tails.
 class LaplaceMixture {
  public:
-  /// Keeps `mode` unless it is one that is already known.
-  void add(LaplaceMode mode) {
+  [[nodiscard]] Index size() const { return std::ssize(modes_); }
+
+  /// Keeps `mode` and returns true, unless it is one that is already known.
+  bool add(LaplaceMode mode) {
     const auto same = [&](const LaplaceMode& known) {
       return known.squared_distance(mode.centre.data()) < 1;
     };
-    if (std::none_of(modes_.begin(), modes_.end(), same)) {
-      modes_.push_back(std::move(mode));
+    if (std::any_of(modes_.begin(), modes_.end(), same)) {
+      return false;
     }
+    modes_.push_back(std::move(mode));
+    return true;
+  }
+
+  /// Of the modes whose mass is not negligible.
+  [[nodiscard]] std::vector<Eigen::VectorXd> heavy_centres() const {
+    constexpr double negligible = 10;  // nats below the heaviest
+    double heaviest = -infinity;
+    for (const LaplaceMode& mode : modes_) {
+      heaviest = std::max(heaviest, mode.log_mass);
+    }
+    std::vector<Eigen::VectorXd> centres;
+    for (const LaplaceMode& mode : modes_) {
+      if (mode.log_mass > heaviest - negligible) {
+        centres.push_back(mode.centre);
+      }
+    }
+    return centres;
   }
 
   /// Weighs the modes by their mass, with a little for each in case that is wrong.
@@ -109,11 +77,11 @@ class LaplaceMixture {
     weights_ = 0.97 * masses / masses.sum() + 0.03 / static_cast<double>(masses.size());
 
     // In many dimensions a much wider normal would not overlap the posterior at all.
-    const auto size = static_cast<double>(modes_.front().centre.size());
-    width_ = 1 + 2 / std::sqrt(size);
-    const double log_wide = std::log(wide_share) - size * std::log(width_);
+    const auto axes = static_cast<double>(modes_.front().centre.size());
+    width_ = 1 + 2 / std::sqrt(axes);
+    const double log_wide = std::log(wide_share) - axes * std::log(width_);
     log_narrow_height_ = std::log(1 - wide_share) - log_wide;
-    log_heights_ = weights_.log() + log_wide - 0.5 * size * log_two_pi;
+    log_heights_ = weights_.log() + log_wide - 0.5 * axes * log_two_pi;
     for (Index k = 0; k < weights_.size(); ++k) {
       log_heights_[k] += at(modes_, k).log_root;
     }
@@ -137,15 +105,6 @@ class LaplaceMixture {
     return points;
   }
 
-  [[nodiscard]] Eigen::ArrayXd log_densities(const Columns& points) const {
-    Eigen::ArrayXd logs(points.cols());
-    for (Index j = 0; j < logs.size(); ++j) {
-      logs[j] = log_density(&points(0, j));
-    }
-    return logs;
-  }
-
- private:
   [[nodiscard]] double log_density(const double* x) const {
     // The wide twin falls more slowly, so it sets each mode's scale and the narrow one is a factor.
     const double shrink = 1 / (width_ * width_);
@@ -161,6 +120,7 @@ class LaplaceMixture {
     return sum;
   }
 
+ private:
   static constexpr double wide_share = 0.15;
 
   std::vector<LaplaceMode> modes_;

@@ -1,12 +1,12 @@
 #pragma once
 
-// The log posterior of one outcome over the coordinates of a smooth prior, with its curvature.
+// The log posterior of one outcome in the chart of a smooth prior, with its curvature.
 
 #include <cmath>
 #include <utility>
 #include <vector>
 
-#include <infolith/detail/problem/calls.hpp>
+#include <infolith/detail/laplace/smooth_prior.hpp>
 #include <infolith/detail/problem/structure.hpp>
 #include <infolith/detail/routes/estimation.hpp>
 
@@ -63,44 +63,63 @@ void add_differences(const Function& f, const Eigen::VectorXd& x, double centre,
 /// need second differences.
 class LogPosterior {
  public:
-  /// `shape` holds a latent, and `scale` is the prior's spread. It refers to all its arguments.
-  LogPosterior(const Measurement& measurement, const Store& shape, const Store& outcomes,
-               Index which, const Eigen::VectorXd& scale, Cost& cost)
+  /// `shape` holds a latent. It refers to all its arguments, and adds what it spends to `cost`.
+  LogPosterior(const Measurement& measurement, const PriorFit& prior, const Store& shape,
+               const Store& outcomes, Index which, Cost& cost)
       : measurement_(measurement),
         channel_(measurement.channel),
+        prior_(prior),
         shape_(shape),
         outcomes_(outcomes),
         which_(which),
-        steps_(second_step * scale),
+        steps_(second_step * prior.scale),
         cost_(cost) {}
 
-  /// The most evaluations that one `add_curvature` takes.
-  [[nodiscard]] static double curvature_cost(const Channel& channel, double size) {
-    return channel.is_gaussian() ? size : size * (size + 3) / 2;
+  /// The most evaluations of the likelihood that one `add_curvature` takes.
+  [[nodiscard]] static double curvature_cost(const Channel& channel, Index size) {
+    return static_cast<double>(channel.is_gaussian() ? size : size * (size + 3) / 2);
+  }
+
+  [[nodiscard]] const PriorFit& prior() const { return prior_; }
+
+  /// The prior's own log density in the chart, at the point `x` that was valued last.
+  [[nodiscard]] double log_prior(const Eigen::VectorXd& x) const {
+    return last_.log_priors[0] + prior_.chart.log_stretch(x.data());
   }
 
   [[nodiscard]] double value(const Eigen::VectorXd& x) {
-    last_ = supported(copies_of(x, 1));
-    return values(last_)[0];
+    const Columns point = copies_of(x, 1);
+    last_ = supported(point);
+    last_prior_ = prior_part(point, last_)[0];
+    return last_prior_ + likelihood_part(last_)[0];
   }
 
   /// At the point that was valued last. False at the edge of the support.
   [[nodiscard]] bool add_curvature(const Eigen::VectorXd& x, double centre, Curvature& curvature) {
     const bool whole = !channel_.is_gaussian() && !measurement_.structure.derivatives;
     const auto f = [&](const Columns& points) {
-      return whole ? values(supported(points)) : measurement_.structure.log_prior_at(points);
+      const Supported inside = supported(points);
+      Eigen::ArrayXd logs = prior_part(points, inside);
+      if (whole) {
+        logs += likelihood_part(inside);
+      }
+      return logs;
     };
     const auto finite = [&] {
       return std::isfinite(curvature.gradient.sum() + curvature.precision.sum());
     };
-    add_differences(f, x, whole ? centre : last_.log_priors[0], steps_, curvature);
+    if (whole || !prior_.close) {
+      add_differences(f, x, whole ? centre : last_prior_, steps_, curvature);
+    } else {
+      curvature.precision += prior_.precision;
+      for (Index k = 0; k < x.size(); ++k) {
+        curvature.gradient -= (x[k] - prior_.centre[k]) * prior_.precision.col(k);
+      }
+    }
     if (finite() && channel_.is_gaussian()) {
       add_fisher_scoring(x, curvature);
     } else if (finite() && !whole) {
-      ++cost_.evaluations;
-      const Columns given = measurement_.structure.derivatives(outcomes_, which_, *last_.latents);
-      curvature.gradient += given.col(0);
-      curvature.precision -= given.rightCols(x.size());
+      add_given_derivatives(x, curvature);
     }
     return finite();
   }
@@ -110,17 +129,42 @@ class LogPosterior {
   static constexpr double first_step = 0.01;   // in units of that
 
   [[nodiscard]] Supported supported(const Columns& points) const {
-    return within_support(measurement_.check(), measurement_.prior, shape_, points);
+    cost_.evaluations += static_cast<double>(measurement_.prior.density_runs * points.cols());
+    return within_support(measurement_.check(), measurement_.prior, shape_,
+                          prior_.chart.to_latent(points));
   }
 
-  [[nodiscard]] Eigen::ArrayXd values(const Supported& points) {
-    Eigen::ArrayXd logs = points.log_priors;
-    predictions_ = predict(points.latents);
-    const Eigen::ArrayXd fits = log_densities(channel_, outcomes_, which_, *predictions_);
-    for (Index k = 0; k < fits.size(); ++k) {
-      logs[at(points.columns, k)] += fits[k];
+  [[nodiscard]] Eigen::ArrayXd prior_part(const Columns& points, const Supported& inside) const {
+    Eigen::ArrayXd logs = inside.log_priors;
+    for (const Index k : inside.columns) {
+      logs[k] = prior_.close ? prior_.log_density(&points(0, k))
+                             : logs[k] + prior_.chart.log_stretch(&points(0, k));
     }
     return logs;
+  }
+
+  [[nodiscard]] Eigen::ArrayXd likelihood_part(const Supported& inside) {
+    Eigen::ArrayXd logs = Eigen::ArrayXd::Zero(inside.log_priors.size());
+    predictions_ = predict(inside.latents);
+    const Eigen::ArrayXd fits = log_densities(channel_, outcomes_, which_, *predictions_);
+    for (Index k = 0; k < fits.size(); ++k) {
+      logs[at(inside.columns, k)] = fits[k];
+    }
+    return logs;
+  }
+
+  /// The chart's own curvature is left out, as in the method of Gauss and Newton.
+  void add_given_derivatives(const Eigen::VectorXd& x, Curvature& curvature) {
+    ++cost_.evaluations;
+    const Columns given = measurement_.structure.derivatives(outcomes_, which_, *last_.latents);
+    const Eigen::VectorXd slopes =
+        filled_vector(x.size(), [&](Index k) { return prior_.chart.slope(k, x[k]); });
+    for (Index k = 0; k < x.size(); ++k) {
+      curvature.gradient[k] += given(k, 0) * slopes[k];
+      for (Index j = 0; j <= k; ++j) {
+        curvature.precision(k, j) -= given(k, 1 + j) * slopes[k] * slopes[j];
+      }
+    }
   }
 
   [[nodiscard]] Stored predict(const Stored& latents) {
@@ -141,6 +185,9 @@ class LogPosterior {
       measurement_.check().that(slopes.rows() == outputs && slopes.cols() == x.size(),
                                 "the model's jacobian must be ", outputs, " x ", x.size(),
                                 ", but is ", slopes.rows(), " x ", slopes.cols());
+      for (Index k = 0; k < x.size(); ++k) {
+        slopes.col(k) *= prior_.chart.slope(k, x[k]);
+      }
       if (outputs == here.rows() || !std::isfinite(slopes.sum())) {
         return slopes;
       }
@@ -153,7 +200,13 @@ class LogPosterior {
       Columns points = copies_of(x, x.size());
       points.diagonal() += first_step * steps_;
       Indices kept;
-      slopes = as_gaussian(channel_).moments(*shape_.with_coordinates(points, kept), {0, x.size()});
+      const Stored moved = prior_.close
+                               ? supported(points).latents
+                               : shape_.with_coordinates(prior_.chart.to_latent(points), kept);
+      if (moved->size() < x.size()) {
+        return {};
+      }
+      slopes = as_gaussian(channel_).moments(*moved, {0, x.size()});
       cost_.evaluations += static_cast<double>(x.size());
       measurement_.check().size("every prediction", slopes.rows(), here.rows());
     }
@@ -201,13 +254,15 @@ class LogPosterior {
 
   const Measurement& measurement_;
   const Channel& channel_;
+  const PriorFit& prior_;
   const Store& shape_;
   const Store& outcomes_;
   Index which_;
   Eigen::VectorXd steps_;
   Cost& cost_;
-  Supported last_;  // this and the predictions belong to the points that were valued last
+  Supported last_;  // this and the next two belong to the point that was valued last
   Stored predictions_;
+  double last_prior_ = 0;
 };
 
 }  // namespace infolith::detail
