@@ -19,6 +19,9 @@ struct BeliefOptions {
   Resampler resampler = systematic_resample;
   Executor executor{};
   ProgressCallback progress{};
+  /// The most fresh fits from the prior in one update, when the particles seem to have lost modes
+  /// or the truth. Each has four times the particles of the one before. With 0 it only flags that.
+  Index max_refits = 3;
 };
 
 struct UpdateReport {
@@ -32,8 +35,12 @@ struct UpdateReport {
   /// No particle explains the outcome, or only where the belief had nearly no mass. Suspect the
   /// reading or the model.
   bool surprising = false;
-  /// Too few distinct particles carry the weight for the summaries to be trusted.
+  /// The summaries cannot be trusted: too few distinct particles carry the weight, or the belief
+  /// has lost modes or the truth and could not repair that.
   bool degenerate = false;
+  Index refits = 0;       ///< Fresh fits from the prior. The counts above include their work.
+  bool refitted = false;  ///< One of them replaced the particles, and the evidence with them.
+  Index refused = 0;      ///< The built-in move's proposals at which the model threw or gave NaN.
 };
 
 /// All that a belief holds besides its prior, its options and its observations.
@@ -43,6 +50,9 @@ struct BeliefState {
   Eigen::VectorXd log_weights{};  ///< Up to a constant.
   double log_evidence = 0;
   Index observations = 0;  ///< How many updates led here.
+  /// Finite numbers, to be saved as they are. They let `remember` notice a wrong observation, and
+  /// keep a lost belief `degenerate`. A state without them resumes too.
+  std::vector<double> checks{};
 };
 
 namespace detail {
@@ -55,6 +65,7 @@ inline void check_belief_options(const Checks& check, const BeliefOptions& optio
   check.that(options.resample_below >= 0 && options.resample_below <= 1,
              "resample_below must lie in [0, 1], but is ", options.resample_below);
   check.at_least("move_steps", options.move_steps.value_or(1), 1);
+  check.at_least("max_refits", options.max_refits, 0);
   check.that(static_cast<bool>(options.resampler), "resampler must not be empty");
 }
 

@@ -165,6 +165,9 @@ class ModelBelief {
         joint.stages = std::max(joint.stages, report->stages);
         joint.resamplings += report->resamplings;
         joint.move_steps = std::max(joint.move_steps, report->move_steps);
+        joint.refits += report->refits;
+        joint.refitted = joint.refitted || report->refitted;
+        joint.refused += report->refused;
         joint.surprising = joint.surprising && report->surprising;
         joint.degenerate = joint.degenerate || (report->degenerate && probabilities_[k] > 0.01);
       }

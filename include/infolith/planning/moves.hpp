@@ -133,13 +133,26 @@ struct MetropolisMove {
       if (std::isnan(next.log_ratio)) [[unlikely]] {
         throw_model_fault("metropolis_move", "the proposal's log_ratio is NaN");
       }
-      const double density = posterior.log_density(next.latent);
+      const double density = density_at_proposal(posterior, next.latent);
       if (std::log(rng.uniform()) < density - current + next.log_ratio) {
         x = std::move(next.latent);
         current = density;
       }
     }
     return x;
+  }
+
+  template <class Latent>
+  [[nodiscard]] static double density_at_proposal(const Posterior<Latent>& posterior,
+                                                  const Latent& x) {
+    try {
+      return posterior.log_density(x);
+    } catch (const std::exception& fault) {
+      if (!is_range_fault(fault)) {
+        throw;
+      }
+      return -infinity;
+    }
   }
 
   template <class Latent>
@@ -168,7 +181,8 @@ template <Prior P, class Move>
 }
 
 /// A move of `steps` Metropolis-Hastings steps. `propose(x, rng)` returns a latent if it is
-/// symmetric, and otherwise a `Proposed`. The prior needs `log_density`.
+/// symmetric, and otherwise a `Proposed`. The prior needs `log_density`. A proposal at which the
+/// model gives NaN, or throws an error of domain, range or argument, is rejected.
 /// @throws std::invalid_argument unless steps >= 1.
 template <class Propose>
 [[nodiscard]] auto metropolis_move(Propose propose, Index steps = 20) {

@@ -7,44 +7,13 @@
 #include <vector>
 
 #include <infolith/core/log_space.hpp>
-#include <infolith/model/target.hpp>
+#include <infolith/detail/belief/access.hpp>
+#include <infolith/detail/belief/erased_prior.hpp>
 #include <infolith/planning/belief_options.hpp>
 #include <infolith/planning/moves.hpp>
 
 namespace infolith {
 namespace detail {
-
-/// What a belief keeps of its prior.
-template <class Latent>
-struct ErasedPrior {
-  std::function<double(const Latent&)> log_density{};
-  std::function<Latent(const Latent&, const Posterior<Latent>&, Rng&)> move{};
-  bool finite = false;
-};
-
-template <class Latent, class P>
-[[nodiscard]] ErasedPrior<Latent> erase_prior(const P& prior) {
-  static_assert(!TargetPrior<P>, "infolith: put with_target around the belief, not its prior");
-  static_assert(!MovePrior<P> || std::same_as<Latent, LatentOf<P>>,
-                "infolith: with a move, the belief's latent must be the type that the prior draws");
-  ErasedPrior<Latent> erased{.finite = FinitePrior<P>};
-  if constexpr (!FinitePrior<P> && (DensityPrior<P> || MovePrior<P>)) {
-    const auto object = std::make_shared<const PriorObject<P>>(as_prior(prior));
-    if constexpr (DensityPrior<P> && std::same_as<Latent, LatentOf<P>>) {
-      erased.log_density = [object](const Latent& x) -> double { return object->log_density(x); };
-    } else if constexpr (DensityPrior<P>) {
-      erased.log_density = [object](const Latent& x) -> double {
-        return object->log_density(static_cast<LatentOf<P>>(x));
-      };
-    }
-    if constexpr (MovePrior<P>) {
-      erased.move = [object](const Latent& x, const Posterior<Latent>& posterior, Rng& rng) {
-        return Latent(object->move(x, posterior, rng));
-      };
-    }
-  }
-  return erased;
-}
 
 template <class Latent>
 [[nodiscard]] ParticleSet saved_particles(const Checks& check, BeliefState<Latent>& state) {
@@ -57,59 +26,14 @@ template <class Latent>
   return {detail::store(std::move(state.points)), weights_from_logs(state.log_weights)};
 }
 
-/// An update that has been worked out, and that the belief can take over without failing.
-struct PreparedUpdate {
-  ParticleSet particles;
-  WeightedIndex draw;
-  std::shared_ptr<const Observation> observation;
-  bool absorbed = false;
-  UpdateReport report;
-};
-
-template <class Outcome>
-[[noreturn]] void throw_impossible(const Checks& check, const Outcome& outcome) {
-  throw_model_fault(check.function(), "the outcome", spelled(" ", outcome),
-                    " is impossible under every particle; check it, or use more particles or ",
-                    "noise with wider tails");
-}
-
-using LogDensities = std::function<Eigen::ArrayXd(const Store& latents)>;
-
-/// The way in for a Planner, which already has the particles' predictions, and for a
-/// ModelBelief, which updates several beliefs or none.
-struct BeliefAccess {
-  template <class Belief, class... Arguments>
-  INFOLITH_FRONT static auto update(Belief& belief, Arguments&&... arguments) {
-    return belief.update_knowing(std::forward<Arguments>(arguments)...);
-  }
-  template <class Belief, class... Arguments>
-  [[nodiscard]] INFOLITH_FRONT static auto prepare(Belief& belief, Arguments&&... arguments) {
-    return belief.prepare(std::forward<Arguments>(arguments)...);
-  }
-  template <class Belief, class Prepared>
-  static void commit(Belief& belief, Prepared prepared) {
-    belief.commit(std::move(prepared));
-  }
-  /// The pointer changes whenever a particle does.
-  template <class Belief>
-  [[nodiscard]] static auto shared_points(const Belief& belief) {
-    return belief.shared_points();
-  }
-  /// The log posterior density of a batch of latents, up to a constant; empty if the belief has
-  /// none over the latent's coordinates. It refers to the belief.
-  template <class Belief>
-  [[nodiscard]] static LogDensities log_density(const Belief& belief) {
-    return belief.log_density();
-  }
-};
-
 }  // namespace detail
 
 /// A posterior held as weighted particles. It is itself a finite prior.
 ///
 /// When the weights grow uneven the particles are resampled and moved by MCMC: by the prior's own
 /// `move` (see `with_move`), or by a built-in one if the prior has `log_density` and the latent is
-/// a number or a vector. Otherwise, and for a finite prior, the belief only reweights.
+/// a number or a vector. Otherwise, and for a finite prior, the belief only reweights. With the
+/// built-in move, a belief that has lost modes or the truth fits itself afresh from the prior.
 template <class Latent>
 class ParticleBelief {
  public:
@@ -135,7 +59,9 @@ class ParticleBelief {
         draw_(set_.weights.values),
         log_evidence_(state.log_evidence),
         observations_(state.observations),
-        forgotten_(state.observations) {
+        forgotten_(state.observations),
+        awaited_(detail::restore_checks(constructor, state.checks, set_)),
+        degenerate_(set_.health.lost) {
     detail::check_belief_options(constructor, options_);
   }
 
@@ -154,7 +80,8 @@ class ParticleBelief {
   }
 
   /// Gives a resumed belief one of the observations that its particles already reflect.
-  /// @throws std::invalid_argument if it has them all.
+  /// @throws std::invalid_argument if it has them all, or if the state's `checks` show that the
+  /// belief saw another one at this place. The belief is then unchanged.
   template <class L, class Action, class Outcome>
   void remember(const L& likelihood, const Action& action, const Outcome& outcome) {
     if constexpr (detail::checked_likelihood<L, Latent, detail::OwnedCopy<Action>>()) {
@@ -162,13 +89,24 @@ class ParticleBelief {
       check.that(forgotten_ > 0, "the belief already has all its ", observations_,
                  " observations; a new one goes to update");
       auto observation = detail::make_observation<Latent>(updating, likelihood, action, outcome);
-      record(observation, observation->absorb != nullptr);
-      --forgotten_;
+      const bool absorbed = observation->absorb != nullptr;
+      if (!absorbed && keeps_history() && history_.size() < awaited_.size()) {
+        check.that(
+            detail::is_remembered(set_, observation, awaited_[history_.size()]),
+            "the likelihood, action or outcome is not that of the saved belief's observation ",
+            observations_ - forgotten_, "; pass the same ones in the same order");
+      }
+      record(observation, absorbed);
+      if (--forgotten_ == 0) {
+        awaited_.clear();
+      }
     }
   }
 
+  /// It runs each likelihood of the history at three particles, for the state's `checks`.
   [[nodiscard]] BeliefState<Latent> state() const {
-    return {points(), set_.weights.logs, log_evidence_, observations_};
+    return {points(), set_.weights.logs, log_evidence_, observations_,
+            detail::saved_checks(set_, history_, awaited_)};
   }
 
   [[nodiscard]] Latent sample(Rng& rng) const { return detail::at(points(), draw_(rng.uniform())); }
@@ -191,9 +129,9 @@ class ParticleBelief {
   [[nodiscard]] bool exact() const { return prior_.finite; }
   /// Whether the particles can be resampled and moved, or only reweighted.
   [[nodiscard]] bool can_move() const {
-    return prior_.move || (numeric_ && prior_.log_density && absorbed_ == 0);
+    return prior_.move || (keeps_history() && support() != detail::SupportKind::unknown);
   }
-  /// As in the last update's report.
+  /// As in the last update's report. Lost modes or a lost truth keep it set until a refit succeeds.
   [[nodiscard]] bool degenerate() const { return degenerate_; }
 
   /// The mean of the latent, or of `feature(latent)`: a number, an Eigen object or a list of them.
@@ -237,10 +175,19 @@ class ParticleBelief {
     if constexpr (detail::checked_prior<P>()) {
       static_assert(std::constructible_from<Latent, LatentOf<P>>,
                     "infolith: the prior's sample(rng) must return the belief's latent");
-      return detail::erase_prior<Latent>(prior);
+      return detail::erase_prior<Latent>(constructor, prior);
     } else {
       return {};
     }
+  }
+
+  /// Whether a move may need the observations. Unlike `can_move`, it never surveys the prior.
+  [[nodiscard]] bool keeps_history() const {
+    return prior_.move || (numeric_ && prior_.log_density && absorbed_ == 0);
+  }
+
+  [[nodiscard]] detail::SupportKind support() const {
+    return detail::support_kind(*prior_.surveyed, *set_.points);
   }
 
   template <class L, class Action, class Outcome>
@@ -269,33 +216,20 @@ class ParticleBelief {
   [[nodiscard]] std::optional<Prepared> prepare_for(
       const std::shared_ptr<const detail::ObservationOf<Latent>>& newest, Rng rng,
       const detail::Stored& known, const BeliefOptions& options) {
-    updating.that(forgotten_ == 0 || !can_move(), "the resumed belief lacks ", forgotten_,
+    updating.that(forgotten_ == 0 || !keeps_history(), "the resumed belief lacks ", forgotten_,
                   " of its observations; pass each to remember first");
     const bool absorbing = newest->absorb != nullptr;
-    detail::Source density;
-    detail::add_density<Latent>(density, prior_);
-    detail::UpdateJob job{
-        density, history_, *newest, options, can_move() && (prior_.move || !absorbing), {}, known};
+    detail::UpdateJob job{*prior_.surveyed, history_, newest, options, log_evidence_, known};
+    job.movable = keeps_history() && (prior_.move || !absorbing) && options.resample_below > 0;
     if (prior_.move) {
-      job.move = [&](const detail::Store& starts, detail::Chunk run, double temperature,
-                     Index steps, std::uint64_t key) {
-        const Posterior<Latent> posterior({prior_.log_density, history_, *newest, absorbed_},
-                                          temperature);
-        return detail::store_each<Latent>(run.size, [&](Index k) {
-          Rng own = Rng::stream(key, run.begin + k);
-          Latent x = detail::at(detail::items_of<Latent>(starts), run.begin + k);
-          for (Index step = 0; step < steps; ++step) {
-            x = prior_.move(x, posterior, own);
-          }
-          return x;
-        });
-      };
+      job.move =
+          detail::user_move<Latent>(prior_, {prior_.log_density, history_, *newest, absorbed_});
     }
-    detail::ParticleSet next = set_;
-    const std::optional<UpdateReport> report = detail::update_particles(next, job, rng);
-    if (!report) {
+    std::optional<detail::UpdatedParticles> updated = detail::update_particles(set_, job, rng);
+    if (!updated) {
       return std::nullopt;
     }
+    detail::ParticleSet& next = updated->set;
     if (absorbing) {
       const auto absorb = [&](detail::Chunk run) {
         return detail::store_each<Latent>(run.size, [&](Index k) -> Latent {
@@ -306,11 +240,11 @@ class ParticleBelief {
       next.points = detail::map_chunks(detail::particle_chunks(size()), absorb, options.executor,
                                        options.progress, "absorbing the outcome");
     }
-    if (can_move() && history_.size() == history_.capacity()) {
+    if (keeps_history() && history_.size() == history_.capacity()) {
       history_.reserve(2 * history_.size() + 1);
     }
     detail::WeightedIndex draw(next.weights.values);
-    return Prepared{std::move(next), std::move(draw), newest, absorbing, *report};
+    return Prepared{std::move(next), std::move(draw), newest, absorbing, updated->report};
   }
 
   void commit(Prepared prepared) {
@@ -325,7 +259,7 @@ class ParticleBelief {
   void record(std::shared_ptr<const detail::Observation> observation, bool absorbed) {
     if (absorbed) {
       ++absorbed_;
-    } else if (can_move()) {
+    } else if (keeps_history()) {
       history_.push_back(std::move(observation));
     }
   }
@@ -333,13 +267,12 @@ class ParticleBelief {
   [[nodiscard]] const detail::Stored& shared_points() const { return set_.points; }
 
   [[nodiscard]] detail::LogDensities log_density() const {
-    if (!numeric_ || !prior_.log_density || absorbed_ > 0 || forgotten_ > 0) {
+    if (!numeric_ || !prior_.log_density || absorbed_ > 0 || forgotten_ > 0 ||
+        support() != detail::SupportKind::solid) {
       return {};
     }
     return [this](const detail::Store& latents) {
-      detail::Source density;
-      detail::add_density<Latent>(density, prior_);
-      return detail::log_posteriors(density, history_, latents);
+      return detail::log_posteriors(prior_.surveyed->source, history_, latents);
     };
   }
 
@@ -374,7 +307,8 @@ class ParticleBelief {
   double log_evidence_ = 0;
   Index observations_ = 0;
   Index absorbed_ = 0;
-  Index forgotten_ = 0;  // observations that a resumed belief has not yet been given
+  Index forgotten_ = 0;          // observations that a resumed belief has not yet been given
+  std::vector<double> awaited_;  // until then, the digests of its history, if they were saved
   bool degenerate_ = false;
 };
 

@@ -1,156 +1,129 @@
 #pragma once
 
-// The default move: Metropolis sweeps over all particles until they have forgotten their start.
+// The built-in move: Metropolis sweeps over all particles until they have forgotten their start.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <functional>
 #include <optional>
 #include <vector>
 
-#include <infolith/detail/belief/cloud_proposal.hpp>
+#include <infolith/detail/belief/cloud_memory.hpp>
+#include <infolith/detail/belief/cloud_sweep.hpp>
 
 namespace infolith::detail {
 
-/// Particles as rows, with two columns of log densities: of the prior and the earlier outcomes, and
-/// of the newest outcome.
-struct Cloud {
-  Eigen::ArrayXXd points;
-  Eigen::ArrayXXd densities;
-};
-
-/// Measures how well a cloud remembers where each particle started.
-class CloudMemory {
- public:
-  explicit CloudMemory(Eigen::ArrayXXd start)
-      : start_(std::move(start)), low_(start_.cols()), high_(start_.cols()) {
-    const Index tail = start_.rows() / 20;
-    for (Index k = 0; k < start_.cols(); ++k) {
-      Eigen::ArrayXd values = start_.col(k);
-      std::nth_element(values.begin(), values.begin() + tail, values.end());
-      low_[k] = values[tail];
-      std::nth_element(values.begin(), values.end() - 1 - tail, values.end());
-      high_[k] = values[values.size() - 1 - tail];
-    }
-  }
-
-  /// The correlation of a coordinate with its start, with the tails clipped; nothing if the
-  /// particles started at one value.
-  [[nodiscard]] std::optional<double> correlation(const Eigen::ArrayXXd& now, Index k) const {
-    if (low_[k] == high_[k]) {
-      return std::nullopt;
-    }
-    const Eigen::ArrayXd before = start_.col(k).max(low_[k]).min(high_[k]);
-    const Eigen::ArrayXd after = now.col(k).max(low_[k]).min(high_[k]);
-    const Eigen::ArrayXd standard = (before - before.mean()) / spread_of(before);
-    return (standard * (after - after.mean())).mean() / spread_of(after);
-  }
-
- private:
-  Eigen::ArrayXXd start_;
-  Eigen::ArrayXd low_;
-  Eigen::ArrayXd high_;
-};
-
-struct MoveTally {
+/// How well a move went.
+struct MoveResult {
   Index sweeps = 0;
   double acceptance = 0;  ///< Summed over the sweeps.
-  bool stuck = false;     ///< Most particles are still the copies that resampling made.
+  Index refused = 0;      ///< Proposals at which the model failed.
+  double memory = 0;      ///< The greatest correlation of a coordinate with its start.
+  double unmoved = 0;     ///< The share of particles that are still resampling's copies.
+  Index cells = 1;        ///< At least as many as the modes that it could tell apart.
 };
 
 /// Lives for one update, so that a resumed belief needs no tuning to be saved.
 class AdaptiveMove {
  public:
-  /// Gives the two columns of a Cloud's densities for any rows.
-  using Evaluate = std::function<Eigen::ArrayXXd(const Eigen::ArrayXXd&)>;
+  /// `earlier` are the particles before any resampling.
+  AdaptiveMove(const TemperedDensity& density, const PriorSupport& support,
+               const BeliefOptions& options, Columns earlier)
+      : density_(density),
+        support_(support),
+        options_(options),
+        earlier_(std::move(earlier)),
+        size_(static_cast<double>(std::max<std::size_t>(support.free.size(), 1))),
+        mix_{most_jumps, 2.38 / std::sqrt(size_)} {}
 
-  /// `points` are the particles before any resampling.
-  AdaptiveMove(const Eigen::ArrayXXd& points, Evaluate evaluate) : evaluate_(std::move(evaluate)) {
-    straight_.fallback.resize(points.cols());
-    for (Index k = 0; k < points.cols(); ++k) {
-      const bool whole = (points.col(k) == points.col(k).floor()).all();
-      straight_.charts.push_back(whole ? Chart::whole : Chart::linear);
-      straight_.fallback[k] = whole ? 0 : 0.1 * spread_of(points.col(k));
-      any_whole_ = any_whole_ || whole;
+  /// Makes the options' number of sweeps, or by default as many as the particles need.
+  [[nodiscard]] MoveResult run(Cloud& cloud, double temperature, Rng& rng) {
+    const MoveFrame frame(support_, cloud.latents, earlier_, rng);
+    MoveResult result;
+    if (frame.size() == 0) {
+      return result;
     }
-    scales_.fill(2.38 / std::sqrt(static_cast<double>(std::max<Index>(points.cols(), 1))));
-  }
-
-  /// Makes `steps` sweeps, or by default as many as the particles need.
-  void run(Cloud& cloud, double temperature, std::optional<Index> steps, MoveTally& tally,
-           Rng& rng) {
-    const CloudMemory memory(cloud.points);
-    const Index most = steps.value_or(std::min<Index>(20 + 10 * cloud.points.cols(), 600));
-    Eigen::ArrayXd unmoved = Eigen::ArrayXd::Ones(cloud.points.rows());
-    bool independent_pays = !any_whole_;
-    for (Index sweep = 0; sweep < most; ++sweep) {
-      // Straight sweeps cross the edge of a chart that the posterior does not respect.
-      const bool straight = sweep % 4 == 3;
-      ProposalPlan plan = straight ? straight_ : charted(cloud.points);
-      plan.independent = sweep % 2 == 0 && (independent_pays || (!any_whole_ && sweep % 16 == 0));
-      double& scale = scales_[straight ? 1 : 0];
-      plan.scale = scale;
-      const double rate =
-          accept(cloud, propose_cloud(cloud.points, plan, rng), temperature, unmoved, rng);
-      if (plan.independent) {
-        independent_pays = rate > 0.05;
-      } else {
-        scale = std::clamp(scale * std::exp(3 * (rate - 0.35)), 1e-12, 100.0);
-      }
-      ++tally.sweeps;
-      tally.acceptance += rate;
-      if (!steps && sweep > 0 && unmoved.mean() < 0.1 && forgot(memory, cloud.points)) {
-        break;
-      }
+    CloudSweep sweep(density_, frame, cloud, temperature);
+    std::vector<CloudMemory> memories;
+    for (Index k = 0; k < frame.size(); ++k) {
+      memories.emplace_back(sweep.coordinate(k));
     }
-    tally.stuck = unmoved.mean() > 0.5 && !steps;
+    const Index most = options_.move_steps.value_or(std::min<Index>(20 + 10 * frame.size(), 600));
+    const double allowed =
+        std::min(0.2 + 2 / std::sqrt(static_cast<double>(cloud.latents.cols())), 0.9);
+    for (Index round = 1; round > 0;) {
+      for (const Index side : {0, 1}) {
+        result.cells = sweep.turn_to(side, mix_, rng);
+        for (Index step = 0; step < round; ++step) {
+          const SweepTally tally = sweep.run(mix_, options_, rng);
+          tune(tally, result.cells);
+          result.acceptance += 0.5 * tally.all.rate();
+          result.refused += tally.refused;
+        }
+      }
+      result.sweeps += round;
+      result.unmoved = sweep.unmoved();
+      result.memory = memory(memories, frame, sweep);
+      round = std::min(next_round(result, allowed), most - result.sweeps);
+    }
+    cloud = sweep.cloud();
+    return result;
   }
 
  private:
-  [[nodiscard]] ProposalPlan charted(const Eigen::ArrayXXd& points) const {
-    ProposalPlan plan = straight_;
-    for (Index k = 0; k < points.cols(); ++k) {
-      if (at(plan.charts, k) != Chart::whole) {
-        at(plan.charts, k) = best_chart(points.col(k));
-      }
-    }
-    return plan;
+  static constexpr double most_unmoved = 0.15;
+  /// Some of each kind of proposal are always made, to see when they start to pay.
+  static constexpr double least_jumps = 0.1;
+  static constexpr double most_jumps = 0.95;
+  /// A mode that no cell fits well moves only by the other proposals.
+  static constexpr double most_jumps_among_cells = 0.7;
+
+  /// The sweeps to make before the halves are fitted again: as many as seem to be needed, but not
+  /// many more than so far, since the fits improve as the copies part.
+  [[nodiscard]] Index next_round(const MoveResult& so_far, double allowed_memory) const {
+    const auto shortfall = [](double left, double allowed) {
+      return left < allowed ? 0 : std::log(allowed) / std::log(std::min(left, 0.99)) - 1;
+    };
+    // The particles that are left unmoved tend to be those of the smallest modes.
+    const double allowed_unmoved = std::min(most_unmoved, 1 / static_cast<double>(so_far.cells));
+    const double more = options_.move_steps ? infinity
+                                            : std::max(shortfall(so_far.memory, allowed_memory),
+                                                       shortfall(so_far.unmoved, allowed_unmoved));
+    return static_cast<Index>(std::ceil(std::min(more, 2.0) * static_cast<double>(so_far.sweeps)));
   }
 
-  /// Returns the share of the proposals that were accepted.
-  double accept(Cloud& cloud, const CloudProposal& proposal, double temperature,
-                Eigen::ArrayXd& unmoved, Rng& rng) const {
-    const Eigen::ArrayXXd fresh = evaluate_(proposal.points);
-    const Eigen::ArrayXd log_odds = fresh.col(0) - cloud.densities.col(0) + proposal.log_ratio +
-                                    temperature * (fresh.col(1) - cloud.densities.col(1));
-    double accepted = 0;
-    for (Index row = 0; row < log_odds.size(); ++row) {
-      if (log_odds[row] >= 0 || rng.uniform() < std::exp(log_odds[row])) {
-        cloud.points.row(row) = proposal.points.row(row);
-        cloud.densities.row(row) = fresh.row(row);
-        unmoved[row] = 0;
-        ++accepted;
-      }
+  /// An accepted jump forgets all, and a well-tuned walk about 0.3 / dimension.
+  void tune(const SweepTally& tally, Index cells) {
+    constexpr double best_walk_rate = 0.35;
+    constexpr double good_jump_rate = 0.55;
+    const double rate = tally.jumps.rate();
+    mix_.jump_share = std::clamp(rate / (rate + 0.3 / size_), least_jumps,
+                                 cells > 1 ? most_jumps_among_cells : most_jumps);
+    // The rate that one normal achieves on a normal cloud falls with the error of its fit.
+    const double error = size_ / std::sqrt(0.5 * static_cast<double>(earlier_.cols()));
+    mix_.may_cut = mix_.may_cut || rate < good_jump_rate * std::exp(-error);
+    if (tally.walks.made > 0) {
+      const double factor = std::exp(3 * (tally.walks.rate() - best_walk_rate));
+      mix_.walk_scale = std::clamp(mix_.walk_scale * factor, 1e-12, 100.0);
     }
-    return accepted / static_cast<double>(log_odds.size());
   }
 
-  [[nodiscard]] bool forgot(const CloudMemory& memory, const Eigen::ArrayXXd& points) const {
-    const double allowed = 0.2 + 2 / std::sqrt(static_cast<double>(points.rows()));
-    for (Index k = 0; k < points.cols(); ++k) {
-      const double if_collapsed = straight_.fallback[k] > 0 ? 1 : 0;
-      if (!(memory.correlation(points, k).value_or(if_collapsed) < allowed)) {
-        return false;
-      }
+  [[nodiscard]] static double memory(const std::vector<CloudMemory>& memories,
+                                     const MoveFrame& frame, const CloudSweep& sweep) {
+    double greatest = 0;
+    for (Index k = 0; k < frame.size(); ++k) {
+      const double if_alike = frame.is_collapsed(k) ? 1 : 0;
+      greatest =
+          std::max(greatest, at(memories, k).correlation(sweep.coordinate(k)).value_or(if_alike));
     }
-    return true;
+    return greatest;
   }
 
-  Evaluate evaluate_;
-  ProposalPlan straight_;
-  bool any_whole_ = false;
-  std::array<double, 2> scales_{};  // of charted and of straight walks
+  const TemperedDensity& density_;
+  const PriorSupport& support_;
+  const BeliefOptions& options_;
+  Columns earlier_;
+  double size_;
+  ProposalMix mix_;
 };
 
 }  // namespace infolith::detail

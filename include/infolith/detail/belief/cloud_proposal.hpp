@@ -1,205 +1,120 @@
 #pragma once
 
-// Metropolis proposals fitted to a cloud of particles, which has a row for each particle.
+// Metropolis proposals for one particle, made from other particles. A fit to the particle itself
+// would shrink the cloud.
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
-#include <infolith/core/random.hpp>
-#include <infolith/model/covariance.hpp>
+#include <infolith/detail/belief/cell_tree.hpp>
 
 namespace infolith::detail {
 
-/// The scale on which one coordinate moves.
-enum class Chart { whole, linear, log, logit };
-
-[[nodiscard]] inline double spread_of(const Eigen::ArrayXd& x) {
-  const double range = x.maxCoeff() - x.minCoeff();  // in its units no square overflows
-  return range > 0 ? range * std::sqrt(((x - x.mean()) / range).square().mean()) : 0;
-}
-
-/// The logarithm of dx/dz at x, where z is the coordinate on the chart.
-[[nodiscard]] inline Eigen::ArrayXd chart_log_slope(Chart chart, const Eigen::ArrayXd& x) {
-  if (chart == Chart::log) {
-    return x.log();
-  }
-  if (chart == Chart::logit) {
-    return (x * (1 - x)).log();
-  }
-  return Eigen::ArrayXd::Zero(x.size());
-}
-
-[[nodiscard]] inline Eigen::ArrayXd onto_chart(Chart chart, const Eigen::ArrayXd& x) {
-  if (chart == Chart::log) {
-    return x.log();
-  }
-  if (chart == Chart::logit) {
-    return (x / (1 - x)).log();
-  }
-  return x;
-}
-
-[[nodiscard]] inline Eigen::ArrayXd off_chart(Chart chart, const Eigen::ArrayXd& z) {
-  if (chart == Chart::log) {
-    return z.exp();
-  }
-  if (chart == Chart::logit) {
-    return (1 + (-z).exp()).inverse();
-  }
-  return z;
-}
-
-/// The chart on which the values look most normal. A curved one must be better by a margin.
-[[nodiscard]] inline Chart best_chart(const Eigen::ArrayXd& x) {
-  Chart best = Chart::linear;
-  double least_entropy = std::log(spread_of(x)) - 0.02;
-  for (const Chart chart : {Chart::log, Chart::logit}) {
-    if (x.minCoeff() > 1e-300 && (chart == Chart::log || x.maxCoeff() < 1)) {
-      const double entropy =
-          std::log(spread_of(onto_chart(chart, x))) + chart_log_slope(chart, x).mean();
-      if (entropy < least_entropy) {
-        least_entropy = entropy;
-        best = chart;
-      }
-    }
-  }
-  return best;
-}
-
-/// The dot products of all pairs of columns, outside Eigen's threaded product.
-[[nodiscard]] inline Columns column_products(const Eigen::ArrayXXd& table) {
-  Columns products(table.cols(), table.cols());
-  for (Index j = 0; j < table.cols(); ++j) {
-    for (Index k = 0; k <= j; ++k) {
-      products(j, k) = products(k, j) = (table.col(j) * table.col(k)).sum();
-    }
-  }
-  return products;
-}
-
-/// A normal distribution fitted to rows. It factors their correlations, so that the scales of the
-/// coordinates may differ by any amount.
-class FittedNormal {
+/// Each proposal writes `to`.
+class CloudProposer {
  public:
-  /// `fallback` is the spread of any coordinate in which the rows all agree.
-  FittedNormal(Eigen::ArrayXXd rows, const Eigen::ArrayXd& fallback)
-      : mean_(rows.cols()), spread_(rows.cols()) {
-    const auto count = static_cast<double>(rows.rows());
-    const auto size = static_cast<double>(rows.cols());
-    for (Index k = 0; k < rows.cols(); ++k) {
-      const double spread = spread_of(rows.col(k));
-      mean_[k] = spread > 0 ? rows.col(k).mean() : rows(0, k);
-      spread_[k] = spread > 0 ? spread : fallback[k];
-      rows.col(k) = (rows.col(k) - mean_[k]) * (spread > 0 ? 1 / spread : 0);
+  /// `tree` was fitted to `points`.
+  CloudProposer(const CellTree& tree, const Columns& points)
+      : tree_(tree), points_(points), work_(to_size(points.rows())) {}
+
+  /// A draw from any cell's normal (Chopin 2002), which balances the modes. Returns Hastings's
+  /// correction: -infinity if the draw misses its cell.
+  [[nodiscard]] double jump(const double* from, double* to, Rng& rng) {
+    const Index aim = tree_.draw_cell(rng);
+    const CloudCell& cell = tree_.cell(aim);
+    const double squares =
+        draw_step(cell.shape, rng.uniform() < wide_share ? wide_scale_ : 1, to, rng);
+    for (Index k = 0; k < size(); ++k) {
+      to[k] += at(cell.moments.mean, k);
     }
-    const Columns products = column_products(rows);
-    // Few rows in many dimensions would confine the walk to their span.
-    double shrinkage = count > 8 * size ? 1e-14 : size / (size + count);
-    for (bool factored = false; !factored; shrinkage *= 100) {
-      Columns shrunk = Columns::Zero(rows.cols(), rows.cols());
-      if (shrinkage < 1) {
-        shrunk = (1 - shrinkage) / count * products;
-      }
-      shrunk.diagonal().setOnes();
-      factored = cholesky_factor(shrunk, factor_);
+    if (tree_.locate(to) != aim) {
+      return -infinity;
+    }
+    const CloudCell& home = tree_.cell(tree_.locate(from));
+    const double own = home.shape.whiten(from, home.moments.mean, work_);
+    return home.log_share - home.shape.log_volume() - cell.log_share + cell.shape.log_volume() +
+           0.5 * (squares - own) / (wide_scale_ * wide_scale_) +
+           std::log(over_wide(own) / over_wide(squares));
+  }
+
+  /// A normal step. With `local` it has the shape of the particle's cell, and is symmetric only
+  /// within it. Otherwise it has the common shape, which suits a mode too small for its own cell.
+  void walk(const double* from, double* to, bool local, double scale, Rng& rng) {
+    constexpr double short_share = 0.15;  // for narrow modes and the body of a heavy-tailed cloud
+    const double length = scale * (rng.uniform() < short_share ? std::exp(-5 * rng.uniform()) : 1);
+    draw_step(local ? tree_.cell(tree_.locate(from)).shape : tree_.common(), length, to, rng);
+    for (Index k = 0; k < size(); ++k) {
+      to[k] += from[k];
     }
   }
 
-  [[nodiscard]] double mean(Index k) const { return mean_[k]; }
-
-  /// Turns rows of standard normal draws into draws about 0.
-  [[nodiscard]] Eigen::ArrayXXd coloured(Eigen::ArrayXXd rows) const {
-    for (Index j = rows.cols() - 1; j >= 0; --j) {
-      rows.col(j) *= factor_(j, j);
-      for (Index k = 0; k < j; ++k) {
-        rows.col(j) += factor_(j, k) * rows.col(k);
-      }
-      rows.col(j) *= spread_[j];
+  /// A multiple of the difference of two other particles (ter Braak 2006).
+  /// With `local` the partners come from the particle's cell, which follows a ridge and is
+  /// symmetric only within the cell. Otherwise a whole difference, in all coordinates or a few, can
+  /// lead to a mode that no particle is in.
+  void difference(const double* from, double* to, bool local, Rng& rng) const {
+    constexpr double whole_share = 0.3;
+    constexpr double log_range = 4;  // of the other multiples
+    const Indices& near = tree_.cell(tree_.locate(from)).members;
+    const auto partner = [&] {
+      return &points_(0, local ? at(near, rng.below(std::ssize(near))) : rng.below(points_.cols()));
+    };
+    const double* a = partner();
+    const double* b = partner();
+    const double multiple = !local && rng.uniform() < whole_share
+                                ? 1
+                                : std::exp(-log_range * rng.uniform() * rng.uniform()) *
+                                      std::min(1.0, 2 / std::sqrt(static_cast<double>(size())));
+    const bool all = local || rng.uniform() < 0.5;
+    const Index chosen = rng.below(size());
+    for (Index k = 0; k < size(); ++k) {
+      const bool changes = all || k == chosen || rng.below(size()) == 0;
+      to[k] = from[k] + (changes ? multiple * (a[k] - b[k]) : 0);
     }
-    return rows;
   }
 
-  /// Up to a constant.
-  [[nodiscard]] Eigen::ArrayXd log_density(Eigen::ArrayXXd rows) const {
-    Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(rows.rows());
-    for (Index j = 0; j < rows.cols(); ++j) {
-      rows.col(j) = (rows.col(j) - mean_[j]) * (spread_[j] > 0 ? 1 / spread_[j] : 0);
-      for (Index k = 0; k < j; ++k) {
-        rows.col(j) -= factor_(j, k) * rows.col(k);
-      }
-      rows.col(j) /= factor_(j, j);
-      sum -= 0.5 * rows.col(j).square();
+  /// By the difference of two neighbouring cells' means. Where modes repeat a pattern, that finds
+  /// a lost one again.
+  void shift(const double* from, double* to, Rng& rng) const {
+    const Index first = rng.below(tree_.size() - 1);
+    const std::vector<double>& a = tree_.cell(first).moments.mean;
+    const std::vector<double>& b = tree_.cell(first + 1).moments.mean;
+    const double sign = rng.uniform() < 0.5 ? -1 : 1;
+    for (Index k = 0; k < size(); ++k) {
+      to[k] = from[k] + sign * (at(a, k) - at(b, k));
     }
-    return sum;
+  }
+
+  [[nodiscard]] bool in_one_cell(const double* a, const double* b) const {
+    return tree_.locate(a) == tree_.locate(b);
   }
 
  private:
-  Eigen::ArrayXd mean_;
-  Eigen::ArrayXd spread_;
-  Columns factor_;
-};
+  /// Some jumps are wider, since a particle in a tail that they never reach could never jump out.
+  static constexpr double wide_share = 0.1;
 
-struct CloudProposal {
-  Eigen::ArrayXXd points;
-  Eigen::ArrayXd log_ratio;  ///< Hastings's correction, with the charts' Jacobians.
-};
+  [[nodiscard]] Index size() const { return points_.rows(); }
 
-struct ProposalPlan {
-  std::vector<Chart> charts;
-  Eigen::ArrayXd fallback;   ///< See FittedNormal.
-  bool independent = false;  ///< Draw from the fitted normal itself (Chopin 2002), or else walk.
-  double scale = 1;          ///< Of a walk's steps.
-};
-
-/// Fills in the rows `run` of a proposal, on the charts.
-inline void propose_rows(CloudProposal& proposal, Chunk run, const FittedNormal& normal,
-                         const ProposalPlan& plan, Rng& rng) {
-  auto rows = proposal.points.middleRows(run.begin, run.size);
-  Eigen::ArrayXXd steps = normal.coloured(normal_matrix(run.size, rows.cols(), rng).array());
-  if (plan.independent) {
-    for (Index k = 0; k < steps.cols(); ++k) {
-      steps.col(k) += normal.mean(k);
+  /// Writes a normal step, and returns its squared length in the cell's units.
+  double draw_step(const CellShape& shape, double length, double* step, Rng& rng) {
+    for (Index k = 0; k < size(); ++k) {
+      at(work_, k) = length * rng.normal();
     }
-    proposal.log_ratio.segment(run.begin, run.size) +=
-        normal.log_density(rows) - normal.log_density(steps);
-    rows = steps;
-    return;
+    shape.colour(work_.data(), step);
+    return inner(work_.data(), work_.data(), size());
   }
-  for (Index row = 0; row < run.size; ++row) {
-    // Some short steps serve narrow modes and the body of a heavy-tailed cloud.
-    const double length = plan.scale * (rng.uniform() < 0.15 ? std::exp(-5 * rng.uniform()) : 1);
-    for (Index k = 0; k < rows.cols(); ++k) {
-      const double step = length * steps(row, k);
-      rows(row, k) +=
-          at(plan.charts, k) == Chart::whole ? std::round(step + 0.3 * rng.normal()) : step;
-    }
-  }
-}
 
-/// A proposal for every particle. Each half of the cloud uses a fit to the other half: a fit to the
-/// particle itself would shrink the cloud.
-[[nodiscard]] inline CloudProposal propose_cloud(const Eigen::ArrayXXd& points,
-                                                 const ProposalPlan& plan, Rng& rng) {
-  CloudProposal proposal{points, Eigen::ArrayXd::Zero(points.rows())};
-  Eigen::ArrayXd fallback = plan.fallback;
-  for (Index k = 0; k < points.cols(); ++k) {
-    const Chart chart = at(plan.charts, k);
-    proposal.points.col(k) = onto_chart(chart, points.col(k));
-    proposal.log_ratio -= chart_log_slope(chart, points.col(k));
-    fallback[k] = chart == Chart::log || chart == Chart::logit ? 1 : fallback[k];
+  /// The density of all jumps over that of the wide ones, at this squared length.
+  [[nodiscard]] double over_wide(double squares) const {
+    return 1 + narrow_odds_ * std::exp(-0.5 * squares * (1 - 1 / (wide_scale_ * wide_scale_)));
   }
-  const Chunk first{0, points.rows() / 2};
-  const Chunk second{first.size, points.rows() - first.size};
-  const FittedNormal of_first(proposal.points.topRows(first.size), fallback);
-  const FittedNormal of_second(proposal.points.bottomRows(second.size), fallback);
-  propose_rows(proposal, first, of_second, plan, rng);
-  propose_rows(proposal, second, of_first, plan, rng);
-  for (Index k = 0; k < points.cols(); ++k) {
-    proposal.points.col(k) = off_chart(at(plan.charts, k), proposal.points.col(k));
-    proposal.log_ratio += chart_log_slope(at(plan.charts, k), proposal.points.col(k));
-  }
-  return proposal;
-}
+
+  const CellTree& tree_;
+  const Columns& points_;
+  std::vector<double> work_;
+  double wide_scale_ = 1 + 1.5 / std::sqrt(static_cast<double>(size()));  // the two still overlap
+  double narrow_odds_ = (1 - wide_share) / wide_share * std::pow(wide_scale_, size());
+};
 
 }  // namespace infolith::detail

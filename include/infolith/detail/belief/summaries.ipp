@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <infolith/detail/belief/cloud_proposal.hpp>
 #include <infolith/detail/belief/update.hpp>
 
 namespace infolith::detail {
@@ -45,7 +44,14 @@ INFOLITH_ENGINE Eigen::VectorXd weighted_variances(const Columns& points,
 
 INFOLITH_ENGINE Eigen::MatrixXd weighted_covariance(const Columns& points,
                                                     const Eigen::VectorXd& weights) {
-  return column_products(weighted_deviations(points, weights));
+  const Eigen::ArrayXXd deviations = weighted_deviations(points, weights);
+  Eigen::MatrixXd products(points.rows(), points.rows());
+  for (Index j = 0; j < points.rows(); ++j) {  // outside Eigen's threaded product
+    for (Index k = 0; k <= j; ++k) {
+      products(j, k) = products(k, j) = (deviations.col(j) * deviations.col(k)).sum();
+    }
+  }
+  return products;
 }
 
 INFOLITH_ENGINE Eigen::VectorXd weighted_quantiles(const Checks& check, const Columns& points,

@@ -4,7 +4,10 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
+#include <stdexcept>
 #include <vector>
 
 #include <infolith/detail/problem/channel.hpp>
@@ -24,9 +27,29 @@ struct ParticleWeights {
 /// The result's own `logs` give the same bits again, so a resumed belief has them too.
 [[nodiscard]] INFOLITH_ENGINE ParticleWeights weights_from_logs(const Eigen::VectorXd& logs);
 
+/// The signs, gathered over updates, that particles no longer stand for the posterior.
+struct BeliefHealth {
+  /// A sound belief's strain reaches this about once in 100,000 updates.
+  static constexpr double first_strain_limit = 15;
+
+  /// The variance that resampling has added and moves have not taken away, in units of the variance
+  /// of as many independent particles.
+  double drift = 0;
+  double strain = 0;  ///< The misfit of recent outcomes, beyond chance.
+  double strain_limit = first_strain_limit;
+  /// The greatest drift since the last fit from the prior, as a share of what would lose modes.
+  double risk = 0;
+  bool lost = false;   ///< A repair has failed.
+  Index retry_at = 0;  ///< The number of observations before which no repair is tried again.
+
+  /// Whether the recent moves have kept up with resampling.
+  [[nodiscard]] bool is_mixing() const { return drift < 1; }
+};
+
 struct ParticleSet {
   Stored points;
   ParticleWeights weights;
+  BeliefHealth health{};
 };
 
 /// Chunks of particles: enough for many ranks, and long enough for vector instructions.
@@ -46,30 +69,80 @@ struct Observation {
 };
 
 using Observations = std::vector<std::shared_ptr<const Observation>>;
+using ObservationSpan = std::span<const std::shared_ptr<const Observation>>;
 
 /// The log density of the prior and of all observations at each latent, up to a constant. It is
 /// -infinity outside the prior's support, where no likelihood is called.
 [[nodiscard]] INFOLITH_ENGINE Eigen::ArrayXd log_posteriors(const Source& prior,
-                                                            const Observations& history,
+                                                            ObservationSpan history,
                                                             const Store& latents);
 
-struct UpdateJob {
-  const Source& prior;  ///< Only its density, if it has one.
-  const Observations& history;
-  const Observation& newest;
-  const BeliefOptions& options;
-  bool movable = false;  ///< Whether the particles may be resampled.
-  /// The user's move, if there is one, for `steps` from each of a run of latents.
-  std::function<Stored(const Store& latents, Chunk run, double temperature, Index steps,
-                       std::uint64_t key)>
-      move;
-  Stored predictions;  ///< The newest channel's at the particles, if they are at hand.
+template <class... Kinds>
+[[nodiscard]] bool is_any_of(const std::exception& fault) {
+  return ((dynamic_cast<const Kinds*>(&fault) != nullptr) || ...);
+}
+
+/// Whether an exception says that some value was out of range, as the library's own about a model
+/// and Boost.Math's do. At a point that was only proposed, that rules the point out.
+[[nodiscard]] inline bool is_range_fault(const std::exception& fault) {
+  return is_any_of<std::domain_error, std::invalid_argument, std::out_of_range, std::range_error,
+                   std::overflow_error, std::underflow_error>(fault);
+}
+
+struct PriorSupport;
+
+/// A prior with a density, and its support once that has been needed.
+struct SurveyedPrior {
+  Source source{};
+  mutable std::mutex surveying{};
+  mutable std::shared_ptr<const PriorSupport> support{};
 };
 
-/// Conditions the particles on the newest outcome; nothing if that is impossible under them all.
-[[nodiscard]] INFOLITH_ENGINE std::optional<UpdateReport> update_particles(ParticleSet& particles,
-                                                                           const UpdateJob& job,
-                                                                           Rng rng);
+enum class SupportKind {
+  solid,    ///< The density is one over all coordinates.
+  thin,     ///< Some coordinates are discrete, fixed or tied, in a way that moves keep to.
+  unknown,  ///< The draws lie on a surface that no move can follow.
+};
+
+/// `latents` show the latent's size.
+[[nodiscard]] INFOLITH_ENGINE SupportKind support_kind(const SurveyedPrior& prior,
+                                                       const Store& latents);
+
+/// Makes `steps` of the user's move from each of a run of latents.
+using UserMove = std::function<Stored(const Store& latents, Chunk run, double temperature,
+                                      Index steps, std::uint64_t key)>;
+
+struct UpdateJob {
+  const SurveyedPrior& prior;
+  const Observations& history;
+  std::shared_ptr<const Observation> newest;
+  const BeliefOptions& options;
+  double log_evidence = 0;  ///< Of the history.
+  Stored predictions{};     ///< The newest channel's at the particles, if they are at hand.
+  bool movable = false;     ///< Whether the particles may be resampled.
+  UserMove move{};
+};
+
+struct UpdatedParticles {
+  ParticleSet set;
+  UpdateReport report;
+};
+
+/// The particles given the newest outcome; nothing if that is impossible under them all.
+[[nodiscard]] INFOLITH_ENGINE std::optional<UpdatedParticles> update_particles(
+    const ParticleSet& particles, const UpdateJob& job, Rng rng);
+
+/// A state's `checks`. `awaited` are the digests of a history that is not yet whole.
+[[nodiscard]] INFOLITH_ENGINE std::vector<double> saved_checks(const ParticleSet& set,
+                                                               const Observations& history,
+                                                               const std::vector<double>& awaited);
+/// Gives the set its saved health. Returns a digest of each observation in the history, or none.
+[[nodiscard]] INFOLITH_ENGINE std::vector<double> restore_checks(const Checks& check,
+                                                                 const std::vector<double>& checks,
+                                                                 ParticleSet& set);
+[[nodiscard]] INFOLITH_ENGINE bool is_remembered(const ParticleSet& set,
+                                                 const std::shared_ptr<const Observation>& seen,
+                                                 double digest);
 
 /// Each takes a column for each particle. Points of weight 0 may have any value.
 [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd weighted_means(const Columns& points,
@@ -87,6 +160,7 @@ struct UpdateJob {
 }  // namespace infolith::detail
 
 #ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/belief/saved_state.ipp>
 #include <infolith/detail/belief/summaries.ipp>
 #include <infolith/detail/belief/update.ipp>
 #endif

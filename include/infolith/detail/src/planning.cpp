@@ -1,5 +1,6 @@
 // The part of the compiled engine that updates beliefs and chooses actions.
 
+#include <infolith/detail/belief/saved_state.ipp>
 #include <infolith/detail/belief/summaries.ipp>
 #include <infolith/detail/belief/update.ipp>
 #include <infolith/detail/search/batch.ipp>
