@@ -45,4 +45,18 @@ TEST_CASE("a planning loop has the serial run's bits, and each model call runs o
   CHECK(World::sum(calls) == serial_calls);
 }
 
+TEST_CASE("a refit has the serial run's bits") {
+  const auto power = [](double x, int order) { return order == 2 ? x * x : x; };
+  const auto run = [&](const Executor& executor) {
+    Rng rng{2};
+    ParticleBelief belief{
+        boost::math::uniform{-2, 2}, rng, {.particles = 64, .executor = executor}};
+    belief.update(gaussian_likelihood(power, 0.3), 1, 1.0, rng);
+    belief.update(gaussian_likelihood(power, 0.01), 2, 1.0, rng);
+    CHECK(belief.update(gaussian_likelihood(power, 0.05), 1, -1.0, rng).refitted);
+    return belief.points();
+  };
+  CHECK(run(world().executor) == run(Executor::serial()));
+}
+
 }  // namespace infolith::test

@@ -47,6 +47,20 @@ inline auto projector(double noise) {
                                  noise);
 }
 
+using Surface = std::function<double(const VectorXd& x, const VectorXd& action)>;
+
+/// Reads any function of the latent vector and the action; by default their dot product.
+inline auto reader(
+    double noise, Surface surface = [](auto& x, auto& a) { return x.dot(a); }) {
+  return il::gaussian_likelihood(std::move(surface), noise);
+}
+
+/// Any prior over vectors that has a density.
+struct AnyPrior {
+  std::function<VectorXd(il::Rng&)> sample;
+  std::function<double(const VectorXd&)> log_density;
+};
+
 /// A likelihood with the two required members alone: x times the action, plus uniform noise.
 struct BoxNoise {
   double half_width = 0.1;

@@ -120,6 +120,35 @@ TEST_CASE("a resumed belief goes on with the same bits, on any number of threads
   CHECK(same(belief, resumed));
 }
 
+TEST_CASE("a resumed belief refuses readings other than those it saw") {
+  il::Rng rng{11};
+  Belief belief{bm::normal{}, rng, few(100)};
+  belief.update(sensor(0.1), 1.0, 0.5, rng);
+  belief.update(sensor(0.1), 2.0, 1.1, rng);
+  il::BeliefState<double> state = belief.state();
+
+  Belief resumed{bm::normal{}, state};
+  CHECK_THROWS_WITH(resumed.remember(sensor(0.1), 2.0, 1.1), mentions("observation 0"));
+  resumed.remember(sensor(0.1), 1.0, 0.5);
+  CHECK(resumed.state().checks == state.checks);
+  CHECK_THROWS_AS(resumed.remember(sensor(0.1), 2.0, 1.101), std::invalid_argument);
+  CHECK_THROWS_AS(resumed.remember(sensor(0.1), 2.01, 1.1), std::invalid_argument);
+  CHECK_THROWS_AS(resumed.remember(sensor(0.2), 2.0, 1.1), std::invalid_argument);
+  resumed.remember(sensor(0.1), 2.0, 1.1);
+  CHECK(resumed.state().checks == state.checks);
+
+  Belief plain{bm::normal{}, {state.points, state.log_weights, state.log_evidence, 2}};
+  state.points.front() += 0.01;  // edited particles leave nothing to check against
+  Belief edited{bm::normal{}, state};
+  for (Belief* unchecked : {&plain, &edited}) {
+    unchecked->remember(sensor(0.1), 1.0, 0.5);
+    unchecked->remember(sensor(0.1), 2.0, 1.1);
+    CHECK(!unchecked->update(sensor(0.01), 1.0, 0.5, rng).degenerate);
+  }
+  state.checks.resize(2);
+  CHECK_THROWS_WITH(Belief(bm::normal{}, state), mentions("checks"));
+}
+
 TEST_CASE("a bool latent is moved within its two values") {
   struct Rare {
     [[nodiscard]] static bool sample(il::Rng& rng) { return rng.uniform() < 0.1; }
@@ -162,6 +191,7 @@ TEST_CASE("a belief's arguments are checked") {
   CHECK_THROWS_WITH(Belief(prior, rng, {.particles = 0}), mentions("particles must be at least 1"));
   CHECK_THROWS_WITH(Belief(prior, rng, {.particles = Index{1} << 40}), mentions("at most"));
   CHECK_THROWS_WITH(Belief(prior, rng, {.resample_below = 2}), mentions("resample_below"));
+  CHECK_THROWS_WITH(Belief(prior, rng, {.max_refits = -1}), mentions("max_refits"));
   CHECK_THROWS_WITH(Belief(prior, il::BeliefState<double>{{1.0}, pair(0, 0)}),
                     mentions("log_weights"));
   CHECK_THROWS_WITH(Belief(prior, rng).quantile(1.5), mentions("level"));

@@ -3,31 +3,9 @@
 #include <boost/math/distributions/lognormal.hpp>
 #include <boost/math/distributions/poisson.hpp>
 
-#include "planning/models.hpp"
+#include "planning/seeds.hpp"
 
 namespace planning_tests {
-
-/// Checks the mean over seeds of each entry of `run(rng)`, which should be 0, and its spread.
-template <class Run>
-void check_unbiased(Index seeds, double widest, const Run& run) {
-  std::vector<VectorXd> errors;
-  for (Index seed = 0; seed < seeds; ++seed) {
-    il::Rng rng = il::Rng::stream(1, seed);
-    errors.push_back(run(rng));
-  }
-  for (Index k = 0; k < errors.front().size(); ++k) {
-    CAPTURE(k);
-    const Eigen::ArrayXd draws =
-        collect(seeds, [&](Index seed) { return il::detail::at(errors, seed)[k]; });
-    check_mean(draws, 0);
-    CHECK(il::test::deviation_of(draws) < widest);
-  }
-}
-
-VectorXd errors_of(const Belief& belief, double mean, double variance, double log_evidence) {
-  return Eigen::Vector3d((belief.mean() - mean) / std::sqrt(variance),
-                         belief.variance() / variance - 1, belief.log_evidence() - log_evidence);
-}
 
 TEST_CASE("a beta posterior is followed over 200 updates") {
   const double truth = GENERATE(0.3, 0.999);
