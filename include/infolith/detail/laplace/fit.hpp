@@ -14,6 +14,8 @@ namespace infolith::detail {
 inline constexpr Index newton_iterations = 25;
 inline constexpr Index newton_backtracks = 8;
 inline constexpr double least_newton_gain = 0.05;  ///< In nats; a fit ends with a smaller one.
+/// A step that gains this many times what it promised is on a straight slope, which gives twice.
+inline constexpr double straight_gain = 1.7;
 
 /// The most evaluations of the likelihood that `fit_mode` takes, in `size` coordinates.
 [[nodiscard]] inline double most_fit_evaluations(const Channel& channel, Index size,
@@ -91,14 +93,13 @@ class NewtonModel {
 /// value, or `value` if it found none.
 [[nodiscard]] inline double line_search(LogPosterior& posterior, const NewtonModel& model,
                                         double radius, Eigen::VectorXd& x, double value) {
-  constexpr double stride = 3;        // by which a step shrinks or grows
-  constexpr double flat_share = 1.7;  // of the promised gain; a straight slope gives twice it
+  constexpr double stride = 3;  // by which a step shrinks or grows
   const auto length = [&](const Eigen::VectorXd& step) {
     return step.cwiseQuotient(posterior.prior().scale).cwiseAbs().maxCoeff();
   };
   Eigen::VectorXd step = std::min(1.0, radius / length(model.step)) * model.step;
   double trial = posterior.value(x + step);
-  if (model.gain > 1e-6 && trial - value > flat_share * model.gain) {
+  if (model.gain > 1e-6 && trial - value > straight_gain * model.gain) {
     // Far from an outcome, noise that varies gives a long slope and tiny steps.
     for (Index tries = 1; tries < newton_backtracks && stride * length(step) < radius; ++tries) {
       const double farther = posterior.value(x + stride * step);
@@ -133,11 +134,17 @@ class NewtonModel {
   double value = posterior.value(x);
   NewtonModel model(posterior);
   double radius = 2;
+  bool trusted = false;  // the last step gained no more than a parabola would
   for (Index done = 0; done < iterations && value > -infinity && model.expand(x, value); ++done) {
+    if (trusted && model.gain < least_newton_gain) {
+      x += model.step;
+      break;
+    }
     const double before = std::exchange(value, line_search(posterior, model, radius, x, value));
     if (value - before < least_newton_gain) {
       break;
     }
+    trusted = value - before < straight_gain * model.gain;
     radius *= radius_growth;
   }
   const double log_root = model.log_root();

@@ -88,9 +88,10 @@ class LaplaceImportance {
     return std::clamp<Index>(inner * inner / 4096, 1, 96);
   }
 
-  /// Densities from stored predictions cost little beside a fit.
+  /// A thorough fit needs draws from rare regions too. Stored predictions make them cheap.
   [[nodiscard]] static Index pool_size(const Channel& channel, Index inner) {
-    return std::clamp<Index>((channel.traits.predictive ? 8 : 4) * inner, 8, 8192);
+    const Index each = inner < inner_for_search ? 2 : channel.traits.predictive ? 8 : 4;
+    return std::clamp<Index>(each * inner, 8, 8192);
   }
 
   /// The chart's centre stands in for a draw that it does not reach.

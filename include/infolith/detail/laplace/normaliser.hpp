@@ -128,20 +128,22 @@ class Bridge {
 [[nodiscard]] inline std::optional<Mean> prior_normaliser(const Checks& check, const Source& prior,
                                                           const PriorFit& fit, double goal,
                                                           Index most, Rng& rng) {
-  constexpr Index first_draws = 2048;
+  constexpr Index first_draws = 512;
+  constexpr Index belief_draws = 2048;
   constexpr Index most_if_needed = 1 << 20;
   constexpr double errors_to_show = 4;
   Bridge bridge(check, prior, fit);
-  bridge.draw(first_draws, rng);
+  bridge.draw(prior.points ? belief_draws : first_draws, rng);
   Mean constant = bridge.log_constant();
   if (prior.points) {  // the particles are a sample themselves, which more draws cannot improve
-    constant.error *= std::sqrt(1 + first_draws * prior.weights.squaredNorm());
+    constant.error *= std::sqrt(1 + belief_draws * prior.weights.squaredNorm());
     return std::isfinite(constant.value + constant.error) ? std::optional(constant) : std::nullopt;
   }
   const auto is_off = [&] {
     return std::abs(constant.value) > errors_to_show * constant.error + 1e-9;
   };
-  while (constant.error > goal && 2 * bridge.size() <= (is_off() ? most_if_needed : most)) {
+  while (constant.error > goal &&
+         2 * bridge.size() <= (is_off() ? most_if_needed : std::max(most, 4 * first_draws))) {
     bridge.draw(bridge.size(), rng);
     constant = bridge.log_constant();
   }

@@ -69,26 +69,29 @@ struct PriorFit {
   return values;
 }
 
-/// `drawn` are draws of the prior, and `logs` their log densities. Far ones are pulled in, so that
-/// the fit follows the bulk. Nothing if they lie in a subspace, as those from a simplex do.
+/// `drawn` are draws of the prior, with their `quartiles` and their log densities. Far ones are
+/// pulled in, so that the fit follows the bulk. Nothing if they lie in a subspace, as those from a
+/// simplex do.
 [[nodiscard]] inline std::optional<PriorFit> fit_prior(LatentChart chart, const Columns& drawn,
+                                                       const Columns& quartiles,
                                                        const Eigen::ArrayXd& logs) {
   constexpr double farthest = 4.5;        // in units of the scale
   constexpr double thinnest = 1e-6;       // of the draws in any direction, in the same
   constexpr double close_variance = 0.2;  // of log(prior / g); the weights vary about as much more
   const Index size = drawn.rows();
   const Columns points = chart.to_chart(drawn);
+  const Columns levels = chart.to_chart(quartiles);
   PriorFit fit{std::move(chart), Eigen::VectorXd(size), Eigen::VectorXd(size)};
   for (Index k = 0; k < size; ++k) {
-    const std::vector<double> sorted = sorted_row(points, k);
-    fit.centre[k] = sorted[sorted.size() / 2];
-    fit.scale[k] = (sorted[3 * sorted.size() / 4] - sorted[sorted.size() / 4]) / 1.349;
+    fit.centre[k] = levels(k, 1);
+    fit.scale[k] = std::abs(levels(k, 2) - levels(k, 0)) / 1.349;
   }
   const double each = 1 / static_cast<double>(drawn.cols());
   Eigen::VectorXd mean = Eigen::VectorXd::Zero(size);
   Columns covariance = Columns::Zero(size, size);
+  Eigen::VectorXd away(size);
   for (Index j = 0; j < drawn.cols(); ++j) {
-    Eigen::VectorXd away = points.col(j) - fit.centre;
+    away = points.col(j) - fit.centre;
     if (const double reach = away.cwiseQuotient(fit.scale).cwiseAbs().maxCoeff();
         std::isfinite(away.sum())) {
       away *= farthest / std::max(reach, farthest);
@@ -132,6 +135,7 @@ struct PriorFit {
   const Stored latents = prior.draw(std::clamp(4 * size * size, least_draws, most_draws), rng);
   const Columns drawn = latents->coordinates(check);
   LatentChart chart;
+  Columns quartiles(size, 3);
   bool warped = false;
   for (Index axis = 0; axis < size; ++axis) {
     const std::vector<double> sorted = sorted_row(drawn, axis);
@@ -140,14 +144,17 @@ struct PriorFit {
     if (std::ssize(distinct) * (prior.points ? draws_per_particle : 1) < drawn.cols()) {
       return {};
     }
+    for (Index k = 0; k < quartiles.cols(); ++k) {
+      quartiles(axis, k) = at(sorted, (k + 1) * std::ssize(sorted) / 4);
+    }
     chart.axes.push_back(WarpChoice(prior, *latents, drawn, axis, sorted).best());
     warped = warped || chart.axes.back().shape != AxisWarp::Shape::line;
   }
   const Eigen::ArrayXd logs = log_priors(check, prior, *latents);
-  std::optional<PriorFit> plain = fit_prior(LatentChart{}, drawn, logs);
+  std::optional<PriorFit> plain = fit_prior(LatentChart{}, drawn, quartiles, logs);
   std::vector<PriorFit> fits;
   if (std::optional<PriorFit> fit =
-          warped && plain ? fit_prior(chart, drawn, logs) : std::nullopt) {
+          warped && plain ? fit_prior(chart, drawn, quartiles, logs) : std::nullopt) {
     fits.push_back(std::move(*fit));
   }
   if (plain) {

@@ -98,10 +98,17 @@ class Estimation {
            (1 + std::log1p(1 / rarity) + sharp_reading * static_cast<double>(directions_ - 1));
   }
 
+  /// A margin that covers that, and also the `error` of a mean that met such an event once or
+  /// twice.
+  [[nodiscard]] double reading_margin(double error, double count) const {
+    constexpr double left_when_met = 0.7;
+    const double reading = unseen_reading(count);
+    return std::max(reading, std::hypot(error, left_when_met * reading));
+  }
+
   /// How far the information may lie above a mean of `count` draws with this margin of `error`.
   [[nodiscard]] double upper_margin(double error, double count) const {
-    return std::max(score_margin(error, unseen_gain(z_, count)),
-                    std::hypot(error, unseen_reading(count)));
+    return std::max(score_margin(error, unseen_gain(z_, count)), reading_margin(error, count));
   }
 
   /// The same below a mean of `value`.

@@ -80,6 +80,10 @@ struct OuterSamples {
                                                     const Estimation& estimation) {
   const Index size = prior.centre.size();
   const double doubt = estimation.z() * normaliser.error;
+  // A short run of quick fits needs few more samples than the control would leave it.
+  constexpr Index first_inner = 16;
+  constexpr double long_tolerance = 0.03;  // for each coordinate
+  const bool is_long = estimation.tolerance() < long_tolerance * static_cast<double>(size);
   const auto control_cost = [&measurement, size](double outer, double /*inner*/) {
     const Channel& channel = measurement.channel;
     const Index climbs = climbs_for_gain(channel);
@@ -96,7 +100,8 @@ struct OuterSamples {
     OuterSamples outer(measurement, count, rng);
     const ImportanceTerms terms = LaplaceImportance(measurement, prior, inner, rng, outer.cost)
                                       .terms(*outer.latents, outer.outcomes, normaliser.value, rng);
-    const double coarse = laplace_control(measurement, prior, outer);
+    const bool controlled = is_long || inner > first_inner;
+    const double coarse = controlled ? laplace_control(measurement, prior, outer) : 0;
     GroupMeans means = outer.means(measurement.check(), terms, doubt);
     means.coarse = coarse;
     return means;
@@ -109,7 +114,7 @@ struct OuterSamples {
   BracketSampler sampler{.route = Route::laplace,
                          .draw = control,
                          .most_cost = control_cost,
-                         .first_inner = 16,
+                         .first_inner = first_inner,
                          .largest_group = 256,
                          .effort = {3, channel_effort(measurement.channel).pairs}};
   sampler.control = std::make_shared<const BracketSampler>(sampler);

@@ -32,7 +32,7 @@ class Multilevel {
   /// could not take it beyond the tolerance.
   [[nodiscard]] static double finest_outer(const Estimation& estimation) {
     double outer = 10 * estimation.z() * estimation.z() / estimation.tolerance();
-    while (estimation.unseen_reading(outer) > 0.5 * estimation.tolerance()) {
+    while (estimation.unseen_reading(outer) > 0.6 * estimation.tolerance()) {
       outer *= 1.1;
     }
     return outer;
@@ -79,10 +79,9 @@ class Multilevel {
     const Mean high = total(&GroupMeans::upper);
     Information result = estimation_.bracket(total(&GroupMeans::lower), high, fewest->degrees(),
                                              levels_.front().outer());
-    result.upper =
-        std::max(result.upper + unseen_at_finest(),
-                 high.value + std::hypot(estimation_.z() * high.error,
-                                         estimation_.unseen_reading(levels_.back().outer())));
+    result.upper = std::max(result.upper + unseen_at_finest(),
+                            high.value + estimation_.reading_margin(estimation_.z() * high.error,
+                                                                    levels_.back().outer()));
     return result;
   }
 
