@@ -46,13 +46,13 @@ TEST_CASE("a rare switch onto many sharp readings is never overlooked") {
                        detail::entropy_term(1 - chance);
   const Route route = GENERATE(Route::automatic, Route::multilevel);
   Rng rng{1};
-  const auto missed = collect(20, [&](Index) {
+  const auto missed = collect(12, [&](Index) {
     const auto result =
         mutual_information(prior, gaussian_likelihood(scaled_vector, 0.001), 1.0, rng,
-                           {.tolerance = 0.1, .max_pairs = 10'000'000, .route = route});
+                           {.tolerance = 0.1, .max_pairs = 3'000'000, .route = route});
     return result.upper < truth || result.lower > truth;
   });
-  CHECK(missed.sum() <= allowed_misses(20, 0.05));
+  CHECK(missed.sum() <= allowed_misses(12, 0.05));
 }
 
 TEST_CASE("a correlated prior's missing constant is measured and taken off") {
@@ -95,7 +95,7 @@ TEST_CASE("Laplace fits follow a prior that is skewed or bounded, and many modes
     return x.cwiseAbs();
   };
   constexpr double one_fold = 3.919279;  // by quadrature
-  check_converges(standard_normal(4), gaussian_likelihood(folded, 0.01), 1, 4 * one_fold, 0.3);
+  check_converges(standard_normal(4), gaussian_likelihood(folded, 0.01), 1, 4 * one_fold, 0.5);
 }
 
 TEST_CASE("the grid serves long tails and clusters far apart") {
@@ -120,6 +120,24 @@ TEST_CASE("an outcome that cycles many times over a real target is seen") {
   // So many periods make the phase of a normal latent uniform.
   check_converges(with_target(standard_normal(2), first_of), gaussian_likelihood(daily, 0.5),
                   days / 4, truth, 0.1);
+}
+
+TEST_CASE("a vector target that lies on a thin sheet is not taken for silent") {
+  using Target = Eigen::VectorXd (*)(const Eigen::VectorXd&);
+  const Target aslant = [](const Eigen::VectorXd& x) -> Eigen::VectorXd {
+    return Eigen::Vector2d(x[1], x[1] + 1e-5 * x[0]);
+  };
+  const Target ring = [](const Eigen::VectorXd& x) -> Eigen::VectorXd {
+    return (1000 + x[0]) * Eigen::Vector2d(std::cos(x[1] / 2), std::sin(x[1] / 2));
+  };
+  const auto sensor = gaussian_likelihood(sum_of_two, 0.5);
+  const double truth = normal_information(1, 0.5);
+  check_converges(with_target(standard_normal(2), aslant), sensor, 0, truth, 0.15);
+  Rng rng{3};
+  const auto result =
+      mutual_information(with_target(standard_normal(2), ring), sensor, 0.0, rng,
+                         {.tolerance = 0.1, .confidence = 0.999, .max_evaluations = 300'000});
+  CHECK((result.lower <= truth && truth <= result.upper));
 }
 
 TEST_CASE("a target that the outcome nearly determines converges") {

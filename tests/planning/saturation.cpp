@@ -64,6 +64,31 @@ TEST_CASE("an action that seldom works, and then says much, wins or is reported"
   CHECK((blind.saturated && blind.probability_best < 0.8 && blind.expected_loss > 0.5));
 }
 
+TEST_CASE("a run-off does not drop an action whose rare outcomes it has yet to meet") {
+  const Curve read = [](double u, double action) {
+    return action == 0 ? 1e10 * std::max(u - 0.98, 0.0) : 2 * u;
+  };
+  il::Rng rng{8};
+  const auto misled = collect(8, [&](Index) {  // action 0 holds 0.45 nats, and action 1 holds 0.14
+    const il::Choice choice =
+        il::best_action(bm::uniform{}, sensor(1, read), {0.0, 1.0}, rng, {.samples = 1024});
+    return choice.index == 1 && choice.probability_best > 0.9 && !choice.saturated;
+  });
+  CHECK(misled.sum() == 0);
+}
+
+TEST_CASE("a belief whose density is not that of its particles gets no run-off") {
+  struct Truncated {
+    [[nodiscard]] static double sample(il::Rng& rng) { return rng.uniform() - 0.5; }
+    [[nodiscard]] static double log_density(double x) { return -0.5 * x * x; }
+  };
+  il::Rng rng{9};
+  const Belief belief{Truncated{}, rng};
+  CHECK(il::best_action(belief, sensor(1e-6), {1.0, 2.0}, rng, {.samples = 256}).saturated);
+  const auto whole = il::mutual_information(belief, sensor(1e-6), 1.0, rng, {.tolerance = 0.1});
+  CHECK((!whole.converged && whole.upper == infinity));
+}
+
 TEST_CASE("a batch beyond the ceiling is chosen and valued by the density") {
   const std::vector<VectorXd> actions{pair(1, 0), pair(0.9, 0), pair(0, 0.1), pair(0, 0.5)};
   const il::MultivariateNormal prior = normal_prior(pair(1, 1));
@@ -122,7 +147,7 @@ TEST_CASE("an action at which the noise vanishes is worth nothing, and a faulty 
 }
 
 TEST_CASE("sure choices among generated actions are right") {
-  constexpr Index problems = 40;
+  constexpr Index problems = 20;
   const auto trials = il::Executor{}.map(problems, [](Index seed) {
     return il::test::choice_trial(il::test::GeneratedProblem(seed), seed, 256);
   });

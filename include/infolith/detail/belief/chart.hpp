@@ -6,59 +6,9 @@
 #include <cmath>
 #include <vector>
 
-#include <infolith/core/types.hpp>
+#include <infolith/detail/numeric/chart.hpp>
 
 namespace infolith::detail {
-
-/// A smooth, monotone map of (x - centre) / width.
-struct Chart {
-  enum class Curve { linear, log, logit, asinh };
-
-  Curve curve = Curve::linear;
-  double centre = 0;
-  double width = 1;  ///< -1 gives the logarithm of a negative coordinate.
-
-  [[nodiscard]] double onto(double x) const {
-    const double u = (x - centre) / width;
-    switch (curve) {
-      case Curve::log:
-        return std::log(u);
-      case Curve::logit:
-        return std::log(u / (1 - u));
-      case Curve::asinh:
-        return std::asinh(u);
-      default:
-        return u;
-    }
-  }
-
-  [[nodiscard]] double off(double z) const {
-    switch (curve) {
-      case Curve::log:
-        return centre + width * std::exp(z);
-      case Curve::logit:
-        return centre + width / (1 + std::exp(-z));
-      case Curve::asinh:
-        return centre + width * std::sinh(z);
-      default:
-        return centre + width * z;
-    }
-  }
-
-  /// log |dx/dz|, less log |width|.
-  [[nodiscard]] double log_slope(double z) const {
-    switch (curve) {
-      case Curve::log:
-        return z;
-      case Curve::logit:
-        return -std::abs(z) - 2 * std::log1p(std::exp(-std::abs(z)));
-      case Curve::asinh:
-        return std::abs(z) + std::log(0.5 + 0.5 * std::exp(-2 * std::abs(z)));
-      default:
-        return 0;
-    }
-  }
-};
 
 struct LeastAndGreatest {
   double least = infinity;

@@ -8,46 +8,24 @@
 #include <optional>
 #include <vector>
 
-#include <infolith/detail/numeric/normal.hpp>
+#include <infolith/detail/numeric/chart.hpp>
 #include <infolith/detail/problem/calls.hpp>
 
 namespace infolith::detail {
 
-/// One coordinate of the latent as a function of the chart's u: origin + width f(u).
+/// The chart of one coordinate. The model never sees a value beyond its limits, where it might
+/// overflow.
 struct AxisWarp {
-  enum class Shape { line, exponential, sigmoid, sinh };
-
-  Shape shape = Shape::line;
-  double origin = 0;
-  double width = 1;
-  /// The model never sees a value beyond these, where it might overflow.
+  Chart chart{};
   double least = -infinity;
   double greatest = infinity;
 
+  [[nodiscard]] bool is_linear() const { return chart.curve == Chart::Curve::linear; }
   [[nodiscard]] double to_latent(double u) const {
-    const double f = shape == Shape::line          ? u
-                     : shape == Shape::exponential ? std::exp(u)
-                     : shape == Shape::sigmoid     ? normal_cdf(u)
-                                                   : std::sinh(u);
-    return std::clamp(origin + width * f, least, greatest);
+    return std::clamp(chart.off(u), least, greatest);
   }
-
   /// Not finite where the chart does not reach.
-  [[nodiscard]] double to_chart(double x) const {
-    const double f = (x - origin) / width;
-    return shape == Shape::line          ? f
-           : shape == Shape::exponential ? std::log(f)
-           : shape == Shape::sigmoid     ? normal_quantile(f)
-                                         : std::asinh(f);
-  }
-
-  /// dx / du.
-  [[nodiscard]] double slope(double u) const {
-    return width * (shape == Shape::line          ? 1
-                    : shape == Shape::exponential ? std::exp(u)
-                    : shape == Shape::sigmoid     ? std::exp(-0.5 * (u * u + log_two_pi))
-                                                  : std::cosh(u));
-  }
+  [[nodiscard]] double to_chart(double x) const { return chart.onto(x); }
 };
 
 /// A warp for each coordinate, or none for the latent's own coordinates.
@@ -61,14 +39,15 @@ struct LatentChart {
     return each(std::move(points), &AxisWarp::to_chart);
   }
   [[nodiscard]] double slope(Index axis, double u) const {
-    return axes.empty() ? 1 : at(axes, axis).slope(u);
+    return axes.empty() ? 1
+                        : at(axes, axis).chart.width * std::exp(at(axes, axis).chart.log_slope(u));
   }
 
   /// What turns a log density of the latent into one of the chart's coordinates `u`.
   [[nodiscard]] double log_stretch(const double* u) const {
     double sum = 0;
     for (const AxisWarp& axis : axes) {
-      sum += axis.shape == AxisWarp::Shape::line ? 0 : std::log(std::abs(axis.slope(*u)));
+      sum += axis.is_linear() ? 0 : std::log(std::abs(axis.chart.width)) + axis.chart.log_slope(*u);
       ++u;
     }
     return sum;
@@ -106,7 +85,7 @@ class WarpChoice {
         least_misfit = own;
       }
     }
-    if (best.shape != AxisWarp::Shape::line) {  // the draws' range, and as much again on each side
+    if (!best.is_linear()) {  // the draws' range, and as much again on each side
       const double low = best.to_chart(sorted_[1]);
       const double high = best.to_chart(sorted_[sorted_.size() - 2]);
       const double one = best.to_latent(2 * low - high);
@@ -118,7 +97,7 @@ class WarpChoice {
   }
 
  private:
-  using Shape = AxisWarp::Shape;
+  using Curve = Chart::Curve;
 
   [[nodiscard]] double quantile(double level) const {
     return at(sorted_, static_cast<Index>(level * static_cast<double>(sorted_.size())));
@@ -147,18 +126,18 @@ class WarpChoice {
     const std::optional<double> low = edge(sorted_.front(), sorted_.front() - sorted_.back());
     const std::optional<double> high = edge(sorted_.back(), sorted_.back() - sorted_.front());
     if (low && high) {
-      return {{Shape::sigmoid, *low, *high - *low, *low, *high}};
+      return {{{Curve::probit, *low, *high - *low}, *low, *high}};
     }
     if (low || high) {
-      return {low ? AxisWarp{Shape::exponential, *low, 1, *low}
-                  : AxisWarp{Shape::exponential, *high, -1, -infinity, *high}};
+      return {low ? AxisWarp{{Curve::log, *low, 1}, *low}
+                  : AxisWarp{{Curve::log, *high, -1}, -infinity, *high}};
     }
     constexpr int widths = 40;  // from four times the quartiles' distance to a fiftieth of it
     constexpr double ratio = 0.87;
     std::vector<AxisWarp> warps;
     for (int k = 0; k < widths; ++k) {
-      warps.push_back(
-          {Shape::sinh, quantile(0.5), 4 * (quantile(0.75) - quantile(0.25)) * std::pow(ratio, k)});
+      warps.push_back({{Curve::asinh, quantile(0.5),
+                        4 * (quantile(0.75) - quantile(0.25)) * std::pow(ratio, k)}});
     }
     return warps;
   }

@@ -65,11 +65,11 @@ class Bridge {
 
   /// Whether the draws of the two kinds mix as that constant predicts, all over the support. They
   /// do not if the density is not the sampler's, as when it lacks a Jacobian.
-  [[nodiscard]] bool has_shape(double log_constant) const {
+  [[nodiscard]] bool has_shape(double log_constant, double error_factor = 1) const {
     constexpr double most_errors = 5;
     const auto agrees = [&](const auto& feature) {
       const Mean excess = residual(log_constant, feature);
-      return std::abs(excess.value) <= most_errors * excess.error + 1e-9;
+      return std::abs(excess.value) <= most_errors * error_factor * excess.error + 1e-9;
     };
     bool all = agrees([](const Draw&, double chance) { return chance - 0.5; });
     for (Index bit = 0; bit < 2 * std::min(fit_.centre.size(), most_axes); ++bit) {
@@ -136,8 +136,11 @@ class Bridge {
   bridge.draw(prior.points ? belief_draws : first_draws, rng);
   Mean constant = bridge.log_constant();
   if (prior.points) {  // the particles are a sample themselves, which more draws cannot improve
-    constant.error *= std::sqrt(1 + belief_draws * prior.weights.squaredNorm());
-    return std::isfinite(constant.value + constant.error) ? std::optional(constant) : std::nullopt;
+    const double widening = std::sqrt(1 + belief_draws * prior.weights.squaredNorm());
+    constant.error *= widening;
+    const bool sound = std::isfinite(constant.value + constant.error) &&
+                       bridge.has_shape(constant.value, widening);
+    return sound ? std::optional(constant) : std::nullopt;
   }
   const auto is_off = [&] {
     return std::abs(constant.value) > errors_to_show * constant.error + 1e-9;

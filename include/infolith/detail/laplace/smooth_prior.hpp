@@ -148,7 +148,7 @@ struct PriorFit {
       quartiles(axis, k) = at(sorted, (k + 1) * std::ssize(sorted) / 4);
     }
     chart.axes.push_back(WarpChoice(prior, *latents, drawn, axis, sorted).best());
-    warped = warped || chart.axes.back().shape != AxisWarp::Shape::line;
+    warped = warped || !chart.axes.back().is_linear();
   }
   const Eigen::ArrayXd logs = log_priors(check, prior, *latents);
   std::optional<PriorFit> plain = fit_prior(LatentChart{}, drawn, quartiles, logs);

@@ -86,6 +86,15 @@ inline void estimate_finite(const Measurement& measurement, Estimation& estimati
   return affordable;
 }
 
+/// A belief's particles cannot show more than their own entropy, and near that they fall short of
+/// the distribution that they stand for.
+[[nodiscard]] inline bool saturates_particles(const Measurement& measurement, double information) {
+  constexpr double least_room = 2;  // with so many nats to spare, they lose about a tenth of one
+  const Source& prior = measurement.prior;
+  return prior.points && !prior.exact && prior.subject == Subject::latent &&
+         information > entropy(checked_weights(measurement.check(), prior).array()) - least_room;
+}
+
 INFOLITH_ENGINE MutualInformation estimate_information(const Measurement& measurement,
                                                        std::uint64_t key,
                                                        const MutualInformationOptions& options) {
@@ -100,7 +109,11 @@ INFOLITH_ENGINE MutualInformation estimate_information(const Measurement& measur
   } else {
     estimate_sampled(measurement, estimation);
   }
-  const MutualInformation result = estimation.result();
+  MutualInformation result = estimation.result();
+  if (saturates_particles(measurement, result.value)) {
+    result.upper = infinity;
+    result.converged = result.guaranteed = false;
+  }
   measurement.check().that(
       result.route != Route::automatic, "route ", to_string(options.route),
       " does not suit this prior and likelihood; leave it at Route::automatic");

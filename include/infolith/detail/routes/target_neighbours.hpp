@@ -23,21 +23,22 @@ class TargetNeighbours {
 
   /// It refers to `measurement`.
   TargetNeighbours(const Measurement& measurement, const Stored& latents, Estimation& estimation)
-      : measurement_(measurement),
-        cells_(targets_of(measurement.check(), measurement.prior, *latents,
-                          estimation.options().executor)
-                   .numbers,
-               Eigen::ArrayXd::Ones(latents->size()), {.size = fewest + fewest / 2}),
-        predictions_(predict_all(measurement.channel, latents->pick(cells_.order()),
-                                 estimation.options().executor, estimation.options().progress)) {
+      : TargetNeighbours(measurement, latents,
+                         targets_of(measurement.check(), measurement.prior, *latents,
+                                    estimation.options().executor)
+                             .numbers,
+                         estimation.options()) {
     estimation.spend(prediction_cost(measurement.channel, static_cast<double>(size())));
   }
 
+  /// Whether wider cells show how much narrower ones lose.
+  [[nodiscard]] bool cells_are_fair() const { return cells_are_fair_; }
   [[nodiscard]] Index size() const { return predictions_->size(); }
 
   /// Sums over about `count` neighbours of each target, and never more than twice as many.
-  [[nodiscard]] ConditionalSums sums(const Columns& targets, const Outcomes& outcomes,
+  [[nodiscard]] ConditionalSums sums(const Columns& given, const Outcomes& outcomes,
                                      Index count) const {
+    const Columns targets = unshear_(given);
     std::map<std::pair<Index, Index>, Indices> rows_by_cell;
     for (Index row = 0; row < targets.cols(); ++row) {
       const Chunk cell = cells_.around(&targets(0, row), count - count / 4);
@@ -51,7 +52,19 @@ class TargetNeighbours {
   }
 
  private:
+  TargetNeighbours(const Measurement& measurement, const Stored& latents, const Columns& targets,
+                   const MutualInformationOptions& options)
+      : measurement_(measurement),
+        unshear_(targets),
+        cells_are_fair_(!lie_on_thin_sheet(unshear_(targets))),
+        cells_(unshear_(targets), Eigen::ArrayXd::Ones(latents->size()),
+               {.size = fewest + fewest / 2}),
+        predictions_(predict_all(measurement.channel, latents->pick(cells_.order()),
+                                 options.executor, options.progress)) {}
+
   const Measurement& measurement_;
+  Unshear unshear_;
+  bool cells_are_fair_;
   TargetCells cells_;
   Stored predictions_;
 };
@@ -124,7 +137,8 @@ class NeighbourPilot {
     const Eigen::ArrayXd& high = at_count(count).high;
     const double all = std::max((outcomes_.own - high).mean(), 0.0);
     const Index axes = targets_.rows();
-    if (std::ldexp(count, static_cast<int>(axes)) > static_cast<double>(most)) {
+    if (!neighbours_.cells_are_fair() ||
+        std::ldexp(count, static_cast<int>(axes)) > static_cast<double>(most)) {
       return all;
     }
     const Mean gained = mean_of(high - at_count(count << axes).high);

@@ -9,6 +9,7 @@
 
 #include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/scoring/classes.hpp>
+#include <infolith/detail/scoring/target_shape.hpp>
 
 namespace infolith::detail {
 
@@ -103,14 +104,16 @@ struct Pool {
   if (pool.subject == Subject::latent) {
     return pool;
   }
-  const Targets targets = targets_of(check, source, *pool.latents, executor);
+  Targets targets = targets_of(check, source, *pool.latents, executor);
   pool.classify(distinct_classes(targets));
   if (pool.exact || !too_thin(pool.classes)) {
     return pool;
   }
+  targets.numbers = Unshear(targets.numbers)(targets.numbers);
   pool.classify(target_cells(targets, pool.weights));
   Pool yardstick = pool;
-  if (targets.labels.empty() && !source.exact && pool.subject == Subject::target) {
+  if (targets.labels.empty() && !source.exact && pool.subject == Subject::target &&
+      !lie_on_thin_sheet(targets.numbers)) {
     yardstick.classify(wider_cells(targets, pool.weights));
     pool.twins = twins_among(targets.numbers, pool.classes);
   } else {

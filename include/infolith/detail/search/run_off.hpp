@@ -116,7 +116,7 @@ class RunOff {
     }
   }
 
-  /// So few experiments may have met none of the outcomes that the pool could not resolve. Where
+  /// So few experiments may have met too few of the outcomes that the pool could not resolve. Where
   /// the fits fail, both scores are too low, and the pool's doubt stands.
   [[nodiscard]] static Score sounder(const Score& pooled, Score fresh, Index size) {
     if (!(fresh.doubt <= std::max(pooled.doubt, Score::most_doubt))) {
@@ -125,9 +125,12 @@ class RunOff {
       higher.unresolved = 1;
       return higher;
     }
-    fresh.unresolved = fresh.doubt > most_quick_doubt ? 1 : 0;
-    fresh.doubt += pooled.doubt * std::exp(-pooled.unresolved * static_cast<double>(size));
-    return fresh;
+    constexpr double enough_met = 8;
+    const double met = pooled.unresolved * static_cast<double>(size);
+    Score score = met < enough_met && pooled.value > fresh.value ? pooled : fresh;
+    score.unresolved = fresh.doubt > most_quick_doubt ? 1 : 0;
+    score.doubt = fresh.doubt + pooled.doubt * std::exp(-std::pow(met / enough_met, 2));
+    return score;
   }
 
   /// Has no actions after the last round. `spent` is what this one took.
@@ -140,8 +143,10 @@ class RunOff {
     for (const Index action : kept) {
       if (Entrant& entrant = entrants_[action]; !entrant.fair) {
         ++open;
-        hopeless = hopeless && entrant.inner == thorough_inner && round.of(action).at_ceiling();
-        if (round.of(action).unresolved > 0 && entrant.inner == quick_inner) {
+        const Score& own = round.of(action);
+        hopeless =
+            hopeless && entrant.inner == thorough_inner && own.unresolved > 0 && own.at_ceiling();
+        if (own.unresolved > 0 && entrant.inner == quick_inner) {
           entrant.inner = thorough_inner;
           ++deepened;
         }
