@@ -172,7 +172,7 @@ TEST_CASE("generated problems are missed no more often than stated") {
     CHECK((!trial.result.converged || std::abs(trial.result.value - trial.truth) < 3 * tolerance));
   }
   CHECK(missed <= allowed_misses(problems, 0.05));
-  CHECK(converged > problems / 2);  // on a small budget; the benchmark gives each five seconds
+  CHECK(2 * converged > problems);  // on a small budget; the benchmark gives each five seconds
 }
 
 }  // namespace infolith::test

@@ -21,7 +21,7 @@ class GeneratedProblem {
 
   /// All but the first read only z[0], times a gain: through a curve under unit noise, through exp
   /// under 10% noise, as the log odds of a coin, or as the logarithm of a count's rate.
-  enum Core { linear, square, wave, step, proportional, binary, counts };
+  enum Core { linear, square, sine, step, proportional, binary, counts };
 
   explicit GeneratedProblem(Index seed) {
     Rng rng = Rng::stream(12, seed);
@@ -67,7 +67,7 @@ class GeneratedProblem {
   [[nodiscard]] Index outputs() const { return signals_ + (switch_chance > 0 ? 1 : 0) + padding; }
 
   [[nodiscard]] std::string description() const {
-    const std::vector<std::string> names{"linear",       "square", "wave",  "step",
+    const std::vector<std::string> names{"linear",       "square", "sine",  "step",
                                          "proportional", "binary", "counts"};
     const auto note = [](bool holds, const std::string& text) { return holds ? ", " + text : ""; };
     return names[core] + " " + std::to_string(prior.size()) + " to " + std::to_string(signals_) +
@@ -175,7 +175,7 @@ class GeneratedProblem {
     switch (core) {
       case square:
         return gain * z * z / 2;
-      case wave:
+      case sine:
         return gain * std::sin((2 + shift_) * z);
       case step:
         return gain * std::tanh(4 * z - shift_);

@@ -135,6 +135,7 @@ class WarpChoice {
     constexpr int widths = 40;  // from four times the quartiles' distance to a fiftieth of it
     constexpr double ratio = 0.87;
     std::vector<AxisWarp> warps;
+    warps.reserve(widths);
     for (int k = 0; k < widths; ++k) {
       warps.push_back({{Curve::asinh, quantile(0.5),
                         4 * (quantile(0.75) - quantile(0.25)) * std::pow(ratio, k)}});

@@ -24,9 +24,17 @@ enum class OutcomeKind {
   general,
   gaussian,  ///< The channel is a GaussianChannel.
   additive,  ///< Real numbers: the prediction plus other noise.
+  censored,  ///< One normal number, on some monotone scale, that stops at a limit or two.
   binary,    ///< 0 or 1; the prediction is the probability of 1.
   counted,   ///< Its probabilities come from a formula.
   listed,    ///< Its probabilities take a call to the user's log_density each.
+};
+
+/// Normal numbers that read `lower` when they fall below it, and `upper` when above.
+struct CensoredNormals {
+  Columns moments{};  ///< For each prediction, the mean above the standard deviation.
+  double lower = -infinity;
+  double upper = infinity;
 };
 
 /// A likelihood at one action, in two steps: latent to prediction, and prediction to outcome. The
@@ -64,6 +72,9 @@ class Channel {
   }
   virtual void masses(const Store& /*predictions*/, Index /*which*/,
                       OutcomeMasses& /*masses*/) const {}
+
+  /// For a censored outcome.
+  [[nodiscard]] virtual CensoredNormals censored(const Store& /*predictions*/) const { return {}; }
 
   Traits traits;
 };

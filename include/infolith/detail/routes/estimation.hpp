@@ -15,6 +15,7 @@ struct Cost {
   double evaluations = 0;
   double pairs = 0;
 
+  [[nodiscard]] auto tied() const { return std::tie(evaluations, pairs); }
   friend Cost operator+(Cost a, Cost b) {
     return {a.evaluations + b.evaluations, a.pairs + b.pairs};
   }

@@ -76,9 +76,7 @@ struct Neighbourhood {
   double gap = infinity;  ///< Between the bounds on its mean, the blur included.
   Cost cost;              ///< Of the pilot.
 
-  [[nodiscard]] auto tied() const {
-    return std::tie(count, blur, gap, cost.evaluations, cost.pairs);
-  }
+  [[nodiscard]] auto tied() const { return std::tie(count, blur, gap, cost); }
 };
 
 /// Bounds on the mean of log p(y | t) for doubling numbers of neighbours, all on the same outcomes.

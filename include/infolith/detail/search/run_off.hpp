@@ -118,7 +118,7 @@ class RunOff {
 
   /// So few experiments may have met too few of the outcomes that the pool could not resolve. Where
   /// the fits fail, both scores are too low, and the pool's doubt stands.
-  [[nodiscard]] static Score sounder(const Score& pooled, Score fresh, Index size) {
+  [[nodiscard]] static Score sounder(const Score& pooled, const Score& fresh, Index size) {
     if (!(fresh.doubt <= std::max(pooled.doubt, Score::most_doubt))) {
       Score higher = fresh.value > pooled.value + 2 * fresh.error() ? fresh : pooled;
       higher.doubt = pooled.doubt;
