@@ -7,6 +7,7 @@
 #error "infolith: <infolith/src.hpp> needs -DINFOLITH_SEPARATE_COMPILATION in every file"
 #endif
 
+#include <infolith/detail/src/box.cpp>
 #include <infolith/detail/src/information.cpp>
 #include <infolith/detail/src/planning.cpp>
 #include <infolith/detail/src/projection.cpp>

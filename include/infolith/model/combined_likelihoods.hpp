@@ -83,6 +83,17 @@ struct JointLikelihood {
   }
 
   [[nodiscard]] JointFamily<Parts...> family() const { return {parts}; }
+
+  /// Each part that has a state sees its own outcome.
+  template <class Action, class... Outcomes>
+  void advance(const Action& action,
+               const std::tuple<Outcomes...>& ys) requires(Advances<Parts, Action, Outcomes> ||
+                                                           ...) {
+    [&]<std::size_t... k>(std::index_sequence<k...>) {
+      (advance_if_stateful(std::get<k>(parts), action, std::get<k>(ys)), ...);
+    }
+    (std::index_sequence_for<Parts...>{});
+  }
 };
 
 /// The sum of `term(outcome, item)` over two lists of one length.
@@ -116,22 +127,45 @@ struct RepeatedFamily {
 
 template <class Single>
 struct RepeatedLikelihood {
+  template <class Latent, class Actions>
+  static constexpr bool has_state =
+      StatefulLikelihood<Single, Latent, std::ranges::range_value_t<Actions>>;
+
   Single single;
 
   template <class Latent, class Actions>
   [[nodiscard]] auto sample(const Latent& x, const Actions& actions, Rng& rng) const {
-    return map_range(actions, [&](const auto& action) { return single.sample(x, action, rng); });
+    if constexpr (has_state<Latent, Actions>) {
+      Single now = single;
+      return map_range(actions, [&](const auto& action) {
+        auto y = now.sample(x, action, rng);
+        now.advance(action, std::as_const(y));
+        return y;
+      });
+    } else {
+      return map_range(actions, [&](const auto& action) { return single.sample(x, action, rng); });
+    }
   }
 
   template <class Outcomes, class Latent, class Actions>
   [[nodiscard]] double log_density(const Outcomes& ys, const Latent& x, const Actions& all) const {
-    return paired_sum(ys, all,
-                      [&](const auto& y, const auto& a) { return single.log_density(y, x, a); });
+    if constexpr (has_state<Latent, Actions>) {
+      Single now = single;
+      return paired_sum(ys, all, [&](const auto& y, const auto& a) {
+        const double term = now.log_density(y, x, a);
+        now.advance(a, y);
+        return term;
+      });
+    } else {
+      return paired_sum(ys, all,
+                        [&](const auto& y, const auto& a) { return single.log_density(y, x, a); });
+    }
   }
 
   template <class Latent, class Actions>
   [[nodiscard]] auto predict(const Latent& x, const Actions& actions) const
-      requires(PredictiveLikelihood<Single, Latent, std::ranges::range_value_t<Actions>>) {
+      requires(PredictiveLikelihood<Single, Latent, std::ranges::range_value_t<Actions>> &&
+               !has_state<Latent, Actions>) {
     return map_range(actions, [&](const auto& action) { return single.predict(x, action); });
   }
 
@@ -145,6 +179,8 @@ struct StackedModel {
 
   template <class Latent, class Actions>
   [[nodiscard]] Eigen::VectorXd operator()(const Latent& x, const Actions& actions) const {
+    static_assert(!StatefulLikelihood<Single, Latent, std::ranges::range_value_t<Actions>>,
+                  "infolith: a likelihood with advance() and a ready-made family needs state()");
     Eigen::VectorXd stacked;
     Index done = 0;
     for (const auto& action : actions) {
@@ -170,11 +206,13 @@ template <class... Parts>
 }
 
 /// One measurement made at each of a list of actions, independent given the latent. For constant
-/// Gaussian or additive noise the outcomes are stacked in an `Eigen::VectorXd`, which keeps the
-/// fast routes; otherwise they come in a `std::vector`.
+/// Gaussian, log-normal or additive noise the outcomes are stacked in an `Eigen::VectorXd`, which
+/// keeps the fast routes; otherwise they come in a `std::vector`. With a state the actions are
+/// taken in turn, and the outcomes always come in a `std::vector`.
 template <class Single>
 [[nodiscard]] auto repeated_likelihood(Single single) {
-  if constexpr (requires { single.family().repeated(); }) {
+  if constexpr (
+      requires { single.family().repeated(); } && !requires { single.state(); }) {
     auto family = single.family().repeated();
     return detail::ModelLikelihood(detail::StackedModel<Single>{std::move(single)},
                                    std::move(family));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include <infolith/model/covariance.hpp>
@@ -108,6 +109,19 @@ class GaussianNoise : public RealPredictions {
     }
   }
 
+  [[nodiscard]] bool is_independent() const { return factor_.size() == 0; }
+
+  /// For independent outputs: one standard deviation for each, as a column.
+  template <class Prediction>
+  [[nodiscard]] auto deviations(const Prediction& prediction) const {
+    auto result = as_column(prediction);
+    check_length(result.size());
+    for (Index k = 0; k < result.size(); ++k) {
+      result[k] = deviations_[block() == 1 ? 0 : k % block()];
+    }
+    return result;
+  }
+
   /// 1 / sd if all outputs are independent with one standard deviation, and otherwise 0.
   [[nodiscard]] double common_precision() const { return block() == 1 ? precisions_[0] : 0; }
 
@@ -132,7 +146,27 @@ class GaussianNoise : public RealPredictions {
   bool repeats_ = false;
 };
 
-/// Independent Gaussian noise whose standard deviations are a function of the prediction.
+/// A prediction together with a column of standard deviations that does not follow from it.
+template <class Mean>
+struct NoisyPrediction {
+  Mean mean;
+  std::remove_cvref_t<decltype(as_column(std::declval<Mean>()))> deviations;
+
+  [[nodiscard]] auto tied() const { return std::tie(mean, deviations); }
+};
+
+template <class Prediction>
+[[nodiscard]] const Prediction& mean_in(const Prediction& prediction) {
+  return prediction;
+}
+
+template <class Mean>
+[[nodiscard]] const Mean& mean_in(const NoisyPrediction<Mean>& prediction) {
+  return prediction.mean;
+}
+
+/// Independent Gaussian noise whose standard deviations are a function of the prediction, or of the
+/// latent and the action.
 template <class Deviation>
 class VaryingGaussianNoise : public RealPredictions {
  public:
@@ -140,56 +174,45 @@ class VaryingGaussianNoise : public RealPredictions {
 
   explicit VaryingGaussianNoise(Deviation deviation) : deviation_(std::move(deviation)) {}
 
+  template <class Mean, class Latent, class Action>
+  requires std::invocable<const Deviation&, const Latent&, const Action&>
+  [[nodiscard]] NoisyPrediction<Mean> with_noise_at(Mean mean, const Latent& x,
+                                                    const Action& action) const {
+    auto column = checked(for_outputs(deviation_(x, action), mean), mean);
+    return {std::move(mean), std::move(column)};
+  }
+
   /// One standard deviation for each output, as a column.
   template <class Prediction>
   [[nodiscard]] auto deviations(const Prediction& prediction) const {
-    auto result = as_column(prediction);
     if constexpr (std::invocable<const Deviation&, const Prediction&>) {
-      const auto given = as_prediction(name, deviation_(prediction));
-      if constexpr (Arithmetic<decltype(given)>) {
-        result.setConstant(given);
-      } else {
-        Checks{name}.size("the noise's standard deviation", given.size(), result.size());
-        result = given;
-      }
+      return checked(for_outputs(deviation_(prediction), prediction), prediction);
     } else {
       static_assert(std::invocable<const Deviation&, double>,
                     "infolith: the noise must be a standard deviation, a vector of them, a "
-                    "Covariance, or a const callable that takes the prediction");
-      for (double& entry : result) {
-        entry = deviation_(entry);
-      }
+                    "Covariance, or a const callable that takes the prediction, or the latent and "
+                    "the action");
+      return checked(each_output(as_column(prediction), deviation_), prediction);
     }
-    for (Index k = 0; k < result.size(); ++k) {
-      if (!(result[k] >= least_deviation && result[k] < infinity)) [[unlikely]] {
-        if (!(result[k] >= 0 && result[k] < infinity) ||
-            (result[k] == 0 && std::abs(as_column(prediction)[k]) > least_deviation)) {
-          throw_model_fault(name, "the noise's standard deviation must be positive and finite",
-                            spelled(", but is ", result), spelled(" at prediction ", prediction));
-        }
-        result[k] = least_deviation;
-      }
-    }
-    return result;
   }
 
-  [[nodiscard]] double sample(double mean, Rng& rng) const {
-    return mean + deviations(mean)[0] * rng.normal();
+  template <class Mean>
+  [[nodiscard]] const auto& deviations(const NoisyPrediction<Mean>& prediction) const {
+    return prediction.deviations;
   }
 
-  template <EigenPlain Vector>
-  [[nodiscard]] Vector sample(const Vector& mean, Rng& rng) const {
-    Vector outcome = deviations(mean);
-    for (Index k = 0; k < mean.size(); ++k) {
-      outcome[k] = mean[k] + outcome[k] * rng.normal();
-    }
-    return outcome;
+  template <class Prediction>
+  [[nodiscard]] auto sample(const Prediction& prediction, Rng& rng) const {
+    const auto& scales = deviations(prediction);
+    Index k = 0;
+    return each_output(mean_in(prediction),
+                       [&](double mean) { return mean + scales[k++] * rng.normal(); });
   }
 
   template <class Outcome, class Prediction>
   [[nodiscard]] double log_density(const Outcome& y, const Prediction& prediction) const {
-    const auto& mean = as_column(prediction);
-    const auto scales = deviations(prediction);
+    const auto& mean = as_column(mean_in(prediction));
+    const auto& scales = deviations(prediction);
     const auto outcome = outcome_column(name, y, mean.size());
     return -0.5 * (outcome - mean).cwiseQuotient(scales).squaredNorm() -
            (scales.array().log() + 0.5 * log_two_pi).sum();
@@ -200,17 +223,37 @@ class VaryingGaussianNoise : public RealPredictions {
   /// this narrow stands for that.
   static constexpr double least_deviation = 1e-300;
 
+  /// What the user's function returned, as a column with an entry for each output.
+  template <class Raw, class Mean>
+  [[nodiscard]] static auto for_outputs(Raw raw, const Mean& mean) {
+    auto column = as_column(mean);
+    const auto given = as_prediction(name, std::move(raw));
+    if constexpr (Arithmetic<decltype(given)>) {
+      column.setConstant(given);
+    } else {
+      Checks{name}.size("the noise's standard deviation", given.size(), column.size());
+      column = given;
+    }
+    return column;
+  }
+
+  template <class Column, class Mean>
+  [[nodiscard]] static Column checked(Column scales, const Mean& mean) {
+    for (Index k = 0; k < scales.size(); ++k) {
+      if (!(scales[k] >= least_deviation && scales[k] < infinity)) [[unlikely]] {
+        if (!(scales[k] >= 0 && scales[k] < infinity) ||
+            (scales[k] == 0 && std::abs(as_column(mean)[k]) > least_deviation)) {
+          throw_model_fault(name, "the noise's standard deviation must be positive and finite",
+                            spelled(", but is ", scales), spelled(" at prediction ", mean));
+        }
+        scales[k] = least_deviation;
+      }
+    }
+    return scales;
+  }
+
   Deviation deviation_;
 };
-
-template <class Family>
-inline constexpr bool is_varying_gaussian = false;
-
-template <class Deviation>
-inline constexpr bool is_varying_gaussian<VaryingGaussianNoise<Deviation>> = true;
-
-template <class Family>
-concept GaussianFamily = std::same_as<Family, GaussianNoise> || is_varying_gaussian<Family>;
 
 template <class Noise>
 [[nodiscard]] auto gaussian_family(Noise noise) {
@@ -230,8 +273,8 @@ template <class Noise>
 }  // namespace detail
 
 /// The outcome is `model(x, action)`, a number or a vector, plus Gaussian noise. `noise` is a
-/// standard deviation, a vector of one for each output, a `Covariance`, or a function from the
-/// prediction (or from each of its entries) to standard deviations.
+/// standard deviation, a vector of one for each output, a `Covariance`, or a function that gives
+/// standard deviations from the prediction, from each of its entries, or from `(x, action)`.
 /// @throws std::invalid_argument unless the noise is positive (definite) and finite.
 template <class Model, class Noise>
 [[nodiscard]] auto gaussian_likelihood(Model model, Noise noise) {

@@ -56,6 +56,29 @@ concept ProposalLikelihood = Likelihood<L, Latent, Action> &&
 
 namespace detail {
 
+template <class L, class Action, class Outcome>
+concept Advances = requires(L& likelihood, const Action& action, const Outcome& y) {
+  likelihood.advance(action, y);
+};
+
+template <class L, class Action, class Outcome>
+void advance_if_stateful([[maybe_unused]] L& likelihood, [[maybe_unused]] const Action& action,
+                         [[maybe_unused]] const Outcome& y) {
+  if constexpr (Advances<L, Action, Outcome>) {
+    likelihood.advance(action, y);
+  }
+}
+
+}  // namespace detail
+
+/// A likelihood whose outcome depends on a known state that earlier actions left. The non-const
+/// `advance(action, outcome)` takes it one step on. See `with_state`.
+template <class L, class Latent, class Action>
+concept StatefulLikelihood = Likelihood<L, Latent, Action> && std::copy_constructible<L> &&
+    detail::Advances<L, Action, OutcomeOf<L, Latent, Action>>;
+
+namespace detail {
+
 template <class L, class Latent, class Action>
 concept Samples = requires {
   typename OutcomeOf<L, Latent, Action>;

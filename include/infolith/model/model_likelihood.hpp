@@ -102,7 +102,7 @@ class ModelLikelihood {
         return Eigen::VectorXd(rows.row(k).transpose().template cast<double>());
       }
     };
-    std::vector<decltype(row(0))> predictions;
+    std::vector<decltype(checked(row(0), x[0], action))> predictions;
     predictions.reserve(x.size());
     for (Index k = 0; k < rows.rows(); ++k) {
       predictions.push_back(checked(row(k), at(x, k), action));
@@ -123,16 +123,23 @@ class ModelLikelihood {
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const Family& family() const { return family_; }
 
+ protected:
+  [[nodiscard]] Model& changeable_model() { return model_; }
+
  private:
+  /// A family whose noise depends on the latent adds that to the prediction.
   template <class Prediction, class Latent, class Action>
-  [[nodiscard]] Prediction checked(Prediction prediction, const Latent& x,
-                                   const Action& action) const {
+  [[nodiscard]] auto checked(Prediction prediction, const Latent& x, const Action& action) const {
     if (!family_.admits(prediction)) [[unlikely]] {
       throw_model_fault(Family::name, "the model's prediction must be ", Family::requirement,
                         spelled(", but is ", prediction), spelled(" at latent ", x),
                         spelled(" for action ", action));
     }
-    return prediction;
+    if constexpr (requires { family_.with_noise_at(prediction, x, action); }) {
+      return family_.with_noise_at(std::move(prediction), x, action);
+    } else {
+      return prediction;
+    }
   }
 
   Model model_;
@@ -159,6 +166,19 @@ struct RealPredictions {
 template <EigenPlain Vector>
 [[nodiscard]] const Vector& as_column(const Vector& values) {
   return values;
+}
+
+/// A number or a vector, with `function` applied to each entry.
+template <class Outputs, class Function>
+[[nodiscard]] Outputs each_output(Outputs outputs, const Function& function) {
+  if constexpr (Arithmetic<Outputs>) {
+    return function(outputs);
+  } else {
+    for (double& entry : outputs) {
+      entry = function(entry);
+    }
+    return outputs;
+  }
 }
 
 /// The user's outcome as a column of the prediction's length.

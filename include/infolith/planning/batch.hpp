@@ -88,6 +88,9 @@ template <class Belief, class L, class Actions>
     static_assert(!AbsorbingLikelihood<L, Latent, Action>,
                   "infolith: best_batch needs outcomes that are independent given the latent, "
                   "which those of a likelihood with absorb() are not");
+    static_assert(!StatefulLikelihood<L, Latent, Action>,
+                  "infolith: the actions of a likelihood with a state come in turn, not in a "
+                  "batch; see best_design_in_box");
     const detail::Checks check{"best_batch"};
     const auto list = detail::action_list(check, actions);
     const auto& prior = as_prior(detail::prior_in(belief));

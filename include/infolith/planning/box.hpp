@@ -1,22 +1,30 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <infolith/planning/best_action.hpp>
+#include <infolith/planning/box_points.hpp>
 
 namespace infolith {
 
 struct BoxOptions {
-  /// Points spread over the box before the local searches; by default 32 for each dimension.
+  /// Points spread over the box before the search narrows; by default 32 for each dimension.
   std::optional<Index> candidates{};
-  Index starts = 4;          ///< Local searches, from the best candidates that lie apart.
-  double resolution = 1e-3;  ///< A search ends at steps of this share of each side.
-  Index samples = 2048;      ///< Latents and simulated outcomes, shared by all points.
+  Index starts = 4;  ///< The least number of separate hills to climb, if there are so many.
+  /// The coarsest last step, as a share of each side. On a narrow peak the search goes finer.
+  double resolution = 1e-3;
+  /// The most latents for any point. They value the winner; the search takes fewer.
+  Index samples = 2048;
   Executor executor{};
   ProgressCallback progress{};
+  BoxPoints guesses{};                     ///< Actions to try as well.
+  std::optional<Index> max_evaluations{};  ///< The most model evaluations in all.
+  std::vector<Index> log_scaled{};         ///< The coordinates to search by their logarithms.
+  std::vector<Index> whole{};              ///< The coordinates that take whole numbers only.
+  BoxTest feasible{};                      ///< The model never runs at an action that fails it.
 };
 
 template <class Action>
@@ -35,26 +43,65 @@ template <class Corner>
 using BoxAction =
     decltype(shaped_like(std::declval<const OwnedCopy<Corner>&>(), Eigen::VectorXd()));
 
-template <class Corner>
-[[nodiscard]] Columns corner_coordinates(const Checks& check, const Corner& corner) {
-  static_assert(HasCoordinates<OwnedCopy<Corner>>,
-                "infolith: the corners of a box must be numbers or vectors");
-  return coordinate_columns(check, "a corner", std::array{owned_copy(corner)});
+/// A likelihood at the action with given coordinates.
+using ChannelAt = std::function<SharedChannel(const Point&)>;
+
+/// What a search in a box knows of the user's problem.
+struct BoxProblem {
+  Checks check;
+  Source source;
+  ChannelAt channel_at;
+  Point lower;
+  Point upper;
+  Points recent{};  ///< The last actions that a belief has seen, whatever their size.
+};
+
+/// The channel of a likelihood at an action that it owns. It refers to the likelihood.
+template <class X, class L, class Action>
+[[nodiscard]] SharedChannel owning_channel(const Checks& check, const L& likelihood,
+                                           Action action) {
+  struct Owner {
+    Owner(const Checks& function, const L& model, Action&& taken)
+        : action(std::move(taken)), channel(function, model, action) {}
+    Action action;
+    ChannelOf<L, X, Action> channel;
+  };
+  const auto owner = std::make_shared<const Owner>(check, likelihood, std::move(action));
+  return {owner, &owner->channel};
 }
 
-/// A likelihood at the action with given coordinates.
-using ChannelAt = std::function<SharedChannel(const Eigen::VectorXd&)>;
+/// `prior` is the object that `as_prior` gives for a `Belief`, and `shape` is an action. The
+/// problem refers to the prior and to the likelihood.
+template <class Belief, class P, class L, class Action>
+[[nodiscard]] BoxProblem box_problem(const Checks& check, const P& prior, const L& likelihood,
+                                     const Action& shape, Point lower, Point upper) {
+  BoxProblem problem{check, planning_source<Belief>(check, prior),
+                     [check, &likelihood, shape](const Point& point) {
+                       return owning_channel<LatentOf<P>>(check, likelihood,
+                                                          shaped_like(shape, point));
+                     },
+                     std::move(lower), std::move(upper)};
+  if constexpr (std::derived_from<P, ParticleBelief<LatentOf<P>>>) {
+    constexpr std::size_t most_recent = 4;
+    const Observations& history =
+        BeliefAccess::history(static_cast<const ParticleBelief<LatentOf<P>>&>(prior));
+    for (const auto& seen : std::span(history).last(std::min(history.size(), most_recent))) {
+      problem.recent.push_back(point_of(seen->action));
+    }
+  }
+  return problem;
+}
 
-[[nodiscard]] INFOLITH_ENGINE BoxChoice<Eigen::VectorXd> search_box(
-    const Checks& check, const Source& source, const ChannelAt& channel_at, const Columns& lower,
-    const Columns& upper, Rng rng, const BoxOptions& options);
+[[nodiscard]] INFOLITH_ENGINE BoxChoice<Point> search_box(const BoxProblem& problem, Rng rng,
+                                                          const BoxOptions& options);
 
 }  // namespace detail
 
 /// The most informative action between the corners `lower` and `upper`, two numbers or two Eigen
-/// vectors. It scores points spread over the box, climbs from the best few on the same random
-/// numbers, and races the peaks on fresh ones. A peak narrower than the spread can be missed.
-/// @throws std::invalid_argument unless lower <= upper, both finite, and the options are in range.
+/// vectors. It tries points all over the box and where the belief hints at a narrow peak, evolves
+/// and climbs from the best on the same random numbers, and races the peaks on fresh ones.
+/// @throws std::invalid_argument unless lower <= upper, both finite, the options are in range, and
+/// some action is feasible.
 template <class Belief, class L, class Lower, class Upper>
 [[nodiscard]] INFOLITH_FRONT auto best_action_in_box(const Belief& belief, const L& likelihood,
                                                      const Lower& lower, const Upper& upper,
@@ -62,23 +109,11 @@ template <class Belief, class L, class Lower, class Upper>
   using Action = detail::BoxAction<Lower>;
   BoxChoice<Action> result;
   if constexpr (detail::checked_planning<Belief, L, Action>()) {
-    const detail::Checks check{"best_action_in_box"};
     const auto shape = detail::owned_copy(lower);
-    const auto channel_at = [&](const Eigen::VectorXd& coordinates) -> detail::SharedChannel {
-      struct Owner {
-        Owner(const detail::Checks& function, const L& model, Action taken)
-            : action(std::move(taken)), channel(function, model, action) {}
-        Action action;
-        detail::ChannelOf<L, LatentOf<detail::PriorIn<Belief>>, Action> channel;
-      };
-      const auto owner =
-          std::make_shared<const Owner>(check, likelihood, detail::shaped_like(shape, coordinates));
-      return {owner, &owner->channel};
-    };
     const auto& prior = as_prior(detail::prior_in(belief));
-    const BoxChoice<Eigen::VectorXd> found = detail::search_box(
-        check, detail::source_about<Belief>(check, prior), channel_at,
-        detail::corner_coordinates(check, lower), detail::corner_coordinates(check, upper),
+    const BoxChoice<detail::Point> found = detail::search_box(
+        detail::box_problem<Belief>(detail::Checks{"best_action_in_box"}, prior, likelihood, shape,
+                                    detail::point_of(lower), detail::point_of(upper)),
         Rng{rng()}, detail::for_this_file(options));
     result = {detail::shaped_like(shape, found.action), found.information, found.standard_error,
               found.evaluations, found.saturated};
@@ -89,5 +124,5 @@ template <class Belief, class L, class Lower, class Upper>
 }  // namespace infolith
 
 #ifndef INFOLITH_SEPARATE_COMPILATION
-#include <infolith/detail/search/box.ipp>
+#include <infolith/detail/box/best_action.ipp>
 #endif

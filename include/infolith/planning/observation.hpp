@@ -57,6 +57,17 @@ void check_outcome(const Checks& check, const Outcome& y) {
   }
 }
 
+/// Replaces an outcome by its logarithms, and returns the log slope of that map: -infinity if the
+/// outcome is not positive.
+[[nodiscard]] inline double onto_logarithms(Columns& outcome) {
+  double log_slope = 0;
+  for (double& y : std::span(outcome.data(), to_size(outcome.size()))) {
+    log_slope += y > 0 ? -std::log(y) : -infinity;
+    y = y > 0 ? std::log(y) : 0;
+  }
+  return log_slope;
+}
+
 /// An observation that a user's move can also evaluate, one latent at a time.
 template <class Latent>
 struct ObservationOf : Observation {
@@ -81,17 +92,23 @@ template <class Latent, class L, class Action, class Outcome>
     OwnedCopy<Outcome> y;
     ChannelOf<L, Latent, OwnedCopy<Action>, OwnedCopy<Outcome>> channel;
   };
-  const auto copies = std::make_shared<const Copies>(check, likelihood, action, outcome);
+  const auto copies = std::make_shared<Copies>(check, likelihood, action, outcome);
   check_outcome(check, copies->y);
   ObservationOf<Latent> seen;
   seen.channel = {copies, &copies->channel};
   if constexpr (GaussianLikelihood<L, Latent, OwnedCopy<Action>>) {
-    seen.outcome =
-        store_numbers(coordinate_columns(check, "the outcome", std::span(&copies->y, 1)));
+    Columns numbers = coordinate_columns(check, "the outcome", std::span(&copies->y, 1));
+    if constexpr (has_lognormal_noise<L, Latent, OwnedCopy<Action>>) {
+      copies->channel.log_slope = onto_logarithms(numbers);
+    }
+    seen.outcome = store_numbers(std::move(numbers));
   } else {
     seen.outcome = detail::store(std::vector<OwnedCopy<Outcome>>(1, copies->y));
   }
-  seen.log_likelihood = [&own = *copies](const Latent& x) {
+  if constexpr (HasCoordinates<OwnedCopy<Action>>) {
+    seen.action = coordinate_columns(check, "the action", std::span(&copies->action, 1));
+  }
+  seen.log_likelihood = [&own = std::as_const(*copies)](const Latent& x) {
     const double value = own.likelihood.log_density(own.y, x, own.action);
     if (!(value < infinity)) [[unlikely]] {
       throw_model_fault(own.channel.traits.check.function(), "the likelihood's log_density is ",
@@ -100,7 +117,7 @@ template <class Latent, class L, class Action, class Outcome>
     return value;
   };
   if constexpr (AbsorbingLikelihood<L, Latent, OwnedCopy<Action>>) {
-    seen.absorb = [&own = *copies](const Latent& x) -> Latent {
+    seen.absorb = [&own = std::as_const(*copies)](const Latent& x) -> Latent {
       return own.likelihood.absorb(own.y, x, own.action);
     };
   }

@@ -40,6 +40,18 @@ struct BeliefAccess {
   [[nodiscard]] INFOLITH_FRONT static auto prepare(Belief& belief, Arguments&&... arguments) {
     return belief.prepare(std::forward<Arguments>(arguments)...);
   }
+  /// For an observation that is already made, on the calling thread.
+  template <class Belief, class Seen>
+  [[nodiscard]] static auto prepare_for(Belief& belief, const Seen& seen, Rng rng) {
+    return belief.prepare_for(seen, rng, nullptr, belief.options_);
+  }
+  /// A copy that updates on the calling thread alone, and reports no progress.
+  template <class Belief>
+  [[nodiscard]] static Belief serial_copy(Belief belief) {
+    belief.options_.executor = ExecutorAccess::on(run_serially, Executor::serial());
+    belief.options_.progress = {};
+    return belief;
+  }
   template <class Belief, class Prepared>
   static void commit(Belief& belief, Prepared prepared) {
     belief.commit(std::move(prepared));
@@ -54,6 +66,20 @@ struct BeliefAccess {
   template <class Belief>
   [[nodiscard]] static LogDensities log_density(const Belief& belief) {
     return belief.log_density();
+  }
+  /// Empty unless a move will need them.
+  template <class Belief>
+  [[nodiscard]] static const Observations& history(const Belief& belief) {
+    return belief.history_;
+  }
+  template <class Belief>
+  [[nodiscard]] static const ParticleSet& particles(const Belief& belief) {
+    return belief.set_;
+  }
+  /// The prior's support, or null unless it and the belief have a density over coordinates.
+  template <class Belief>
+  [[nodiscard]] static const SurveyedPrior* surveyed_prior(const Belief& belief) {
+    return belief.numeric_ && belief.prior_.log_density ? belief.prior_.surveyed.get() : nullptr;
   }
 };
 

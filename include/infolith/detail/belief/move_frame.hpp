@@ -31,16 +31,30 @@ class MoveFrame {
   /// `latents` has a column for each particle. A coordinate in which they all agree takes its scale
   /// from `earlier`, the particles before resampling.
   MoveFrame(const PriorSupport& support, const Columns& latents, const Columns& earlier, Rng& rng)
-      : support_(support), start_(std::ssize(support.free), latents.cols()) {
-    draw_positions(latents, rng);
+      : support_(support), start_(drawn_positions(latents, rng)) {
     for (Index k = 0; k < size(); ++k) {
       standardise(k, latents, earlier, rng);
     }
   }
 
-  [[nodiscard]] Index size() const { return start_.rows(); }
+  [[nodiscard]] Index size() const { return std::ssize(support_.free); }
   /// The particles in this frame.
   [[nodiscard]] const Columns& start() const { return start_; }
+
+  /// Any other latents in this frame. One that it does not reach gets a point that is not finite.
+  [[nodiscard]] Columns points_of(const Columns& latents, Rng& rng) const {
+    Columns points = drawn_positions(latents, rng);
+    for (Index column = 0; column < points.cols(); ++column) {
+      for (Index k = 0; k < size(); ++k) {
+        const Scale& scale = at(scales_, k);
+        double& value = points(k, column);
+        value = can_change(&latents(0, column), k)
+                    ? (scale.chart.onto(value) - scale.values.mean) / scale.values.spread
+                    : infinity;
+      }
+    }
+    return points;
+  }
 
   [[nodiscard]] bool can_change(const double* latent, Index k) const {
     const FreeCoordinate& coordinate = at(support_.free, k);
@@ -91,6 +105,15 @@ class MoveFrame {
     return sum;
   }
 
+  /// That constant, but for a part that is the same in all frames of one support.
+  [[nodiscard]] double log_volume() const {
+    double sum = 0;
+    for (const Scale& scale : scales_) {
+      sum += std::log(std::abs(scale.chart.width)) + std::log(scale.values.spread);
+    }
+    return sum;
+  }
+
   /// Whether the particles all start at one value of a coordinate that they could leave.
   [[nodiscard]] bool is_collapsed(Index k) const { return at(scales_, k).collapsed; }
 
@@ -119,7 +142,8 @@ class MoveFrame {
   }
 
   /// Copies of one particle get one position, so that a fit can tell that they are copies.
-  void draw_positions(const Columns& latents, Rng& rng) {
+  [[nodiscard]] Columns drawn_positions(const Columns& latents, Rng& rng) const {
+    Columns positions(size(), latents.cols());
     const auto is_real = [](const FreeCoordinate& coordinate) {
       return coordinate.kind == FreeCoordinate::Kind::real;
     };
@@ -130,16 +154,17 @@ class MoveFrame {
       Rng own{seed};
       for (Index k = 0; k < size(); ++k) {
         const FreeCoordinate& coordinate = at(support_.free, k);
-        start_(k, particle) = coordinate.position_of(latents(coordinate.row, particle)) +
-                              (is_real(coordinate) ? 0 : own.uniform() - 0.5);
+        positions(k, particle) = coordinate.position_of(latents(coordinate.row, particle)) +
+                                 (is_real(coordinate) ? 0 : own.uniform() - 0.5);
       }
       for (const SphereCoordinates& sphere : support_.spheres) {
         const double stretch = std::exp(SphereCoordinates::log_stretch_deviation * own.normal());
         for (const Index k : sphere.members) {
-          start_(k, particle) *= stretch;
+          positions(k, particle) *= stretch;
         }
       }
     }
+    return positions;
   }
 
   /// Turns the positions in row `k` into the frame's coordinate. A particle that must keep its

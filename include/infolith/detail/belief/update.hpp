@@ -66,6 +66,7 @@ struct ParticleSet {
 struct Observation {
   SharedChannel channel;
   Stored outcome;
+  Columns action{};  ///< Its coordinates, if it has any.
 };
 
 using Observations = std::vector<std::shared_ptr<const Observation>>;

@@ -16,6 +16,7 @@ enum class GaussForm {
   product,     ///< y . c; the squared norms are in the bias and outside the kernel
   difference,  ///< -|y - c|^2
   scaled,      ///< -|(y - c) * precision|^2
+  affine,      ///< -|y * precision - c|^2, the same with c already scaled
 };
 
 /// Columns of `dimension` numbers for each centre.
@@ -176,6 +177,9 @@ class GaussPanel {
   [[gnu::always_inline]] void accumulate(Vector& term, Vector y, Index entry) const {
     if constexpr (form == GaussForm::product) {
       term += y * centres_.positions[entry];
+    } else if constexpr (form == GaussForm::affine) {
+      const Vector distance = y * centres_.precisions[entry] - centres_.positions[entry];
+      term -= distance * distance;
     } else {
       Vector distance = centres_.positions[entry] - y;
       if constexpr (form == GaussForm::scaled) {

@@ -20,6 +20,8 @@ namespace infolith::detail {
 /// Where the centres spread far along one axis, they and the outcomes are sorted along it, and
 /// tiles that cannot contribute are skipped. Near the origin the exponents are a matrix product in
 /// float; farther out, where that would cancel, they are differences, in float and then in double.
+/// With precisions they are differences too, in float while each centre is near the origin in units
+/// of its own noise.
 class GaussTransform {
  public:
   /// The biases are finite. There is at least one centre for each block.
@@ -42,9 +44,7 @@ class GaussTransform {
       bound(tile);
       greatest_bias_ = std::max(greatest_bias_, tile.greatest_bias);
     }
-    if (!scaled_) {
-      prepare_single_forms();
-    }
+    scaled_ ? prepare_affine_form() : prepare_single_forms();
   }
 
   /// Entropies need a single block.
@@ -69,6 +69,10 @@ class GaussTransform {
       if (!differences_.biases.empty() && std::sqrt(farthest) < largest_single_distance) {
         sweep<GaussPanel<float, GaussForm::difference>>(differences_.view(), outcomes, rows,
                                                         result);
+        continue;
+      }
+      if (!affine_.biases.empty() && std::sqrt(farthest) < affine_range) {
+        sweep<GaussPanel<float, GaussForm::affine>>(affine_.view(), outcomes, rows, result);
         continue;
       }
       const GaussCentres<double> centres{outcomes.rows(), positions_.data(), biases_.data(),
@@ -96,13 +100,17 @@ class GaussTransform {
   static constexpr double largest_single_exponent = 2000;
   /// So do the differences between nearby points within this distance of the origin.
   static constexpr double largest_single_distance = 200;
+  /// With outcomes and precisions below this, no square overflows in float.
+  static constexpr double affine_range = 1e9;
 
   struct SingleCentres {
     std::vector<float> positions;
     std::vector<float> biases;
+    std::vector<float> precisions{};
 
     [[nodiscard]] GaussCentres<float> view() const {
-      return {std::ssize(positions) / std::ssize(biases), positions.data(), biases.data()};
+      return {std::ssize(positions) / std::ssize(biases), positions.data(), biases.data(),
+              precisions.data()};
     }
   };
 
@@ -192,6 +200,27 @@ class GaussTransform {
     if (product_reach() < 2 * radius_ && radius_ < largest_single_distance) {
       convert(differences_, 1, 0);
     }
+  }
+
+  /// Each centre in float and in units of its own noise, unless one is too far out for that.
+  void prepare_affine_form() {
+    SingleCentres single;
+    for (Index j = 0; j < positions_.cols(); ++j) {
+      double farthest = 0;
+      for (Index k = 0; k < positions_.rows(); ++k) {
+        const double precision = precisions_(k, j);
+        const double position = positions_(k, j) * precision;
+        farthest = std::max(farthest, std::abs(position));
+        if (!(farthest < largest_single_distance && precision < affine_range &&
+              precision * affine_range > 1)) {
+          return;
+        }
+        single.positions.push_back(static_cast<float>(position));
+        single.precisions.push_back(static_cast<float>(precision));
+      }
+      single.biases.push_back(static_cast<float>(biases_[j]));
+    }
+    affine_ = std::move(single);
   }
 
   /// Outcomes within this distance of the origin suit the product form.
@@ -316,6 +345,7 @@ class GaussTransform {
   double radius_ = 0;
   SingleCentres products_;
   SingleCentres differences_;
+  SingleCentres affine_;
 };
 
 }  // namespace infolith::detail

@@ -1,11 +1,12 @@
 #pragma once
 
 // The constant by which a prior's `log_density` is off, by bridge sampling (Meng and Wong 1996)
-// between its draws and those of a fitted normal g. If p is the normalised density, a pooled draw
+// between its draws and those of a fitted density g. If p is the normalised density, a pooled draw
 // is the prior's with probability p / (p + g), and the constant is the one that makes that come
 // true.
 
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -13,11 +14,22 @@
 
 namespace infolith::detail {
 
+/// As many draws of the prior as of the fit.
+struct BridgeDraws {
+  struct Side {
+    Columns points;  ///< In coordinates in which the prior has about mean 0 and spread 1.
+    Eigen::ArrayXd log_ratios;  ///< log p - log g
+  };
+
+  Side own;
+  Side fitted;
+};
+
+using BridgeSampler = std::function<BridgeDraws(Index count, Rng& rng)>;
+
 class Bridge {
  public:
-  /// It refers to the prior and the fit.
-  Bridge(const Checks& check, const Source& prior, const PriorFit& fit)
-      : check_(check), prior_(prior), fit_(fit) {}
+  explicit Bridge(BridgeSampler sampler) : sampler_(std::move(sampler)) {}
 
   [[nodiscard]] Index size() const { return std::ssize(pairs_); }
 
@@ -25,16 +37,11 @@ class Bridge {
   void draw(Index count, Rng& rng) {
     const Chunks chunks{count, 4096};
     for (Index chunk = 0; chunk < chunks.count(); ++chunk) {
-      const Stored latents = prior_.draw(chunks[chunk].size, rng);
-      const Columns own = fit_.chart.to_chart(latents->coordinates(check_));
-      const Columns normal = fit_.sample(own.cols(), rng);
-      const Eigen::ArrayXd at_own = fit_.log_ratios(own, log_priors(check_, prior_, *latents));
-      const Eigen::ArrayXd at_normal = fit_.log_ratios(
-          normal,
-          within_support(check_, prior_, *latents, fit_.chart.to_latent(normal)).log_priors);
-      for (Index j = 0; j < own.cols(); ++j) {
-        pairs_.push_back(
-            {{at_own[j], features(&own(0, j))}, {at_normal[j], features(&normal(0, j))}});
+      const auto [own, fitted] = sampler_(chunks[chunk].size, rng);
+      axes_ = std::min(own.points.rows(), most_axes);
+      for (Index j = 0; j < own.points.cols(); ++j) {
+        pairs_.push_back({{own.log_ratios[j], features(&own.points(0, j))},
+                          {fitted.log_ratios[j], features(&fitted.points(0, j))}});
       }
     }
   }
@@ -72,7 +79,7 @@ class Bridge {
       return std::abs(excess.value) <= most_errors * error_factor * excess.error + 1e-9;
     };
     bool all = agrees([](const Draw&, double chance) { return chance - 0.5; });
-    for (Index bit = 0; bit < 2 * std::min(fit_.centre.size(), most_axes); ++bit) {
+    for (Index bit = 0; bit < 2 * axes_; ++bit) {
       all = all && agrees([&](const Draw& draw, double) {
               return static_cast<double>((draw.features >> bit) & 1U) - 0.5;
             });
@@ -90,16 +97,15 @@ class Bridge {
 
   struct Pair {
     Draw own;
-    Draw normal;
+    Draw fitted;
   };
 
   /// Two bits for each axis: on which side of the centre a point lies, and whether beyond a
   /// quartile.
   [[nodiscard]] std::uint64_t features(const double* u) const {
     std::uint64_t bits = 0;
-    for (Index k = 0; k < std::min(fit_.centre.size(), most_axes); ++k) {
-      const double away = (u[k] - fit_.centre[k]) / fit_.scale[k];
-      bits = 4 * bits + (away > 0 ? 2 : 0) + (std::abs(away) > 0.6745 ? 1 : 0);
+    for (Index k = 0; k < axes_; ++k) {
+      bits = 4 * bits + (u[k] > 0 ? 2 : 0) + (std::abs(u[k]) > 0.6745 ? 1 : 0);
     }
     return bits;
   }
@@ -112,27 +118,26 @@ class Bridge {
       return (is_own - chance) * feature(draw, chance);
     };
     return mean_of(filled_vector(size(), [&](Index j) {
-      return term(at(pairs_, j).own, 1) + term(at(pairs_, j).normal, 0);
+      return term(at(pairs_, j).own, 1) + term(at(pairs_, j).fitted, 0);
     }));
   }
 
-  Checks check_;
-  const Source& prior_;
-  const PriorFit& fit_;
+  BridgeSampler sampler_;
+  Index axes_ = 0;
   std::vector<Pair> pairs_;
 };
 
 /// What to take off the prior's log density, with its standard error. It draws until that is within
 /// `goal`, or it has `most` draws. A prior is meant to be normalised, so one that may be counts as
 /// exactly so; a belief's never is. Nothing if the density is not that of the draws.
-[[nodiscard]] inline std::optional<Mean> prior_normaliser(const Checks& check, const Source& prior,
-                                                          const PriorFit& fit, double goal,
+[[nodiscard]] inline std::optional<Mean> prior_normaliser(const Source& prior,
+                                                          BridgeSampler sampler, double goal,
                                                           Index most, Rng& rng) {
   constexpr Index first_draws = 512;
   constexpr Index belief_draws = 2048;
   constexpr Index most_if_needed = 1 << 20;
   constexpr double errors_to_show = 4;
-  Bridge bridge(check, prior, fit);
+  Bridge bridge(std::move(sampler));
   bridge.draw(prior.points ? belief_draws : first_draws, rng);
   Mean constant = bridge.log_constant();
   if (prior.points) {  // the particles are a sample themselves, which more draws cannot improve
@@ -154,6 +159,28 @@ class Bridge {
     return std::nullopt;
   }
   return is_off() ? constant : Mean{};
+}
+
+/// The same against a fitted normal.
+[[nodiscard]] inline std::optional<Mean> prior_normaliser(const Checks& check, const Source& prior,
+                                                          const PriorFit& fit, double goal,
+                                                          Index most, Rng& rng) {
+  const auto side = [&](const Columns& points, Eigen::ArrayXd log_prior) {
+    const auto standard = [&](Index k, Index j) {
+      return (points(k, j) - fit.centre[k]) / fit.scale[k];
+    };
+    return BridgeDraws::Side{filled_matrix(points.rows(), points.cols(), standard),
+                             fit.log_ratios(points, std::move(log_prior))};
+  };
+  const auto draw = [&](Index count, Rng& random) {
+    const Stored latents = prior.draw(count, random);
+    const Columns normal = fit.sample(count, random);
+    return BridgeDraws{
+        side(fit.chart.to_chart(latents->coordinates(check)), log_priors(check, prior, *latents)),
+        side(normal,
+             within_support(check, prior, *latents, fit.chart.to_latent(normal)).log_priors)};
+  };
+  return prior_normaliser(prior, draw, goal, most, rng);
 }
 
 }  // namespace infolith::detail

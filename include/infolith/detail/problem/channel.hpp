@@ -22,7 +22,7 @@ struct Outcomes {
 /// The kinds of outcome that have a faster way than simulating and summing densities one by one.
 enum class OutcomeKind {
   general,
-  gaussian,  ///< The channel is a GaussianChannel.
+  gaussian,  ///< The channel is a GaussianChannel. Log-normal outcomes are their logarithms.
   additive,  ///< Real numbers: the prediction plus other noise.
   censored,  ///< One normal number, on some monotone scale, that stops at a limit or two.
   binary,    ///< 0 or 1; the prediction is the probability of 1.
@@ -124,6 +124,9 @@ class GaussianChannel : public Channel {
   }
 
   const GaussianNoise* noise = nullptr;  ///< Null if the noise varies with the prediction.
+  /// Added to every log density. For an observation that the channel sees by its logarithms, it
+  /// turns their density into the observation's.
+  double log_slope = 0;
 };
 
 /// A store of the kind that a GaussianChannel reads.

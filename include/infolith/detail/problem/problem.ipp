@@ -194,7 +194,7 @@ INFOLITH_ENGINE Outcomes GaussianChannel::simulate(const Store& predictions, Ind
         y[row] += prediction[length + row] * rng.normal();
       }
     }
-    own[k] = gaussian_log_density(noise, y, prediction, length);
+    own[k] = log_slope + gaussian_log_density(noise, y, prediction, length);
   }
   return {store_numbers(std::move(values)), std::move(own)};
 }
@@ -209,7 +209,7 @@ INFOLITH_ENGINE void GaussianChannel::log_densities(const Store& outcomes, Index
   const double* y = &numbers_of(outcomes)(0, which);
   Checks{GaussianNoise::name}.size("the outcome", numbers_of(outcomes).rows(), outputs(all));
   if (all.rows() == 1) {
-    const double peak = noise->log_normaliser(1);
+    const double peak = log_slope + noise->log_normaliser(1);
     const double precision = noise->common_precision();
     for (Index k = 0; k < run.size; ++k) {
       const double residual = (*y - all.data()[run.begin + k]) * precision;
@@ -218,7 +218,7 @@ INFOLITH_ENGINE void GaussianChannel::log_densities(const Store& outcomes, Index
     return;
   }
   for (Index k = 0; k < run.size; ++k) {
-    logs[k] = gaussian_log_density(noise, y, &all(0, run.begin + k), outputs(all));
+    logs[k] = log_slope + gaussian_log_density(noise, y, &all(0, run.begin + k), outputs(all));
   }
 }
 

@@ -112,6 +112,14 @@ void add_targets(Source& source, const Checks& check, const P& prior) {
   };
 }
 
+template <class P>
+void add_conditional(Source& source, const P& prior) {
+  source.draw_alike = [&prior](const Store& latents, Index index, Index count, Rng& rng) {
+    const TargetOf<P> target = prior.target(at(items_of<LatentOf<P>>(latents), index));
+    return store_each<LatentOf<P>>(count, [&](Index) { return prior.sample_given(target, rng); });
+  };
+}
+
 template <class Latent, class P>
 void add_density(Source& source, const P& prior) {
   source.log_densities = [&prior](const Store& latents) {

@@ -90,10 +90,7 @@ template <class Belief, class P>
     add_density<X>(source, prior);
   }
   if constexpr (ConditionalPrior<P>) {
-    source.draw_alike = [&prior](const Store& latents, Index index, Index count, Rng& rng) {
-      const TargetOf<P> target = prior.target(at(items_of<X>(latents), index));
-      return store_each<X>(count, [&](Index) { return prior.sample_given(target, rng); });
-    };
+    add_conditional(source, prior);
   }
   if constexpr (QuantilePrior<P>) {
     source.uniform_count = prior.uniform_count();
@@ -130,7 +127,9 @@ template <class L, class X, class Action>
                                                  Index which) {
   using Outcome = OutcomeOf<L, X, Action>;
   if constexpr (GaussianLikelihood<L, X, Action>) {
-    return from_column<Outcome>(outcomes.pick({&which, 1})->coordinates(check), 0);
+    return each_output(
+        from_column<Outcome>(outcomes.pick({&which, 1})->coordinates(check), 0),
+        [](double y) { return has_lognormal_noise<L, X, Action> ? std::exp(y) : y; });
   } else {
     return at(items_of<Outcome>(outcomes), which);
   }
@@ -141,7 +140,9 @@ template <class X, class L, class Action>
 void add_derivatives(Structure& structure, const Checks& check, const L& likelihood,
                      const Action& action) {
   using Steps = TwoSteps<L, X, Action>;
-  if constexpr (GaussianLikelihood<L, X, Action> && DifferentiableModel<ModelIn<L>, X, Action>) {
+  // A model's Jacobian is of use only if the means are its outputs, and give the noise.
+  if constexpr (GaussianLikelihood<L, X, Action> && DifferentiableModel<ModelIn<L>, X, Action> &&
+                !has_lognormal_noise<L, X, Action> && HasCoordinates<typename Steps::Prediction>) {
     structure.jacobian = [&](const Store& latent) -> Columns {
       return as_column(model_in(likelihood).jacobian(items_of<X>(latent).front(), action));
     };

@@ -7,7 +7,7 @@
 #include <span>
 
 #include <infolith/detail/problem/channel.hpp>
-#include <infolith/model/additive_likelihood.hpp>
+#include <infolith/model/censored_likelihood.hpp>
 
 namespace infolith::detail {
 
@@ -82,6 +82,8 @@ class TypedChannel final : public Channel {
 
   static constexpr bool predictive = PredictiveLikelihood<L, X, Action>;
   static constexpr OutcomeKind kind = is_additive<Family> ? OutcomeKind::additive
+                                      : is_censored_normal<Family> && Arithmetic<Outcome>
+                                          ? OutcomeKind::censored
                                       : std::same_as<Family, BernoulliFamily> ? OutcomeKind::binary
                                       : CountFamily<Family, Prediction>       ? OutcomeKind::counted
                                       : EnumerableLikelihood<L, X, Action>    ? OutcomeKind::listed
@@ -162,6 +164,22 @@ class TypedChannel final : public Channel {
     }
   }
 
+  [[nodiscard]] CensoredNormals censored([[maybe_unused]] const Store& predictions) const override {
+    CensoredNormals normals;
+    if constexpr (kind == OutcomeKind::censored) {
+      const auto& [uncensored, lower, upper] = steps_.family;
+      using Normal = std::remove_cvref_t<decltype(uncensored)>;
+      normals = {Columns(2, predictions.size()), normal_limit<Normal>(lower),
+                 normal_limit<Normal>(upper)};
+      Index k = 0;
+      for (const Prediction& prediction : items_of<Prediction>(predictions)) {
+        normals.moments(0, k) = normal_means<Normal>(prediction);
+        normals.moments(1, k++) = normal_deviations(uncensored, prediction)[0];
+      }
+    }
+    return normals;
+  }
+
  private:
   const L& likelihood_;
   const Action& action_;
@@ -173,13 +191,14 @@ template <class Family, class Prediction>
 void write_moments(const Family& family, const Prediction& prediction, Index k, Index count,
                    Columns& moments) {
   constexpr Index parts = is_varying_gaussian<Family> ? 2 : 1;
-  const auto means = coordinates_of(prediction);
+  const auto& outputs_of_one = normal_means<Family>(prediction);
+  const auto means = coordinates_of(outputs_of_one);
   const Index outputs = std::ssize(means);
   if (k == 0) {
     Checks{Family::name}.at_least("the length of a prediction", outputs, 1);
     moments.resize(parts * outputs, count);
   }
-  if constexpr (!Arithmetic<Prediction>) {
+  if constexpr (!Arithmetic<std::remove_cvref_t<decltype(outputs_of_one)>>) {
     Checks{Family::name}.size("every prediction", outputs, moments.rows() / parts);
   }
   double* column = moments.data() + k * parts * outputs;
@@ -195,10 +214,8 @@ class TypedGaussianChannel final : public GaussianChannel {
 
  public:
   TypedGaussianChannel(const Checks& check, const L& likelihood, const Action& action)
-      : GaussianChannel(check, Arithmetic<typename Steps::Prediction>), steps_(likelihood, action) {
-    if constexpr (std::same_as<typename Steps::Family, GaussianNoise>) {
-      noise = &steps_.family;
-    }
+      : GaussianChannel(check, Arithmetic<OutcomeOf<L, X, Action>>), steps_(likelihood, action) {
+    noise = constant_noise(steps_.family);
   }
   TypedGaussianChannel(const TypedGaussianChannel&) = delete;  // `noise` may point into it
 
@@ -217,6 +234,9 @@ class TypedGaussianChannel final : public GaussianChannel {
 
 template <class L, class X, class Action>
 concept GaussianLikelihood = GaussianFamily<typename TwoSteps<L, X, Action>::Family>;
+
+template <class L, class X, class Action>
+inline constexpr bool has_lognormal_noise = is_lognormal<typename TwoSteps<L, X, Action>::Family>;
 
 /// The channel of a likelihood. It refers to the likelihood and to the action.
 template <class L, class X, class Action, class Given = OutcomeOf<L, X, Action>>

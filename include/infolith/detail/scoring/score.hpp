@@ -70,7 +70,8 @@ struct SimulatedTerms {
       : terms(Eigen::ArrayXd::Zero(experiments)),
         shares_before(terms),
         shares_after(terms),
-        distances(terms) {}
+        distances(terms),
+        weights(Eigen::ArrayXd::Constant(experiments, 1 / static_cast<double>(experiments))) {}
 
   Eigen::ArrayXd terms;  ///< For each experiment; their mean is the pool's information.
   Eigen::ArrayXd shares_before;
@@ -78,7 +79,8 @@ struct SimulatedTerms {
   /// How much less likely, in nats, the outcome is under some unrelated point than under its own.
   /// It is needed only where the share after is large.
   Eigen::ArrayXd distances;
-  Index directions = 1;  ///< See `directions_between`.
+  Eigen::ArrayXd weights;  ///< Of the experiments; equal, unless each point has one of its own.
+  Index directions = 1;    ///< See `directions_between`.
   /// The part of the points' influence on the information that the terms do not show.
   GroupErrors hidden_errors = GroupErrors::Zero();
 };
@@ -102,11 +104,11 @@ inline constexpr double telling_share = 0.3;
 /// only a part of the outcome's likely depth.
 [[nodiscard]] inline Score simulated_score(const SimulatedTerms& simulated, const Pool& pool,
                                            IndexSpan sources) {
-  const double each = 1 / static_cast<double>(sources.size());
   Score score;
   GroupErrors counts = GroupErrors::Zero();
   for (Index k = 0; k < std::ssize(sources); ++k) {
     const Index point = at(sources, k);
+    const double each = simulated.weights[k];
     const double share = pool.chance[point] * std::min(1.0, simulated.shares_after[k]);
     const double share_before = pool.chance[point] * std::min(1.0, simulated.shares_before[k]);
     double correction = 0.5 * (share - share_before);

@@ -8,6 +8,7 @@
 
 #include <infolith/detail/scoring/divergence_terms.hpp>
 #include <infolith/detail/scoring/gaussian_terms.hpp>
+#include <infolith/detail/scoring/one_output_score.hpp>
 #include <infolith/detail/scoring/tabulated_score.hpp>
 #include <infolith/planning/resampling.hpp>
 
@@ -100,6 +101,11 @@ struct Experiments {
 /// What the action would add to the experiments. `predictions` are those at the pool's latents.
 [[nodiscard]] inline Score score_action(const Pool& pool, const Experiments& experiments,
                                         const Channel& channel, const Store& predictions) {
+  const bool is_first = !experiments.outputs && !experiments.posteriors;
+  if (const auto normals =
+          is_first && !pool.exact ? one_output(channel, predictions) : std::nullopt) {
+    return one_output_score(*normals, pool);
+  }
   if (channel.is_gaussian() && !experiments.posteriors) {
     return gaussian_gain(gaussian_terms(pool, experiments, channel, predictions), pool,
                          experiments);

@@ -3,8 +3,8 @@
 #include <infolith/detail/belief/saved_state.ipp>
 #include <infolith/detail/belief/summaries.ipp>
 #include <infolith/detail/belief/update.ipp>
+#include <infolith/detail/policy/policy.ipp>
 #include <infolith/detail/search/batch.ipp>
-#include <infolith/detail/search/box.ipp>
 #include <infolith/detail/search/choose.ipp>
 #include <infolith/detail/search/paper_procedure.ipp>
 #include <infolith/detail/search/probability_largest.ipp>

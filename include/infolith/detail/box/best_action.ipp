@@ -1,0 +1,146 @@
+#pragma once
+
+// The search of `best_action_in_box`: spread, evolve and climb on a small pool, which understates
+// information but ranks well, and then race the peaks on a fresh and larger one.
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include <infolith/detail/box/climb.hpp>
+#include <infolith/detail/box/evolution.hpp>
+#include <infolith/detail/box/leads.hpp>
+#include <infolith/detail/scoring/scorer.hpp>
+
+namespace infolith::detail {
+
+inline void check_box_options(const Checks& check, const BoxOptions& options) {
+  constexpr Index most_candidates = 100'000;
+  constexpr Index least_evaluations = 1000;
+  check.at_least("candidates", options.candidates.value_or(1), 1);
+  check.at_most("candidates", options.candidates.value_or(1), most_candidates);
+  check.at_least("starts", options.starts, 1);
+  check.open_unit("resolution", options.resolution);
+  check_samples(check, options.samples, most_choice_samples);
+  check.at_least("max_evaluations", options.max_evaluations.value_or(least_evaluations),
+                 least_evaluations);
+}
+
+class BoxSearch {
+ public:
+  BoxSearch(const BoxProblem& problem, Rng rng, const BoxOptions& options)
+      : problem_(problem),
+        options_(options),
+        space_(problem, options),
+        rng_(rng),
+        progress_(options.executor, options.progress, "searching the box"),
+        count_(options.candidates.value_or(32 * space_.size())),
+        budget_(options.max_evaluations.value_or(std::numeric_limits<Index>::max())) {
+    space_.check_points("every guess", options.guesses.points());
+  }
+
+  [[nodiscard]] BoxChoice<Point> run() && {
+    const Candidates candidates = candidates_in(problem_, space_, options_.guesses.points(), count_,
+                                                budget_ / 8, options_.executor, rng_);
+    const Index affordable = budget_ - budget_ / race_parts - candidates.evaluations;
+    const Pool pool = GrowingPool(problem_.check, problem_.source, rng_(), options_.executor)
+                          .grow(search_size(affordable));
+    const Experiments experiments(pool, search_size(affordable), Rng{rng_()});
+    // What a saturated pool hides grows with the truth, so it keeps a slope under the search.
+    const auto worth = [&](const Point& action) {
+      const SharedChannel channel = problem_.channel_at(action);
+      const Score score =
+          score_action(pool, experiments, *channel, *predict_all(*channel, pool.latents));
+      return score.value + (pool.subject == Subject::target ? 0 : score.doubt);
+    };
+    Trials trials(space_, worth, options_.executor, progress_);
+    const std::vector<Trial> peaks =
+        find_peaks(trials, candidates.actions, affordable / pool.size());
+    return race(peaks, candidates.evaluations + trials.count() * pool.size());
+  }
+
+ private:
+  /// The race of the peaks gets one part in this many of a budget.
+  static constexpr Index race_parts = 4;
+
+  [[nodiscard]] Index search_size(Index affordable) const {
+    constexpr Index usual = 256;
+    constexpr Index sample_parts = 8;
+    constexpr Index trials_per_candidate = 4;
+    const Index size = std::min(options_.samples, std::max(usual, options_.samples / sample_parts));
+    return std::clamp(affordable / (trials_per_candidate * count_), least_choice_samples, size);
+  }
+
+  /// Of the `most` trials, the spread may take half, and evolution a quarter.
+  [[nodiscard]] std::vector<Trial> find_peaks(Trials& trials, Points actions, Index most) {
+    constexpr double no_sign = 1e-7;  // nats; if no point has more, a far denser spread may
+    constexpr Index dense_count = 4096;
+    constexpr double peak_loss = 0.002;
+    progress_.next_phase(0.3);
+    trials.limit_to(most / 2);
+    std::vector<Trial> ranked = trials.ranked(actions);
+    if (ranked.front().value < no_sign && !options_.candidates) {
+      together(options_.executor,
+               [&] { actions = space_.spread(count_ = dense_count, actions, rng_); });
+      ranked = trials.ranked(actions);
+    }
+    progress_.next_phase(0.6, generations(space_));
+    trials.limit_to(most - most / 4);
+    const std::vector<Trial> evolved = evolve(trials, ranked, rng_);
+
+    const double gap = spread_gap(space_, count_);
+    const double width =
+        space_.distance(evolved.front().action, evolved[evolved.size() / 4].action);
+    std::vector<Climber> climbers{
+        {space_, evolved.front(), width > 0 ? std::min(width, gap) : gap}};
+    ranked.insert(ranked.begin(), evolved.front());
+    const std::vector<Trial> tops = hilltops(space_, ranked, gap, options_.starts);
+    for (std::size_t k = 1; k < tops.size(); ++k) {
+      climbers.emplace_back(space_, tops[k], gap / 2);
+    }
+    progress_.next_phase(0.9, 20);
+    trials.limit_to(most);
+    return climb(trials, std::move(climbers), {options_.resolution, peak_loss});
+  }
+
+  [[nodiscard]] BoxChoice<Point> race(std::vector<Trial> peaks, Index spent) {
+    constexpr double rival_share = 0.6;  // of the best peak's value; a small pool errs by less
+    const double best = peaks.front().value;
+    const Index most = (budget_ - spent) / least_choice_samples;
+    peaks.resize(std::min(peaks.size(), to_size(most)));
+    peaks.erase(std::find_if(peaks.begin() + 1, peaks.end(),
+                             [&](const Trial& peak) { return !(peak.value > rival_share * best); }),
+                peaks.end());
+    progress_.next_phase(1);
+    const Choice choice = choose_action(
+        problem_.check, problem_.source,
+        {std::ssize(peaks), [&](Index k) { return problem_.channel_at(at(peaks, k).action); }},
+        Rng{rng_()},
+        {.samples = options_.samples,
+         .max_evaluations =
+             options_.max_evaluations ? std::optional(budget_ - spent) : std::nullopt,
+         .race = false,
+         .executor = options_.executor,
+         .progress = progress_.loop()});
+    progress_.finish();
+    const ActionEstimate& winner = at(choice.estimates, choice.index);
+    return {at(peaks, choice.index).action, winner.information, winner.standard_error,
+            spent + choice.evaluations, choice.saturated};
+  }
+
+  const BoxProblem& problem_;
+  const BoxOptions& options_;
+  BoxSpace space_;
+  Rng rng_;
+  SteadyProgress progress_;
+  Index count_;  // of the spread
+  Index budget_;
+};
+
+INFOLITH_ENGINE BoxChoice<Point> search_box(const BoxProblem& problem, Rng rng,
+                                            const BoxOptions& options) {
+  check_box_options(problem.check, options);
+  return BoxSearch(problem, rng, options).run();
+}
+
+}  // namespace infolith::detail
