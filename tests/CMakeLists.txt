@@ -11,7 +11,8 @@ function(infolith_add_tests folder)
   target_include_directories(test_${folder} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${folder} PRIVATE infolith_engine Catch2::Catch2WithMain)
   target_compile_definitions(test_${folder} PRIVATE
-    INFOLITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+    INFOLITH_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared"
+    INFOLITH_TEST_DATA="${PROJECT_SOURCE_DIR}/tests")
   add_test(NAME ${folder} COMMAND test_${folder})
 endfunction()
 

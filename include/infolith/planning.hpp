@@ -12,3 +12,4 @@
 #include <infolith/planning/planner.hpp>
 #include <infolith/planning/policy.hpp>
 #include <infolith/planning/probability_largest.hpp>
+#include <infolith/planning/saving.hpp>

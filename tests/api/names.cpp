@@ -3,6 +3,7 @@
 #include <concepts>
 #include <limits>
 #include <optional>
+#include <sstream>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -36,6 +37,7 @@ using il::PredictiveLikelihood, il::ProposalLikelihood, il::QuantilePrior, il::T
 using il::about_model, il::about_parameters, il::competing_likelihood, il::ModelBelief;
 using il::AbsorbingLikelihood, il::EvidenceLatent, il::MovePrior;
 using il::best_action, il::best_action_in_box, il::best_batch, il::nested_best_action;
+using il::Histogram, il::load_belief, il::LoadedBelief, il::Reading, il::save_belief;
 using il::metropolis_move, il::Posterior, il::with_move;
 using il::multinomial_resample, il::Resampler, il::systematic_resample;
 using il::mutual_information, il::nested_information, il::to_string;
@@ -409,4 +411,33 @@ TEST_CASE("the limits of a batch keep their order and defaults") {
            .forced = none(batch.forced),
            .confidence = none(batch.confidence)};
   are<double>(il::Batch{}.cost);
+}
+
+TEST_CASE("saving, summaries and swaps keep their names, order and defaults") {
+  il::BatchOptions batch;
+  batch = {.confidence = none(batch.confidence), .swaps = is(batch.swaps, true)};
+  il::BeliefOptions belief;
+  belief = {.max_refits = is(belief.max_refits, 3),
+            .keep_readings = is(belief.keep_readings, true)};
+  il::LoadBeliefOptions load;
+  load = {.resampler = none(load.resampler),
+          .executor = load.executor,
+          .progress = none(load.progress)};
+
+  const il::Ensemble<double> prior({0.25, 0.75});
+  const auto coin = il::bernoulli_likelihood([](double x, double) { return x; });
+  il::Rng rng{1};
+  il::ParticleBelief<double> saved{prior, rng};
+  saved.update(coin, 1.0, true, rng);
+  std::stringstream stream;
+  il::save_belief(stream, saved, rng);
+  const il::LoadedBelief<double> run = il::load_belief<double, bool>(stream, prior, coin, load);
+  are<il::Rng>(run.rng);
+  are<std::vector<il::Reading>>(run.readings);
+  are<Index>(run.readings[0].index());
+  are<bool>(run.readings[0].holds<double, bool>(), run.readings[0].outcome<bool>());
+  are<double>(run.readings[0].action<double>(), run.belief.entropy(), run.belief.mode());
+  const il::Histogram histogram = run.belief.histogram(2);
+  are<Vector>(histogram.edges, histogram.probabilities, run.belief.histogram({0.0, 1.0}).edges);
+  are<double>(histogram.below, histogram.above);
 }

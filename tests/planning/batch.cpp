@@ -1,4 +1,5 @@
 #include <atomic>
+#include <numeric>
 
 #include "planning/models.hpp"
 
@@ -129,6 +130,122 @@ TEST_CASE("a batch's bound holds with the confidence asked for") {
   });
   CHECK(static_cast<double>((bounds < truth).count()) <= allowed_misses(seeds, 0.1));
   CHECK(bounds.mean() < 1.2 * truth);
+}
+
+namespace {
+
+/// Of a standard normal pair, from its dot products with the chosen actions in noise 0.5.
+double pair_information(const std::vector<VectorXd>& actions, const std::vector<Index>& chosen) {
+  Eigen::Matrix2d precision = Eigen::Matrix2d::Identity();
+  for (const Index k : chosen) {
+    precision += 4 * il::detail::at(actions, k) * il::detail::at(actions, k).transpose();
+  }
+  return 0.5 * std::log(precision(0, 0) * precision(1, 1) - precision(0, 1) * precision(1, 0));
+}
+
+std::vector<Index> ascending(std::vector<Index> indices) {
+  std::sort(indices.begin(), indices.end());
+  return indices;
+}
+
+/// Greedy takes the strongest first, which then overlaps with both of the next two.
+const std::vector<VectorXd> greedy_trap{pair(1.2, 1.2), pair(1.5, 0), pair(0, 1.5), pair(0.3, 0.2)};
+
+}  // namespace
+
+TEST_CASE("swaps find the best batch where the greedy pass does not") {
+  std::vector<Index> best{0, 1};
+  for (Index a = 0; a < 4; ++a) {
+    for (Index b = a + 1; b < 4; ++b) {
+      if (pair_information(greedy_trap, {a, b}) > pair_information(greedy_trap, best)) {
+        best = {a, b};
+      }
+    }
+  }
+  const auto choose = [seed = GENERATE(range(0, 5))](const il::BatchOptions& options) {
+    il::Rng rng = il::Rng::stream(10, seed);
+    return il::best_batch(normal_prior(pair(1, 1)), projector(0.5), greedy_trap, rng, options);
+  };
+  const il::Batch greedy = choose({.count = 2, .samples = 4096, .swaps = false});
+  CHECK(pair_information(greedy_trap, greedy.indices) < pair_information(greedy_trap, best) - 0.1);
+
+  const il::Batch batch = choose({.count = 2, .samples = 4096, .executor = il::Executor::serial()});
+  CHECK(ascending(batch.indices) == best);
+  CHECK(batch.indices.front() == greedy.indices.back());
+  const double error = 4 * batch.standard_error;
+  CHECK_THAT(batch.information, WithinAbs(pair_information(greedy_trap, best), error));
+  CHECK_THAT(batch.gains[0], WithinAbs(normal_information(3), error));
+  CHECK_THAT(batch.gains[0] + batch.gains[1], WithinAbs(batch.information, 1e-12));
+  CHECK(batch.upper_bound.value_or(0) >= batch.information);
+  const il::Batch threaded =
+      choose({.count = 2, .samples = 4096, .executor = il::Executor::threads(3)});
+  CHECK((threaded.indices == batch.indices && threaded.gains == batch.gains));
+}
+
+TEST_CASE("swaps keep to forced actions, budgets and the rule on repeats") {
+  // Six bits, of which an action reads some, all but surely: it is worth log 2 for each new one.
+  std::vector<double> states(64);
+  std::iota(states.begin(), states.end(), 0);
+  const il::Ensemble<double> prior(states);
+  const auto read_bits = sensor(0.05, [](double x, double mask) {
+    return static_cast<double>(static_cast<unsigned>(x) & static_cast<unsigned>(mask));
+  });
+  const Actions masks{0b011110, 0b000111, 0b111000, 0b000001};
+  const auto choose = [&](il::BatchOptions options) {
+    il::Rng rng{11};
+    options.samples = 256;
+    return ascending(il::best_batch(prior, read_bits, masks, rng, options).indices);
+  };
+  using Chosen = std::vector<Index>;
+  CHECK(choose({.count = 2, .swaps = false}).front() == 0);
+  CHECK(choose({.count = 2}) == Chosen{1, 2});
+  CHECK(choose({.count = 2, .repeats = true}) == Chosen{1, 2});
+  CHECK(choose({.count = 2, .forced = {0}}).front() == 0);
+  CHECK(choose({.count = 2, .costs = {1, 2, 2, 9}, .budget = 4}) == Chosen{1, 2});
+  CHECK(choose({.count = 2, .costs = {1, 2, 2, 9}, .budget = 3}).front() == 0);
+}
+
+TEST_CASE("what a swap saves of the budget is spent") {
+  std::vector<double> states(128);
+  std::iota(states.begin(), states.end(), 0);
+  const auto read_bits = sensor(0.05, [](double x, double mask) {
+    return static_cast<double>(static_cast<unsigned>(x) & static_cast<unsigned>(mask));
+  });
+  // Both rankings take the first and one of the next two, which leaves too little for the last.
+  const Actions masks{0b0011110, 0b0000111, 0b0111000, 0b1000000};
+  const auto choose = [&](bool swaps) {
+    il::Rng rng{12};
+    return il::best_batch(
+        il::Ensemble<double>(states), read_bits, masks, rng,
+        {.count = 3, .samples = 256, .costs = {5, 4, 4, 4.5}, .budget = 12.5, .swaps = swaps});
+  };
+  CHECK(choose(false).indices.size() == 2);
+  CHECK(ascending(choose(true).indices) == std::vector<Index>{1, 2, 3});
+}
+
+TEST_CASE("equally good actions are not swapped, and swaps about double the work at most") {
+  std::atomic<Index> runs = 0;
+  const auto counted = sensor(1, [&](double x, double action) {
+    ++runs;
+    return x * action;
+  });
+  const Index seeds = 20;
+  const Eigen::ArrayXd changed = collect(seeds, [&](Index seed) {
+    const auto choose = [&](bool swaps) {
+      il::Rng rng = il::Rng::stream(13, seed);
+      Actions signs(40, 1.0);
+      std::fill_n(signs.begin(), 20, -1.0);
+      runs = 0;
+      return il::best_batch(bm::normal{}, counted, signs, rng,
+                            {.count = 5, .samples = 128, .swaps = swaps});
+    };
+    const il::Batch greedy = choose(false);
+    const Index greedy_runs = runs;
+    const il::Batch batch = choose(true);
+    CHECK((greedy_runs < runs && runs <= 2 * greedy_runs));
+    return batch.indices != greedy.indices;
+  });
+  CHECK(changed.sum() <= allowed_misses(seeds, 0.01));
 }
 
 }  // namespace planning_tests

@@ -21,6 +21,9 @@ struct BatchOptions {
   std::vector<Index> forced{};     ///< Actions that the batch starts with.
   /// If given, `upper_bound` also allows for the error of the estimates, with this confidence.
   std::optional<double> confidence{};
+  /// After the greedy pass, swap chosen actions for clearly better ones. That takes about as long
+  /// again at most.
+  bool swaps = true;
 };
 
 struct Batch {
@@ -74,8 +77,9 @@ inline void check_batch_options(const Checks& check, const BatchOptions& options
 
 }  // namespace detail
 
-/// Several actions to take at once, chosen greedily for the information in their outcomes together.
-/// The outcomes must be independent given the latent. A batch of one is `best_action`'s choice.
+/// Several actions to take at once, chosen for the information in their outcomes together:
+/// greedily, and then by swaps. The outcomes must be independent given the latent. A batch of one
+/// is `best_action`'s choice.
 /// @throws std::invalid_argument unless 1 <= count <= 1000, with enough actions, repeats or a
 /// budget.
 template <class Belief, class L, class Actions>

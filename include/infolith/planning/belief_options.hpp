@@ -22,6 +22,9 @@ struct BeliefOptions {
   /// The most fresh fits from the prior in one update, when the particles seem to have lost modes
   /// or the truth. Each has four times the particles of the one before. With 0 it only flags that.
   Index max_refits = 3;
+  /// Keep every action and outcome, which `save_belief` needs. Turning it off stops a belief that
+  /// cannot move from growing with its updates.
+  bool keep_readings = true;
 };
 
 struct UpdateReport {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <infolith/detail/belief/reading_log.hpp>
 #include <infolith/detail/belief/update.hpp>
 #include <infolith/detail/problem/typed_channel.hpp>
 
@@ -73,6 +74,7 @@ template <class Latent>
 struct ObservationOf : Observation {
   std::function<double(const Latent&)> log_likelihood;
   std::function<Latent(const Latent&)> absorb;  ///< Empty unless the likelihood absorbs outcomes.
+  std::function<Bytes()> encode;                ///< See `encode_reading`.
 };
 
 /// It owns copies of the likelihood, the action and the outcome.
@@ -116,6 +118,7 @@ template <class Latent, class L, class Action, class Outcome>
     }
     return value;
   };
+  seen.encode = [&own = *copies] { return detail::encode_reading(own.action, own.y); };
   if constexpr (AbsorbingLikelihood<L, Latent, OwnedCopy<Action>>) {
     seen.absorb = [&own = std::as_const(*copies)](const Latent& x) -> Latent {
       return own.likelihood.absorb(own.y, x, own.action);

@@ -9,11 +9,16 @@
 #include <infolith/core/log_space.hpp>
 #include <infolith/detail/belief/access.hpp>
 #include <infolith/detail/belief/erased_prior.hpp>
+#include <infolith/detail/belief/posterior_shape.hpp>
 #include <infolith/planning/belief_options.hpp>
+#include <infolith/planning/histogram.hpp>
 #include <infolith/planning/moves.hpp>
 
 namespace infolith {
 namespace detail {
+
+template <class Latent>
+class BeliefArchive;
 
 template <class Latent>
 [[nodiscard]] ParticleSet saved_particles(const Checks& check, BeliefState<Latent>& state) {
@@ -61,7 +66,8 @@ class ParticleBelief {
         observations_(state.observations),
         forgotten_(state.observations),
         awaited_(detail::restore_checks(constructor, state.checks, set_)),
-        degenerate_(set_.health.lost) {
+        degenerate_(set_.health.lost),
+        from_prior_(false) {
     detail::check_belief_options(constructor, options_);
   }
 
@@ -85,21 +91,8 @@ class ParticleBelief {
   template <class L, class Action, class Outcome>
   void remember(const L& likelihood, const Action& action, const Outcome& outcome) {
     if constexpr (detail::checked_likelihood<L, Latent, detail::OwnedCopy<Action>>()) {
-      const detail::Checks check{"ParticleBelief::remember"};
-      check.that(forgotten_ > 0, "the belief already has all its ", observations_,
-                 " observations; a new one goes to update");
-      auto observation = detail::make_observation<Latent>(updating, likelihood, action, outcome);
-      const bool absorbed = observation->absorb != nullptr;
-      if (!absorbed && keeps_history() && history_.size() < awaited_.size()) {
-        check.that(
-            detail::is_remembered(set_, observation, awaited_[history_.size()]),
-            "the likelihood, action or outcome is not that of the saved belief's observation ",
-            observations_ - forgotten_, "; pass the same ones in the same order");
-      }
-      record(observation, absorbed);
-      if (--forgotten_ == 0) {
-        awaited_.clear();
-      }
+      take_back(detail::Checks{"ParticleBelief::remember"},
+                detail::make_observation<Latent>(updating, likelihood, action, outcome));
     }
   }
 
@@ -164,8 +157,38 @@ class ParticleBelief {
     return shaped(feature, detail::weighted_quantiles(check, table(feature), weights(), level));
   }
 
+  /// Of each coordinate, in `bins` equal bins from its least to its greatest value: a `Histogram`
+  /// for a number, and otherwise a `std::vector` of them.
+  /// @throws std::invalid_argument unless 1 <= bins <= 1,000,000, or if a value is NaN.
+  template <class Feature = std::identity>
+  [[nodiscard]] auto histogram(Index bins, const Feature& feature = {}) const {
+    return detail::histograms_for<decltype(feature_at(feature, points().front()))>(
+        detail::spanning_histograms(table(feature), weights(), bins));
+  }
+
+  /// The same with bins of your own, for every coordinate.
+  /// @throws std::invalid_argument unless there are two or more edges, and they ascend.
+  template <detail::Values Edges = std::vector<double>, class Feature = std::identity>
+  [[nodiscard]] auto histogram(const Edges& edges, const Feature& feature = {}) const {
+    return detail::histograms_for<decltype(feature_at(feature, points().front()))>(
+        detail::weighted_histograms(table(feature), weights(),
+                                    detail::as_vector(detail::binning, "edges", edges)));
+  }
+
+  /// In nats. It is Shannon's, and exact, for a finite prior. Otherwise it is the mean of minus the
+  /// log posterior density: the differential entropy, if the latent is continuous.
+  /// @throws std::invalid_argument if the belief is not `exact()` and has no density.
+  [[nodiscard]] double entropy() const { return shape("ParticleBelief::entropy").entropy; }
+
+  /// The heaviest point of a finite prior, and otherwise the particle of greatest density.
+  /// @throws std::invalid_argument as `entropy` does.
+  [[nodiscard]] Latent mode() const {
+    return detail::at(points(), shape("ParticleBelief::mode").mode);
+  }
+
  private:
   friend struct detail::BeliefAccess;
+  friend class detail::BeliefArchive<Latent>;
   using Prepared = detail::PreparedUpdate;
   static constexpr detail::Checks constructor{"ParticleBelief"};
   static constexpr detail::Checks updating{"ParticleBelief::update"};
@@ -184,6 +207,18 @@ class ParticleBelief {
   /// Whether a move may need the observations. Unlike `can_move`, it never surveys the prior.
   [[nodiscard]] bool keeps_history() const {
     return prior_.move || (numeric_ && prior_.log_density && absorbed_ == 0);
+  }
+
+  /// Whether the particles are still the prior's, so that their weights show the whole likelihood.
+  [[nodiscard]] bool only_reweighted() const {
+    return from_prior_ && !keeps_history() && absorbed_ == 0;
+  }
+
+  [[nodiscard]] detail::PosteriorShape shape(std::string_view function) const {
+    return exact() ? detail::finite_shape(weights(), detail::point_bytes(points()))
+                   : detail::sampled_shape(detail::Checks{function},
+                                           {prior_.surveyed->source, set_, history_, log_evidence_,
+                                            observations_, absorbed_, only_reweighted()});
   }
 
   [[nodiscard]] detail::SupportKind support() const {
@@ -244,16 +279,40 @@ class ParticleBelief {
       history_.reserve(2 * history_.size() + 1);
     }
     detail::WeightedIndex draw(next.weights.values);
-    return Prepared{std::move(next), std::move(draw), newest, absorbing, updated->report};
+    return Prepared{std::move(next), std::move(draw), newest,
+                    absorbing,       updated->report, reserve_reading(*newest)};
+  }
+
+  [[nodiscard]] detail::Bytes reserve_reading(const detail::ObservationOf<Latent>& seen) {
+    return readings_.make_room_for(options_.keep_readings ? seen.encode() : detail::Bytes{});
   }
 
   void commit(Prepared prepared) {
     record(std::move(prepared.observation), prepared.absorbed);
+    readings_.add(prepared.reading, forgotten_ == 0);
     set_ = std::move(prepared.particles);
     draw_ = std::move(prepared.draw);
     log_evidence_ += prepared.report.log_predictive;
     degenerate_ = prepared.report.degenerate;
     ++observations_;
+  }
+
+  void take_back(const detail::Checks& check,
+                 const std::shared_ptr<const detail::ObservationOf<Latent>>& observation) {
+    check.that(forgotten_ > 0, "the belief already has all its ", observations_,
+               " observations; a new one goes to update");
+    const bool absorbed = observation->absorb != nullptr;
+    if (!absorbed && keeps_history() && history_.size() < awaited_.size()) {
+      check.that(detail::is_remembered(set_, observation, awaited_[history_.size()]),
+                 "the likelihood, action or outcome is not that of the saved belief's observation ",
+                 observations_ - forgotten_, "; pass the same ones in the same order");
+    }
+    const detail::Bytes reading = reserve_reading(*observation);
+    record(observation, absorbed);
+    readings_.add(reading);
+    if (--forgotten_ == 0) {
+      awaited_.clear();
+    }
   }
 
   void record(std::shared_ptr<const detail::Observation> observation, bool absorbed) {
@@ -310,6 +369,8 @@ class ParticleBelief {
   Index forgotten_ = 0;          // observations that a resumed belief has not yet been given
   std::vector<double> awaited_;  // until then, the digests of its history, if they were saved
   bool degenerate_ = false;
+  bool from_prior_ = true;  // and not from a state, which may have been edited
+  detail::ReadingLog readings_;
 };
 
 template <Prior P>

@@ -18,6 +18,7 @@ struct PreparedUpdate {
   std::shared_ptr<const Observation> observation;
   bool absorbed = false;
   UpdateReport report;
+  Bytes reading;  ///< The log has room for it.
 };
 
 template <class Outcome>

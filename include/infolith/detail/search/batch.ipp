@@ -1,7 +1,7 @@
 #pragma once
 
 // `best_batch`: the scorer as an objective of the greedy selection, which brings the budget, the
-// lazy search and the certificate.
+// lazy search and the certificate. Swaps then improve what it chose.
 
 #include <algorithm>
 #include <map>
@@ -9,58 +9,19 @@
 #include <numeric>
 #include <vector>
 
-#include <infolith/detail/scoring/merging.hpp>
+#include <infolith/detail/search/batch_swaps.hpp>
 #include <infolith/detail/search/saturated_batch.hpp>
 #include <infolith/planning/batch.hpp>
 #include <infolith/selection/greedy_select.hpp>
 
 namespace infolith::detail {
 
-struct BatchProblem {
-  const ActionChannels& actions;
-  const BatchOptions& options;
-  Pool pool;
-  /// That any one estimate of the certificate is too low by more than its margin.
-  double risk = 1;
-
-  /// Returns what the action added. `on_yardstick` takes it too, if the pool has one,
-  /// and `merged` is then the loss of all actions taken.
-  Score take(Experiments& experiments, Index action, Experiments* on_yardstick = nullptr) const {
-    const SharedChannel channel = actions.at(action);
-    return blaming(actions, action, [&] {
-      const Stored predictions = predict_all(*channel, pool.latents, options.executor, {});
-      Score gain;
-      together(options.executor, [&] {
-        gain = take_action(pool, experiments, *channel, *predictions);
-        if (on_yardstick != nullptr && pool.yardstick) {
-          take_action(*pool.yardstick, *on_yardstick, *channel, *predictions);
-          gain.merged = loss_with_detail(
-              pool, *channel, *predictions, experiments.key,
-              merging_loss(experiments.total, *pool.yardstick, on_yardstick->total));
-        }
-      });
-      return gain;
-    });
-  }
-
-  /// How far the truth may lie above an estimate from so many experiments.
-  [[nodiscard]] double margin(const Score& score, Index experiments) const {
-    if (!options.confidence || (score.tabulated && pool.exact)) {
-      return 0;
-    }
-    // Outcomes of probability p go unseen in n experiments with probability exp(-n p).
-    const double unseen = unseen_gain(std::sqrt(-std::log(risk)), static_cast<double>(experiments));
-    return score_margin(student_quantile(-normal_quantile(risk), score_groups - 1) * score.error(),
-                        unseen) +
-           score.doubt;
-  }
-};
-
 /// Item k is action k modulo their number, so that an action can be repeated.
 class BatchState final : public ObjectiveState {
  public:
-  BatchState(const BatchProblem& problem, Experiments experiments)
-      : problem_(problem), experiments_(std::move(experiments)) {}
+  /// Its copies all write to `record`.
+  BatchState(const BatchProblem& problem, SearchRecord& record, Experiments experiments)
+      : problem_(problem), record_(record), experiments_(std::move(experiments)) {}
 
   [[nodiscard]] std::unique_ptr<ObjectiveState> clone() const override {
     return std::make_unique<BatchState>(*this);
@@ -80,41 +41,36 @@ class BatchState final : public ObjectiveState {
         unknown.push_back(action_of(item));
       }
     }
-    const auto score = [&](Index k) {
-      const SharedChannel channel = problem_.actions.at(at(unknown, k));
-      return blaming(problem_.actions, at(unknown, k), [&] {
-        return score_action(problem_.pool, experiments_, *channel,
-                            *predict_all(*channel, problem_.pool.latents));
-      });
-    };
-    const std::vector<Score> fresh = problem_.options.executor.map(
-        std::ssize(unknown), score, problem_.options.progress, "scoring actions");
+    const std::vector<Score> fresh = problem_.score(experiments_, unknown, "scoring actions");
+    record_.note_scores(taken_, unknown, fresh);
     for (std::size_t k = 0; k < fresh.size(); ++k) {
       scores_->at(unknown[k]) = fresh[k];
     }
     std::vector<double> values;
     for (const Index item : items) {
       const double value = scores_->at(action_of(item)).value;
-      values.push_back(value > least_gain ? value : 0);
+      values.push_back(value > rounding_gain ? value : 0);
     }
     return values;
   }
 
   void add(Index item) override {
     problem_.take(experiments_, action_of(item));
+    record_.note_take(std::ssize(taken_));
+    taken_.push_back(action_of(item));
     scores_ = std::make_shared<std::map<Index, Score>>();
   }
 
  private:
-  static constexpr double least_gain = 1e-5;  // of the kernel's rounding
-
   [[nodiscard]] Index action_of(Index item) const { return item % problem_.actions.count; }
   [[nodiscard]] double margin(const Score& score) const {
     return problem_.margin(score, std::ssize(experiments_.sources));
   }
 
   const BatchProblem& problem_;
+  SearchRecord& record_;
   Experiments experiments_;
+  Indices taken_;
   /// By action, at this subset. Copies share it until they add one.
   std::shared_ptr<std::map<Index, Score>> scores_ = std::make_shared<std::map<Index, Score>>();
 };
@@ -147,6 +103,46 @@ class BatchState final : public ObjectiveState {
     limits.forced.push_back(action + actions * at(times, action)++);
   }
   return limits;
+}
+
+/// The greedy pass, whose items are actions. It adds to those that `limits` force, up to `most`.
+[[nodiscard]] inline Selection greedy_batch(const Checks& check, const BatchProblem& problem,
+                                            const BatchState& start, const BatchOptions& limits,
+                                            Index most, bool certify) {
+  const Index actions = problem.actions.count;
+  const Index copies = limits.repeats ? most : 1;
+  Selection chosen =
+      select_by_state(check, start.clone(), actions * copies, batch_limits(limits, actions, copies),
+                      {.monotone = certify,
+                       .submodular = problem.pool.subject != Subject::target,
+                       .batched = true,
+                       .estimated = true,
+                       .least_batch = 8 * copies});
+  for (Index& item : chosen.items) {
+    item %= actions;
+  }
+  return chosen;
+}
+
+/// The actions of the batch as `items`, and the greedy pass's `upper_bound`, which holds for any.
+[[nodiscard]] inline Selection search_batch(const Checks& check, const BatchProblem& problem,
+                                            const Experiments& experiments, Index most) {
+  const BatchOptions& options = problem.options;
+  SearchRecord record(experiments.may_stack);
+  const BatchState start(problem, record, experiments);
+  Selection chosen = greedy_batch(check, problem, start, options, most, true);
+  if (!options.swaps) {
+    return chosen;
+  }
+  const Indices greedy = chosen.items;
+  chosen.items = BatchSwaps(problem, record, greedy).run(experiments);
+  if (chosen.items != greedy && std::ssize(greedy) < most &&
+      !problem.additions_to(chosen.items).empty()) {
+    BatchOptions rest = options;  // cheaper actions have left some of the budget
+    rest.forced = chosen.items;
+    chosen.items = greedy_batch(check, problem, start, rest, most, false).items;
+  }
+  return chosen;
 }
 
 /// A batch of one is a choice among the actions that the budget allows.
@@ -218,16 +214,7 @@ class BatchState final : public ObjectiveState {
   problem.risk =
       (1 - options.confidence.value_or(0)) / static_cast<double>((actions.count + 1) * (most + 1));
 
-  const Index copies = options.repeats ? most : 1;
-  const bool submodular = source.subject != Subject::target;
-  const Selection chosen =
-      select_by_state(check, std::make_unique<BatchState>(problem, fresh_experiments()),
-                      actions.count * copies, batch_limits(options, actions.count, copies),
-                      {.monotone = true,
-                       .submodular = submodular,
-                       .batched = true,
-                       .estimated = true,
-                       .least_batch = 8 * copies});
+  const Selection chosen = search_batch(check, problem, fresh_experiments(), most);
 
   // The search favours actions whose outcomes were lucky, so fresh ones measure what it chose.
   Batch batch;
@@ -235,8 +222,8 @@ class BatchState final : public ObjectiveState {
   Experiments on_yardstick = experiments;
   double merged = 0;
   Index resolved = 0;  // so many of the first actions leave the pool unsaturated
-  for (const Index item : chosen.items) {
-    batch.indices.push_back(item % actions.count);
+  for (const Index action : chosen.items) {
+    batch.indices.push_back(action);
     const Score gain = problem.take(experiments, batch.indices.back(), &on_yardstick);
     batch.gains.push_back(gain.value);
     merged = std::max(merged, gain.merged);

@@ -1,5 +1,8 @@
 // The part of the compiled engine that updates beliefs and chooses actions.
 
+#include <infolith/detail/archive/archive.ipp>
+#include <infolith/detail/belief/posterior_shape.ipp>
+#include <infolith/detail/belief/saved_belief.ipp>
 #include <infolith/detail/belief/saved_state.ipp>
 #include <infolith/detail/belief/summaries.ipp>
 #include <infolith/detail/belief/update.ipp>
