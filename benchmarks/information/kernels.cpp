@@ -184,6 +184,24 @@ BENCHMARK(drug)
     ->Iterations(40)
     ->UseRealTime();
 
+/// `nested_information` at N = M = 4000 on 15 outputs. The argument is 1 for noise that varies, and
+/// 0 for a constant noise that tells about as much.
+void drug_nested(benchmark::State& state) {
+  const il::MultivariateNormal prior = il::test::drug_prior();
+  const auto time_noise = [&](auto noise) {
+    const auto sensor = il::gaussian_likelihood(il::test::concentration, noise);
+    time_estimates(state, [&](il::Rng& rng) {
+      return il::nested_information(prior, sensor, 0.94, rng, {.outer = 4000, .inner = 4000}).value;
+    });
+  };
+  if (state.range(0) == 0) {
+    time_noise(1.0);
+  } else {
+    time_noise([](double mean) { return il::test::concentration_noise(mean); });
+  }
+}
+BENCHMARK(drug_nested)->Arg(0)->Arg(1)->UseRealTime();
+
 void catoni(benchmark::State& state) {
   const Eigen::VectorXd values = bench::load("catoni").topRows(state.range(0));
   time_estimates(state, [&](il::Rng&) { return il::catoni_root(values, 1e-3); });

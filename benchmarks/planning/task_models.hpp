@@ -69,13 +69,11 @@ inline auto elasticity_of_substitution() {
   using Latent = Eigen::Vector<double, 5>;
   using Baskets = Eigen::Vector<double, 6>;
   const auto preference = [](const Latent& x, const Baskets& goods) {
-    Eigen::Array<double, 8, 1> powers = Eigen::Array<double, 8, 1>::Ones();
-    powers.head<6>() = goods.array();
-    powers = (x[0] * powers.log()).exp();
-    const auto utility = [&](il::Index first) {
-      return std::pow(x.segment<3>(1).dot(powers.segment<3>(first).matrix()), 1 / x[0]);
+    const auto utility = [&](const Vector3d& basket) {
+      const Vector3d powers = basket.unaryExpr([&](double good) { return std::pow(good, x[0]); });
+      return std::pow(x.segment<3>(1).dot(powers), 1 / x[0]);
     };
-    return x[4] * (utility(0) - utility(3));
+    return x[4] * (utility(goods.head<3>()) - utility(goods.tail<3>()));
   };
   const auto noise = [](const Latent& x, const Baskets& goods) {
     return 0.005 * x[4] * (1 + (goods.head<3>() - goods.tail<3>()).norm());

@@ -39,12 +39,17 @@ def load(name: str) -> Array:
         return np.fromfile(file, dtype=np.float64).reshape(shape, order="F")
 
 
-def run(target: str, *arguments: str, launcher: Sequence[str] = ()) -> str:
-    """Builds one of our binaries if it is stale, runs it, and returns its standard output."""
+def build(target: str) -> Path:
+    """Builds one of our binaries if it is stale."""
     subprocess.run(["ninja", "--quiet", "-C", BUILD, target], check=True, stdout=sys.stderr)
+    return BUILD / "bin" / target
+
+
+def run(target: str, *arguments: str, launcher: Sequence[str] = ()) -> str:
+    """Builds and runs one of our binaries, and returns its standard output."""
     ARRAYS.mkdir(parents=True, exist_ok=True)
     return subprocess.run(
-        [*launcher, BUILD / "bin" / target, *arguments],
+        [*launcher, build(target), *arguments],
         check=True,
         stdout=subprocess.PIPE,
         text=True,

@@ -43,6 +43,10 @@ using il::multinomial_resample, il::Resampler, il::systematic_resample;
 using il::mutual_information, il::nested_information, il::to_string;
 using il::ParticleBelief, il::Planner, il::probability_largest;
 
+using il::best_design_in_box, il::BoxPoints, il::BoxTest, il::LookAhead, il::policy_information;
+using il::censored_likelihood, il::lognormal_likelihood, il::StatefulLikelihood, il::with_state;
+using il::Dirichlet, il::transformed_prior, il::truncated_prior;
+
 // Selection.
 using il::BatchedObjective, il::DeclaredObjective, il::GroupObjective, il::IncrementalObjective;
 using il::check_objective, il::greedy_select, il::stochastic_greedy_select;
@@ -440,4 +444,52 @@ TEST_CASE("saving, summaries and swaps keep their names, order and defaults") {
   const il::Histogram histogram = run.belief.histogram(2);
   are<Vector>(histogram.edges, histogram.probabilities, run.belief.histogram({0.0, 1.0}).edges);
   are<double>(histogram.below, histogram.above);
+}
+
+TEST_CASE("the signs of a belief's repair keep their names") {
+  const il::UpdateReport report;
+  are<Index>(report.refits, report.refused);
+  are<bool>(report.refitted);
+  are<std::vector<double>>(il::BeliefState<double>{}.checks);
+}
+
+TEST_CASE("boxes, designs and policies keep their names, order and defaults") {
+  il::BoxOptions box;
+  box = {.progress = none(box.progress),
+         .guesses = none(box.guesses.points()),
+         .max_evaluations = none(box.max_evaluations),
+         .log_scaled = none(box.log_scaled),
+         .whole = none(box.whole),
+         .feasible = box.feasible};
+  il::DesignOptions design;
+  design = {.count = is(design.count, 1),
+            .min_spacing = is(design.min_spacing, 0.0),
+            .repeats = none(design.repeats),
+            .fixed = none(design.fixed.points()),
+            .guesses = none(design.guesses.points()),
+            .log_scaled = none(design.log_scaled),
+            .whole = none(design.whole),
+            .feasible = design.feasible,
+            .tolerance = is(design.tolerance, 0.02),
+            .executor = design.executor,
+            .progress = none(design.progress)};
+  il::PolicyOptions policy;
+  policy = {.steps = is(policy.steps, 1),
+            .rollouts = is(policy.rollouts, 500),
+            .inner = is(policy.inner, 4096),
+            .confidence = is(policy.confidence, 0.95),
+            .belief = policy.belief,
+            .executor = policy.executor,
+            .progress = none(policy.progress)};
+
+  const il::Design<double> plan;
+  are<std::vector<double>>(plan.actions);
+  are<double>(plan.information, plan.standard_error, plan.lower, plan.upper);
+  are<bool>(plan.converged, plan.saturated);
+  const il::PolicyInformation worth;
+  are<double>(worth.value, worth.standard_error, worth.lower, worth.upper, worth.nested);
+  are<bool>(worth.saturated);
+  are<std::vector<il::Information>>(worth.by_step);
+  are<std::vector<double>>(worth.by_rollout);
+  are<Index>(worth.degenerate);
 }

@@ -45,6 +45,38 @@ TEST_CASE("a planning loop has the serial run's bits, and each model call runs o
   CHECK(World::sum(calls) == serial_calls);
 }
 
+TEST_CASE("searches in a box and roll-outs have the serial run's bits, and ranks share roll-outs") {
+  const boost::math::uniform prior{0.1, 2};
+  const auto decay = [](double rate, double time) { return std::exp(-rate * time); };
+  const auto sensor = gaussian_likelihood(decay, 0.1);
+  std::atomic<int> choices = 0;
+  const auto policy = [&](const auto& now, Rng&) {
+    ++choices;
+    return 1 / now.belief.mean();
+  };
+  const auto run = [&](const Executor& executor) {
+    Rng rng{3};
+    choices = 0;
+    std::vector<double> results = policy_information<double>(prior, sensor, policy, rng,
+                                                             {.steps = 2,
+                                                              .rollouts = 12,
+                                                              .inner = 64,
+                                                              .belief = {.particles = 64},
+                                                              .executor = executor})
+                                      .by_rollout;
+    const auto next =
+        best_action_in_box(prior, sensor, 0.0, 9.0, rng, {.samples = 64, .executor = executor});
+    const auto design = best_design_in_box(prior, sensor, 0.0, 9.0, rng,
+                                           {.count = 2, .tolerance = 0.2, .executor = executor});
+    results.insert(results.end(), {next.action, next.information, design.actions[0],
+                                   design.actions[1], design.information});
+    return results;
+  };
+  const std::vector<double> serial = run(Executor::serial());
+  CHECK(run(world().executor) == serial);
+  CHECK(World::sum(choices) == 24);
+}
+
 TEST_CASE("a refit has the serial run's bits") {
   const auto power = [](double x, int order) { return order == 2 ? x * x : x; };
   const auto run = [&](const Executor& executor) {

@@ -256,4 +256,37 @@ TEST_CASE("a fault that does not recur passes through") {
   CHECK(belief.observations() == 0);
 }
 
+TEST_CASE("a mode that sorted readings ruled out comes back when the rest favour it") {
+  const Curve sided = [](double x, double) { return x > 0 ? 0.45 + 0.02 * x : 0.6 + 0.02 * x; };
+  il::Rng rng{11};
+  Belief belief{bm::uniform{-1, 1}, rng, few(500)};
+  bool refitted = false;
+  for (int reading = 0; reading < 1000; ++reading) {
+    refitted = belief.update(coin(sided), 0.0, reading < 450, rng).refitted || refitted;
+  }
+  // The side above 0 is the likelier by over 30 nats.
+  CHECK(refitted);
+  CHECK(belief.quantile(0.01) > 0);
+  CHECK_FALSE(belief.degenerate());
+}
+
+TEST_CASE("the probability of a spike is right or flagged, though no move crosses it") {
+  const AnyPrior spiked{
+      [](il::Rng& rng) { return pair(rng.uniform() < 0.5 ? 0 : rng.normal(), 10 * rng.normal()); },
+      [](const VectorXd& x) {
+        return (x[0] == 0 ? 0 : -0.5 * (x[0] * x[0] + il::detail::log_two_pi)) - x[1] * x[1] / 200;
+      }};
+  for (Index seed = 0; seed < 10; ++seed) {
+    il::Rng rng = il::Rng::stream(12, seed);
+    VectorBelief belief{spiked, rng, few(2000)};
+    // Ever sharper readings of the other coordinate say nothing of the spike.
+    for (int reading = 0; reading < 30; ++reading) {
+      belief.update(reader(std::pow(0.4, reading)), pair(0, 1), 3.0, rng);
+    }
+    const double spike = belief.mean([](const VectorXd& x) { return x[0] == 0 ? 1.0 : 0.0; });
+    CAPTURE(seed, spike);
+    CHECK((belief.degenerate() || std::abs(spike - 0.5) < 3 * 0.05));  // 100 particles' error
+  }
+}
+
 }  // namespace planning_tests

@@ -86,6 +86,26 @@ struct PlainNormal {
   }
 };
 
+/// An action from 0 to 1 splits its effort between reading x times a charge, and adding to that.
+inline auto capacitor() {
+  const auto read = [](double x, double effort, double charge) {
+    return x * charge * (1 - effort);
+  };
+  return il::with_state(il::gaussian_likelihood(read, 1.0), 0.5,
+                        [](double charge, double effort, double) { return charge + effort; });
+}
+
+/// Of those efforts in turn, about a standard normal x.
+inline double capacitor_information(const Actions& efforts) {
+  double charge = 0.5;
+  double precision = 1;
+  for (const double effort : efforts) {
+    precision += std::pow(charge * (1 - effort), 2);
+    charge += effort;
+  }
+  return 0.5 * std::log(precision);
+}
+
 inline il::MultivariateNormal normal_prior(const VectorXd& deviations) {
   return {VectorXd::Zero(deviations.size()), Eigen::MatrixXd(deviations.cwiseAbs2().asDiagonal())};
 }

@@ -97,6 +97,21 @@ inline double proportional_information(const Curve& mean, double share) {
       [&](double e) { return bell_density(std::expm1(share * e) / share) * std::exp(share * e); });
 }
 
+/// Of mean(z) plus unit noise that stops at two limits, by fine bins between them.
+inline double censored_information(const Curve& mean, double lower, double upper) {
+  constexpr long bins = 100;
+  return summed_information([&](double z, const auto& put) {
+    double below = 0;
+    for (long y = 0; y <= bins; ++y) {
+      const double edge = std::lerp(lower, upper, static_cast<double>(y) / bins);
+      const double cumulative = 0.5 * std::erfc((mean(z) - edge) / std::numbers::sqrt2);
+      put(y, cumulative - below);
+      below = cumulative;
+    }
+    put(bins + 1, 1 - below);
+  });
+}
+
 inline double binary_information(const Curve& probability) {
   return summed_information([&](double z, const auto& put) {
     put(1, probability(z));

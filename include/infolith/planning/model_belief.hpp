@@ -79,7 +79,8 @@ class ModelBelief {
 
   /// Updates every model, or none if it throws. A model under which the outcome is impossible gets
   /// probability 0 for good. `surprising` needs all models to be surprised, and `degenerate` one
-  /// whose probability is above 1%.
+  /// whose probability is above 1%. It is also set when such a model is ruled out by particles
+  /// alone, which may have missed the parameters that fit.
   /// @throws std::domain_error if the outcome is impossible under all models.
   template <class... Parts, class Action, class Outcome>
   INFOLITH_FRONT UpdateReport update(const detail::CompetingLikelihood<Parts...>& likelihood,
@@ -108,6 +109,7 @@ class ModelBelief {
 
  private:
   friend struct detail::BeliefAccess;
+  static constexpr double notable = 0.01;  // a probability
 
   template <class Visit>
   static void for_each_model(const Visit& visit) {
@@ -142,24 +144,27 @@ class ModelBelief {
       detail::throw_impossible(detail::Checks{"ModelBelief::update"}, detail::owned_copy(outcome));
     }
     bool moved = false;
+    bool doubtful = false;
     for_each_model([&](auto k) {
       if (auto& update = std::get<k>(prepared)) {
         moved =
             moved || update->particles.points != detail::BeliefAccess::shared_points(model<k>());
         detail::BeliefAccess::commit(std::get<k>(models_), std::move(*update));
       } else {
+        doubtful = doubtful || (probabilities_[k] > notable && !model<k>().exact());
         log_priors_[k] = -detail::infinity;
       }
     });
     const double before = log_evidence_;
     join(moved);
-    return joint_report(reports, log_evidence_ - before);
+    return joint_report(reports, log_evidence_ - before, doubtful);
   }
 
   [[nodiscard]] UpdateReport joint_report(std::span<const std::optional<UpdateReport>> reports,
-                                          double log_predictive) const {
+                                          double log_predictive, bool doubtful) const {
     UpdateReport joint{log_predictive, 1 / weights_.squaredNorm()};
     joint.surprising = true;
+    joint.degenerate = doubtful;
     for (Index k = 0; k < std::ssize(reports); ++k) {
       if (const std::optional<UpdateReport>& report = detail::at(reports, k)) {
         joint.stages = std::max(joint.stages, report->stages);
@@ -169,7 +174,7 @@ class ModelBelief {
         joint.refitted = joint.refitted || report->refitted;
         joint.refused += report->refused;
         joint.surprising = joint.surprising && report->surprising;
-        joint.degenerate = joint.degenerate || (report->degenerate && probabilities_[k] > 0.01);
+        joint.degenerate = joint.degenerate || (report->degenerate && probabilities_[k] > notable);
       }
     }
     return joint;

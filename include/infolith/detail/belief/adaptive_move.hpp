@@ -50,9 +50,10 @@ class AdaptiveMove {
     const Index most = options_.move_steps.value_or(std::min<Index>(20 + 10 * frame.size(), 600));
     const double allowed =
         std::min(0.2 + 2 / std::sqrt(static_cast<double>(cloud.latents.cols())), 0.9);
-    for (Index round = 1; round > 0;) {
-      for (const Index side : {0, 1}) {
-        result.cells = sweep.turn_to(side, mix_, rng);
+    // The half that ends a round starts the next, which saves a fit.
+    for (Index round = 1, first = 0; round > 0; first = 1 - first) {
+      for (const Index side : {first, 1 - first}) {
+        result.cells = sweep.turn_to(side, mix_, options_.executor, rng);
         for (Index step = 0; step < round; ++step) {
           const SweepTally tally = sweep.run(mix_, options_, rng);
           tune(tally, result.cells);
@@ -66,6 +67,7 @@ class AdaptiveMove {
       round = std::min(next_round(result, allowed), most - result.sweeps);
     }
     cloud = sweep.cloud();
+    result.memory = straddles_an_atom(cloud.latents) ? 1 : result.memory;
     return result;
   }
 
@@ -105,6 +107,21 @@ class AdaptiveMove {
       const double factor = std::exp(3 * (tally.walks.rate() - best_walk_rate));
       mix_.walk_scale = std::clamp(mix_.walk_scale * factor, 1e-12, 100.0);
     }
+  }
+
+  /// Whether only some particles have a real value with mass of its own. No step leads to or from
+  /// one, so their share keeps all the noise of resampling.
+  [[nodiscard]] bool straddles_an_atom(const Columns& latents) const {
+    for (const FreeCoordinate& coordinate : support_.free) {
+      const double first = latents(coordinate.row, 0);
+      for (Index k = 1; coordinate.has_atoms() && k < latents.cols(); ++k) {
+        if (const double own = latents(coordinate.row, k);
+            own != first && !(coordinate.can_leave(own) && coordinate.can_leave(first))) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   [[nodiscard]] static double memory(const std::vector<CloudMemory>& memories,

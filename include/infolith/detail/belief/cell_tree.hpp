@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <optional>
 #include <vector>
 
+#include <infolith/core/executor.hpp>
 #include <infolith/detail/belief/cloud_cut.hpp>
 #include <infolith/detail/belief/move_frame.hpp>
 #include <infolith/detail/numeric/contiguous.hpp>
@@ -25,8 +27,10 @@ struct CloudCell {
 
 class CellTree {
  public:
-  /// Fits the columns of `points`, with one cell unless `may_cut`. `gaps` are as for a CloudCutter.
-  CellTree(const Columns& points, bool may_cut, std::vector<CutDirection>& gaps, Rng rng)
+  /// Fits the columns of `points`, with one cell unless `may_cut`. `gaps` are as for a CloudCutter,
+  /// and gain new directions.
+  CellTree(const Columns& points, bool may_cut, std::vector<CutDirection>& gaps, Rng rng,
+           const Executor& executor)
       : size_(static_cast<double>(points.rows())) {
     Indices distinct = indices_of({0, points.cols()});
     CloudCell whole = cell_of(points, distinct);
@@ -36,7 +40,10 @@ class CellTree {
       whole.shape = CellShape(whole.moments.covariance, 1, size_ / (size_ + count));
     } else if (may_cut) {
       CloudCutter cutter(points, gaps, rng);
-      std::ignore = grow(points, cell_of(points, std::move(distinct)), cutter, 0);
+      Branch root = grow(points, cell_of(points, std::move(distinct)), cutter, 0, executor);
+      nodes_ = std::move(root.nodes);
+      cells_ = std::move(root.cells);
+      gaps = cutter.gaps();
     }
     if (cells_.size() > 1) {
       common_ = common_shape(whole);
@@ -56,10 +63,13 @@ class CellTree {
 
   [[nodiscard]] Index locate(const double* point) const {
     const Node* node = nodes_.data();
-    while (node->above > 0) {
-      node = node->cut.is_above(point) ? &at(nodes_, node->above) : node + 1;
+    Index passed = 0;
+    while (node->cells_below > 0) {
+      const bool is_above = node->cut.is_above(point);
+      passed += is_above ? node->cells_below : 0;
+      node += is_above ? 2 * node->cells_below : 1;
     }
-    return node->cell;
+    return passed;
   }
 
  private:
@@ -67,16 +77,25 @@ class CellTree {
   /// What a cell must gain, in nats, beyond the optimism of its fit: its cut was chosen too.
   static constexpr double cell_price = 4;
 
-  /// The node below a cut follows it.
+  /// A cut is followed by the nodes below it, and then by those above. A branch of n cells has
+  /// 2 n - 1 nodes.
   struct Node {
     CloudCut cut{};
-    Index above = 0;  // 0 for a leaf
-    Index cell = 0;
+    Index cells_below = 0;  // 0 for a leaf
   };
 
   struct Branch {
     double cost = 0;
     bool has_gap = false;
+    std::vector<Node> nodes{};
+    std::vector<CloudCell> cells{};
+
+    void append(Branch other) {
+      cost += other.cost;
+      has_gap = has_gap || other.has_gap;
+      std::move(other.nodes.begin(), other.nodes.end(), std::back_inserter(nodes));
+      std::move(other.cells.begin(), other.cells.end(), std::back_inserter(cells));
+    }
   };
 
   [[nodiscard]] static CloudCell cell_of(const Columns& points, Indices members) {
@@ -101,36 +120,54 @@ class CellTree {
   }
 
   /// Cuts as far as the points allow, and undoes the cuts that neither found a gap nor paid.
-  [[nodiscard]] Branch grow(const Columns& points, CloudCell own, CloudCutter& cutter,
-                            Index depth) {
-    const std::size_t node = nodes_.size();
-    const Index first_cell = size();
+  [[nodiscard]] Branch grow(const Columns& points, CloudCell own, CloudCutter& cutter, Index depth,
+                            const Executor& executor) const {
     const double count = own.moments.count;
-    const Branch uncut{shape_cost(own) - count * std::log(count) + cell_price};
-    nodes_.push_back({.cell = first_cell});
-    const CloudCut cut = depth < most_depth && count > 3
-                             ? cutter.cut(own.members, own.moments, own.shape)
-                             : CloudCut{};
+    Branch uncut{shape_cost(own) - count * std::log(count) + cell_price};
+    CloudCut cut = depth < most_depth && count > 3 ? cutter.cut(own.members, own.moments, own.shape)
+                                                   : CloudCut{};
     std::array<Indices, 2> sides;
     if (cut.is_gap || (cut.gain > -infinity && count >= 4 * size_ + 12)) {
+      sides[0].reserve(own.members.size());
+      sides[1].reserve(own.members.size());
       for (const Index member : own.members) {
         sides[cut.is_above(&points(0, member)) ? 1 : 0].push_back(member);
       }
     }
     if (!sides[0].empty() && !sides[1].empty()) {
-      const Branch below = grow(points, cell_of(points, std::move(sides[0])), cutter, depth + 1);
-      nodes_[node] = {cut, std::ssize(nodes_)};
-      const Branch above = grow(points, cell_of(points, std::move(sides[1])), cutter, depth + 1);
-      const Branch both{below.cost + above.cost, cut.is_gap || below.has_gap || above.has_gap};
+      auto [below, above] = grow_sides(points, std::move(sides), cutter, depth + 1, executor);
+      Branch both{0, cut.is_gap};
+      both.nodes.push_back({std::move(cut), std::ssize(below.cells)});
+      both.append(std::move(below));
+      both.append(std::move(above));
       if (both.has_gap || both.cost < uncut.cost) {
         return both;
       }
-      nodes_.resize(node);
-      nodes_.push_back({.cell = first_cell});
-      cells_.erase(cells_.begin() + first_cell, cells_.end());
     }
-    cells_.push_back(std::move(own));
+    uncut.nodes.emplace_back();
+    uncut.cells.push_back(std::move(own));
     return uncut;
+  }
+
+  /// The sides of the first cut grow at the same time, each with a cutter of its own.
+  [[nodiscard]] std::array<Branch, 2> grow_sides(const Columns& points,
+                                                 std::array<Indices, 2> sides, CloudCutter& cutter,
+                                                 Index depth, const Executor& executor) const {
+    std::array<Branch, 2> branches;
+    const auto grow_side = [&](Index side, CloudCutter& own) {
+      at(branches, side) =
+          grow(points, cell_of(points, std::move(at(sides, side))), own, depth, executor);
+    };
+    if (depth == 1) {
+      CloudCutter second = cutter.fork();
+      for_each_local(executor, 2,
+                     [&](Index side) { grow_side(side, side == 0 ? cutter : second); });
+      cutter.learn_from(second);
+    } else {
+      grow_side(0, cutter);
+      grow_side(1, cutter);
+    }
+    return branches;
   }
 
   /// The mean covariance of the tighter half of the cells. The others may hold several modes.

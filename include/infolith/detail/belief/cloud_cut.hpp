@@ -9,7 +9,7 @@
 
 #include <infolith/core/random.hpp>
 #include <infolith/detail/belief/cell_shape.hpp>
-#include <infolith/detail/belief/chart.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 
 namespace infolith::detail {
 
@@ -27,47 +27,46 @@ struct CloudCut {
   }
 };
 
-/// The threshold that leaves the least variance within its two sides (Otsu's rule).
-[[nodiscard]] inline CloudCut best_threshold(const std::vector<double>& values) {
-  constexpr std::size_t bins = 32;
+/// The threshold that leaves the least variance within its two sides (Otsu's rule). It overwrites
+/// the values.
+[[nodiscard]] inline CloudCut best_threshold(Eigen::VectorXd& values) {
+  constexpr Index bins = 32;
   // Chance gives a few nats, and a skewed or flat cloud a little for each point.
   constexpr double least_gain = 8;
   constexpr double least_gain_each = 0.1;
-  const auto [least, greatest] = range_of(values);
-  const double width = (greatest - least) / bins;
+  auto places = values.array();
+  const double least = places.minCoeff();
+  const double width = (places.maxCoeff() - least) / bins;
   if (!(width > 1e-300)) {
     return {};
   }
+  places = (places - least) * (1 / width);
+  const auto count = static_cast<double>(values.size());
+  const double total = places.sum();
+  const double squares = places.square().sum();
   std::array<double, bins> counts{};
   std::array<double, bins> sums{};
-  double total = 0;
-  double squares = 0;
-  for (const double value : values) {
-    const double place = (value - least) * (1 / width);
-    const std::size_t bin = std::min(to_size(static_cast<Index>(place)), bins - 1);
-    ++counts[bin];
-    sums[bin] += place;
-    total += place;
-    squares += place * place;
+  for (const double place : std::span(values.data(), to_size(values.size()))) {
+    const Index bin = std::min(static_cast<Index>(place), bins - 1);
+    ++at(counts, bin);
+    at(sums, bin) += place;
   }
-  const auto count = static_cast<double>(values.size());
   double explained = 0;
   double share = 0;
   double middle = 0;
   double below = 0;
   double excess = 0;
-  for (std::size_t bin = 0; bin + 1 < bins; ++bin) {
-    below += counts[bin];
-    excess += sums[bin] - counts[bin] * (total / count);
+  for (Index bin = 0; bin + 1 < bins; ++bin) {
+    below += at(counts, bin);
+    excess += at(sums, bin) - at(counts, bin) * (total / count);
     const double between = excess * excess * count / (below * (count - below));
-    if (between > explained) {
-      explained = between;
-      share = below / count;
-      middle = static_cast<double>(bin + 1);
-    } else if (between == explained) {
-      middle += 0.5;  // an empty bin: the cut goes through the middle of the gap
-    }
+    // An empty bin ties with the one before, and the cut goes through the middle of the gap.
+    const bool better = between > explained;
+    middle = better ? static_cast<double>(bin + 1) : middle + (between == explained ? 0.5 : 0);
+    share = better ? below : share;
+    explained = better ? between : explained;
   }
+  share /= count;
   const double left = std::max(1 - explained / (squares - total * total / count), epsilon);
   const double gain = -0.5 * (count - 3) * std::log(left) +
                       count * (share * std::log(share) + (1 - share) * std::log(1 - share));
@@ -77,14 +76,28 @@ struct CloudCut {
 /// Modes tend to repeat a pattern, so it tries the directions of earlier gaps on later cells.
 class CloudCutter {
  public:
-  /// `gaps` holds the earlier directions, and gains new ones.
-  CloudCutter(const Columns& points, std::vector<CutDirection>& gaps, Rng& rng)
-      : points_(points), gaps_(gaps), rng_(rng) {}
+  /// `gaps` are the earlier directions.
+  CloudCutter(const Columns& points, std::vector<CutDirection> gaps, Rng rng)
+      : points_(points), gaps_(std::move(gaps)), rng_(rng) {}
+
+  [[nodiscard]] const std::vector<CutDirection>& gaps() const { return gaps_; }
+
+  /// A cutter for another thread.
+  [[nodiscard]] CloudCutter fork() { return {points_, gaps_, Rng{rng_()}}; }
+
+  void learn_from(const CloudCutter& other) {
+    for (const CutDirection& direction : other.gaps_) {
+      if (std::find(gaps_.begin(), gaps_.end(), direction) == gaps_.end()) {
+        remember(direction);
+      }
+    }
+  }
 
   /// Through the clearest gap, or else across the members' longest axis.
   [[nodiscard]] CloudCut cut(IndexSpan members, const CellMoments& moments,
                              const CellShape& shape) {
-    CloudCut across = along(longest_axis(moments.covariance), members);
+    gather(members);
+    CloudCut across = along(longest_axis(moments.covariance));
     CloudCut best = across;
     const auto consider = [&](CloudCut other) {
       if (other.gain > best.gain) {
@@ -92,10 +105,10 @@ class CloudCutter {
       }
     };
     for (Index k = 0; k < size() && size() > 1; ++k) {
-      consider(along_coordinate(k, members));
+      consider(along_coordinate(k));
     }
     for (const CutDirection& direction : gaps_) {
-      consider(along(direction, members));
+      consider(along(direction));
     }
     if (size() > 1 && std::ssize(members) >= members_for_search * size() && shape.is_regular()) {
       const Columns white = whitened(members, moments, shape);
@@ -103,10 +116,10 @@ class CloudCutter {
       const Index starts =
           2 + std::min(2 * size(), most_starts) * std::ssize(members) / points_.cols();
       for (Index start = 0; start < starts && !best.is_gap; ++start) {
-        consider(along(least_normal_direction(white, shape, start % 2 == 1), members));
+        consider(along(least_normal_direction(white, shape, start % 2 == 1)));
       }
       for (Index round = 0; round < 2 && best.gain > 0; ++round) {
-        consider(along(discriminant(best, members, white, shape), members));
+        consider(along(discriminant(best, members, white, shape)));
       }
       if (best.is_gap && best.gain > 1.1 * before) {
         remember(best.normal);
@@ -146,21 +159,23 @@ class CloudCutter {
     return direction;
   }
 
-  [[nodiscard]] CloudCut along(const CutDirection& direction, IndexSpan members) {
-    values_.resize(members.size());
-    for (std::size_t j = 0; j < members.size(); ++j) {
-      values_[j] = inner(direction.data(), &points_(0, members[j]), size());
+  void gather(IndexSpan members) {
+    gathered_ = filled_matrix(std::ssize(members), size(),
+                              [&](Index j, Index k) { return points_(k, at(members, j)); });
+  }
+
+  [[nodiscard]] CloudCut along(const CutDirection& direction) {
+    values_.setZero(gathered_.rows());
+    for (Index k = 0; k < size(); ++k) {
+      add_scaled(values_, at(direction, k), gathered_.col(k));
     }
     CloudCut found = best_threshold(values_);
     found.normal = direction;
     return found;
   }
 
-  [[nodiscard]] CloudCut along_coordinate(Index k, IndexSpan members) {
-    values_.resize(members.size());
-    for (std::size_t j = 0; j < members.size(); ++j) {
-      values_[j] = points_(k, members[j]);
-    }
+  [[nodiscard]] CloudCut along_coordinate(Index k) {
+    values_ = gathered_.col(k);
     CloudCut found = best_threshold(values_);
     found.normal.resize(to_size(size()));
     at(found.normal, k) = 1;
@@ -236,9 +251,10 @@ class CloudCutter {
   }
 
   const Columns& points_;
-  std::vector<CutDirection>& gaps_;
-  Rng& rng_;
-  std::vector<double> values_;
+  std::vector<CutDirection> gaps_;
+  Rng rng_;
+  Columns gathered_;  // the cell being cut, with a row for each member
+  Eigen::VectorXd values_;
 };
 
 }  // namespace infolith::detail

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <infolith/detail/belief/cloud_proposal.hpp>
@@ -66,7 +67,10 @@ class CloudSweep {
   }
 
   /// Makes half 0 or 1 the one that moves, and fits the other. Returns the number of cells.
-  Index turn_to(Index side, const ProposalMix& mix, Rng& rng) {
+  Index turn_to(Index side, const ProposalMix& mix, const Executor& executor, Rng& rng) {
+    if (const std::pair wanted{side, mix.may_cut}; std::exchange(fitted_for_, wanted) == wanted) {
+      return tree_->size();
+    }
     const Chunk first{0, count() / 2};
     const Chunk second{first.size, count() - first.size};
     moving_ = side == 0 ? first : second;
@@ -74,7 +78,7 @@ class CloudSweep {
     others_ = filled_matrix(frame_.size(), resting.size, [&](Index row, Index k) {
       return state_(first_coordinate + row, resting.begin + k);
     });
-    return tree_.emplace(others_, mix.may_cut, gaps_, Rng{rng()}).size();
+    return tree_.emplace(others_, mix.may_cut, gaps_, Rng{rng()}, executor).size();
   }
 
   /// One step for each particle of the half that moves.
@@ -217,6 +221,7 @@ class CloudSweep {
   Chunk moving_;
   Columns others_;  // the points of the half that rests
   std::optional<CellTree> tree_;
+  std::optional<std::pair<Index, bool>> fitted_for_;  // the side that moves, and `may_cut`
   std::vector<CutDirection> gaps_;
 };
 

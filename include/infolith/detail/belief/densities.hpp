@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include <infolith/detail/belief/update.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/problem/calls.hpp>
 
 namespace infolith::detail {
@@ -149,5 +150,21 @@ class TemperedDensity {
 
   Stored particles_;
 };
+
+/// At latents that were only proposed, where a fault of the model rules one out, as in a move.
+/// `sound` are some at which the model must work.
+[[nodiscard]] inline Eigen::ArrayXd proposed_log_likelihoods(const Source& source,
+                                                             ObservationSpan seen,
+                                                             const Stored& proposed,
+                                                             const Stored& sound) {
+  try {
+    return log_likelihoods(seen, proposed, {0, proposed->size()});
+  } catch (const std::exception&) {
+    const Columns found =
+        TemperedDensity(source, {}, seen, sound).at_proposals(proposed->coordinates(belief_update));
+    return filled_vector(found.cols(),
+                         [&](Index k) { return found(TemperedDensity::newest_row, k); });
+  }
+}
 
 }  // namespace infolith::detail

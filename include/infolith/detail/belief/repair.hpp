@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <infolith/detail/belief/misfit.hpp>
+#include <infolith/detail/belief/scouts.hpp>
 #include <infolith/detail/belief/tempering.hpp>
 
 namespace infolith::detail {
@@ -30,6 +31,7 @@ class WatchedUpdate {
     if (best_) {
       add_work(*best_);
       watch(misfit(density.newest));
+      scout();
     } else {
       report_.surprising = true;
     }
@@ -71,6 +73,17 @@ class WatchedUpdate {
                      (best_->dragged ? BeliefHealth::first_strain_limit : 0);
   }
 
+  /// A Planner's steps seldom run the model, so there the scouts wait and catch up now and then.
+  void scout() {
+    constexpr Index longest_wait = 16;
+    const bool waits =
+        job_.predictions && report_.resamplings == 0 && observations() % longest_wait != 0;
+    if (job_.movable && !job_.move && !waits) {
+      scouts_ = caught_up(std::move(scouts_), job_, before_.points);
+      outdone_ = outdo(scouts_, job_.log_evidence + best_->report.log_predictive);
+    }
+  }
+
   /// A belief whose repair has just failed waits, since the same observations would fail again.
   [[nodiscard]] bool needs_repair() const {
     const bool due = observations() >= health_.retry_at;
@@ -79,7 +92,7 @@ class WatchedUpdate {
     }
     // Once the moves mix again, a fit of all observations at once may avoid the hard passage.
     const bool can_settle_doubt = health_.risk > doubtful_risk && health_.is_mixing() && due;
-    return health_.risk >= 1 || health_.strain >= health_.strain_limit ||
+    return health_.risk >= 1 || health_.strain >= health_.strain_limit || (outdone_ && due) ||
            (can_settle_doubt && can_refit());
   }
 
@@ -92,7 +105,7 @@ class WatchedUpdate {
   void repair() {
     Observations all = job_.history;
     all.push_back(job_.newest);
-    bool sound = best_ && !health_.lost && health_.risk < 1 && !misfit(all).is_gross();
+    bool sound = best_ && !health_.lost && !outdone_ && health_.risk < 1 && !misfit(all).is_gross();
     bool improved = false;
     // While the moves do not mix, as many particles would fail again. Each refit is then slow, so
     // only one is made.
@@ -121,7 +134,8 @@ class WatchedUpdate {
     }
     health_.strain = 0;
     health_.lost = !sound;
-    health_.retry_at = observations() + observations() / 2 + 1;
+    const bool mended = improved && sound && health_.risk <= doubtful_risk;
+    health_.retry_at = mended ? 0 : observations() + observations() / 2 + 1;
   }
 
   /// Tempers particles from the prior through all observations at once, and keeps the better run.
@@ -176,6 +190,7 @@ class WatchedUpdate {
       set = thinned(set);
     }
     set.health = health_;
+    set.scouts = std::move(scouts_);
     report_.log_predictive = best_->report.log_predictive;
     report_.effective_size = set.weights.effective_size;
     if (report_.move_steps > 0 && !job_.move) {
@@ -189,6 +204,8 @@ class WatchedUpdate {
   const BeliefOptions& options_;
   Rng rng_;
   BeliefHealth health_ = before_.health;
+  Scouts scouts_ = before_.scouts;
+  bool outdone_ = false;  // by the scouts
   UpdateReport report_{.stages = 0};
   double accepted_ = 0;
   std::optional<TemperedRun> best_;

@@ -26,6 +26,8 @@ struct FreeCoordinate {
   std::vector<double> values{};
   std::vector<Chart> charts{};  ///< The curved ones that are worth trying.
 
+  [[nodiscard]] bool has_atoms() const { return kind == Kind::real && !values.empty(); }
+
   /// A density says nothing of moves to or from a real value with mass of its own, or a value that
   /// the survey never saw. A particle that has one keeps it.
   [[nodiscard]] bool can_leave(double value) const {

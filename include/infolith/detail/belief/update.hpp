@@ -46,10 +46,18 @@ struct BeliefHealth {
   [[nodiscard]] bool is_mixing() const { return drift < 1; }
 };
 
+/// See scouts.hpp.
+struct Scouts {
+  Stored points{};
+  Eigen::VectorXd log_likelihoods{};  ///< Of the first `seen` observations.
+  Index seen = 0;
+};
+
 struct ParticleSet {
   Stored points;
   ParticleWeights weights;
   BeliefHealth health{};
+  Scouts scouts{};
 };
 
 /// Chunks of particles: enough for many ranks, and long enough for vector instructions.

@@ -64,8 +64,8 @@ class BoxSearch {
   static constexpr Index race_parts = 4;
 
   [[nodiscard]] Index search_size(Index affordable) const {
-    constexpr Index usual = 256;
-    constexpr Index sample_parts = 8;
+    constexpr Index usual = 128;
+    constexpr Index sample_parts = 16;
     constexpr Index trials_per_candidate = 4;
     const Index size = std::min(options_.samples, std::max(usual, options_.samples / sample_parts));
     return std::clamp(affordable / (trials_per_candidate * count_), least_choice_samples, size);
@@ -75,7 +75,7 @@ class BoxSearch {
   [[nodiscard]] std::vector<Trial> find_peaks(Trials& trials, Points actions, Index most) {
     constexpr double no_sign = 1e-7;  // nats; if no point has more, a far denser spread may
     constexpr Index dense_count = 4096;
-    constexpr double peak_loss = 0.002;
+    constexpr double peak_loss = 0.01;
     progress_.next_phase(0.3);
     trials.limit_to(most / 2);
     std::vector<Trial> ranked = trials.ranked(actions);

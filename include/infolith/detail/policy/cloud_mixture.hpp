@@ -4,6 +4,7 @@
 // of the cloud, in the frame in which the belief's own moves work.
 
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <optional>
 #include <vector>
@@ -25,11 +26,9 @@ class CloudMixture {
  public:
   /// Whether every latent of the support can be reached from any other.
   [[nodiscard]] static bool suits(const PriorSupport& support) {
-    const auto has_atoms = [](const FreeCoordinate& coordinate) {
-      return coordinate.kind == FreeCoordinate::Kind::real && !coordinate.values.empty();
-    };
     return !support.unknown && !support.free.empty() &&
-           std::none_of(support.free.begin(), support.free.end(), has_atoms);
+           std::none_of(support.free.begin(), support.free.end(),
+                        std::mem_fn(&FreeCoordinate::has_atoms));
   }
 
   /// It refers to the support.
@@ -39,7 +38,7 @@ class CloudMixture {
             particles, systematic_indices(entries_of(weights),
                                           std::min(weights.size(), most_fitted), rng.uniform()))),
         frame_(support, cloud_, particles, rng),
-        tree_(frame_.start(), true, gaps_, Rng{rng()}) {}
+        tree_(frame_.start(), true, gaps_, Rng{rng()}, Executor::serial()) {}
 
   /// A draw that no latent answers to gets the coordinates NaN.
   [[nodiscard]] FramedLatents draw(Index count, Rng& rng) const {

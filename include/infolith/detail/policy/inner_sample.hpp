@@ -72,22 +72,6 @@ struct LogEvidence {
                        Eigen::ArrayXd::Constant(count, 1 / static_cast<double>(count)), 0, false);
 }
 
-/// At latents that were only proposed, where a fault of the model rules one out, as in a move.
-/// `sound` are some of the prior's own.
-[[nodiscard]] inline Eigen::ArrayXd proposed_log_likelihoods(const Source& source,
-                                                             ObservationSpan seen,
-                                                             const Stored& proposed,
-                                                             const Stored& sound) {
-  try {
-    return log_likelihoods(seen, proposed, {0, proposed->size()});
-  } catch (const std::exception&) {
-    const Columns found =
-        TemperedDensity(source, {}, seen, sound).at_proposals(proposed->coordinates(belief_update));
-    return filled_vector(found.cols(),
-                         [&](Index k) { return found(TemperedDensity::newest_row, k); });
-  }
-}
-
 /// The true latent, and `count` from the mixture or, now and then, from the prior. That keeps every
 /// weight bounded, whatever the belief has missed. `log_normaliser` is that of the prior's density.
 [[nodiscard]] inline InnerSample proposed_sample(const Checks& check, const Source& source,
