@@ -37,7 +37,7 @@ TEST_CASE("a slow rank takes fewer items") {
 }
 
 TEST_CASE("results that cannot travel are computed on every rank") {
-  CHECK(world().executor.map(3, [](Index i) { return std::to_string(i); }).back() == "2");
+  CHECK(*world().executor.map(3, [](Index i) { return std::make_shared<Index>(i); }).back() == 2);
 }
 
 TEST_CASE("an exception or a cancellation on one rank ends the call on all") {
@@ -53,7 +53,7 @@ TEST_CASE("an exception or a cancellation on one rank ends the call on all") {
                       50, [](Index i) { return i; }, last_rank_cancels),
                   Cancelled);
   const auto local = [](Index) {
-    return world().rank == 0 ? throw std::range_error("mine") : std::string();
+    return world().rank == 0 ? throw std::range_error("mine") : std::shared_ptr<Index>();
   };
   CHECK_THROWS_WITH(executor.map(5, local), "mine");
 

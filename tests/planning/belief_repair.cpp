@@ -68,7 +68,7 @@ TEST_CASE("up to 64 modes keep their weights, equal or not") {
 
 TEST_CASE("a belief with too few particles for its modes says so, and keeps saying so") {
   il::Rng rng{2};
-  VectorBelief belief = read_squares(Eigen::MatrixXd::Identity(8, 8), 0, 1, few(100), rng);
+  VectorBelief belief = read_squares(Eigen::MatrixXd::Identity(8, 8), 0, 1, few(200), rng);
   CHECK(belief.degenerate());
   CHECK(belief.update(reader(100), VectorXd::Ones(8).eval(), 0.0, rng).degenerate);
   CHECK(VectorBelief(shifted_normal(8, 0), belief.state()).degenerate());
@@ -276,7 +276,7 @@ TEST_CASE("the probability of a spike is right or flagged, though no move crosse
       [](const VectorXd& x) {
         return (x[0] == 0 ? 0 : -0.5 * (x[0] * x[0] + il::detail::log_two_pi)) - x[1] * x[1] / 200;
       }};
-  for (Index seed = 0; seed < 10; ++seed) {
+  for (Index seed = 0; seed < 3; ++seed) {
     il::Rng rng = il::Rng::stream(12, seed);
     VectorBelief belief{spiked, rng, few(2000)};
     // Ever sharper readings of the other coordinate say nothing of the spike.

@@ -35,7 +35,7 @@ TEST_CASE("a belief stays on a simplex, and reaches the Dirichlet posterior") {
   const AnyPrior prior{[](il::Rng& rng) { return simplex_draw(3, rng); }, flat_density};
   const auto category =
       il::bernoulli_likelihood(Surface{[](auto& x, auto& a) { return x.dot(a); }});
-  check_unbiased(12, 0.01, [&](il::Rng& rng) {
+  check_unbiased(60, 0.01, [&](il::Rng& rng) {
     VectorBelief belief{prior, rng, few(400)};
     for (int step = 0; step < 40; ++step) {
       belief.update(category, VectorXd::Unit(3, step % 4 == 0 ? 1 : 0).eval(), 1.0, rng);

@@ -234,7 +234,8 @@ TEST_CASE("a planner runs the model only when the particles have moved") {
     twin.update(counted, planner.action(choice.index), outcome, engine);
     calls = 0;
     moved = planner.update(belief, choice.index, outcome, rng).resamplings > 0;
-    CHECK((moved || calls == 1));  // to judge the surprise
+    // One call judges the surprise, and 18 scouts catch up after every 16 observations.
+    CHECK((moved || calls <= 1 + (step % 16 == 15 ? 16 * 18 : 0)));
     CHECK_THAT(belief.mean(), WithinAbs(twin.mean(), 1e-9));
   }
   CHECK_THROWS_WITH(planner.update(belief, 4, 1.0, rng), mentions("index"));

@@ -19,8 +19,8 @@ inline double parabola_information(const Actions& places, double noise) {
 
 inline il::Design<double> parabola_design(double noise, const il::DesignOptions& options) {
   il::Rng rng{1};
-  const auto design = il::best_design_in_box(normal_prior(VectorXd::Ones(3)), parabola(noise), -1.0,
-                                             1.0, rng, options);
+  auto design = il::best_design_in_box(normal_prior(VectorXd::Ones(3)), parabola(noise), -1.0, 1.0,
+                                       rng, options);
   REQUIRE(std::ssize(design.actions) == options.count);
   CHECK(std::is_sorted(design.actions.begin(), design.actions.end()));
   CHECK(design.converged);

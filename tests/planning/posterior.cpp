@@ -20,6 +20,7 @@ TEST_CASE("a beta posterior is followed over 200 updates") {
       ++(head ? heads : tails);
       belief.update(coin(), 1.0, static_cast<double>(head), rng);  // throws outside [0, 1]
     }
+    CHECK(belief.quantile(1) < 1);  // the pole of the prior must attract no particle
     const bm::beta_distribution<> exact{heads, tails};
     return errors_of(belief, mean(exact), variance(exact), log_evidence);
   });

@@ -50,6 +50,7 @@ class AdaptiveMove {
     const Index most = options_.move_steps.value_or(std::min<Index>(20 + 10 * frame.size(), 600));
     const double allowed =
         std::min(0.2 + 2 / std::sqrt(static_cast<double>(cloud.latents.cols())), 0.9);
+    const bool straddles = straddles_an_atom(cloud.latents);
     // The half that ends a round starts the next, which saves a fit.
     for (Index round = 1, first = 0; round > 0; first = 1 - first) {
       for (const Index side : {first, 1 - first}) {
@@ -63,11 +64,11 @@ class AdaptiveMove {
       }
       result.sweeps += round;
       result.unmoved = sweep.unmoved();
-      result.memory = memory(memories, frame, sweep);
+      result.memory = memory(memories, frame, sweep, straddles);
       round = std::min(next_round(result, allowed), most - result.sweeps);
     }
     cloud = sweep.cloud();
-    result.memory = straddles_an_atom(cloud.latents) ? 1 : result.memory;
+    result.memory = straddles ? 1 : result.memory;
     return result;
   }
 
@@ -124,10 +125,15 @@ class AdaptiveMove {
     return false;
   }
 
-  [[nodiscard]] static double memory(const std::vector<CloudMemory>& memories,
-                                     const MoveFrame& frame, const CloudSweep& sweep) {
+  /// With `straddles` it leaves out the coordinates with atoms, which no number of sweeps would
+  /// mix.
+  [[nodiscard]] double memory(const std::vector<CloudMemory>& memories, const MoveFrame& frame,
+                              const CloudSweep& sweep, bool straddles) const {
     double greatest = 0;
     for (Index k = 0; k < frame.size(); ++k) {
+      if (straddles && at(support_.free, k).has_atoms()) {
+        continue;
+      }
       const double if_alike = frame.is_collapsed(k) ? 1 : 0;
       greatest =
           std::max(greatest, at(memories, k).correlation(sweep.coordinate(k)).value_or(if_alike));

@@ -75,8 +75,10 @@ class MoveFrame {
     for (Index k = 0; k < size(); ++k) {
       const FreeCoordinate& coordinate = at(support_.free, k);
       if (to[k] != from[k]) {
-        latent[coordinate.row] = coordinate.value_at(position(to, k));
-        if (!std::isfinite(latent[coordinate.row]) || !can_change(latent, k)) {
+        const double place = position(to, k);
+        latent[coordinate.row] = coordinate.value_at(place);
+        if (!std::isfinite(latent[coordinate.row]) || !can_change(latent, k) ||
+            at(scales_, k).chart.is_end(place)) {
           return false;
         }
       }

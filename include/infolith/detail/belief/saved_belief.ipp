@@ -9,6 +9,7 @@
 #include <infolith/detail/archive/archive.hpp>
 #include <infolith/detail/belief/saved_belief.hpp>
 #include <infolith/detail/belief/witnesses.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 
 namespace infolith::detail {
 
@@ -27,9 +28,14 @@ struct SavedOptions {
   }
 
   [[nodiscard]] static SavedOptions of(const BeliefOptions& options) {
+    // By its result, since one function may have another address in each shared library.
     const auto is = [&](auto* function) {
       const auto* held = options.resampler.target<decltype(function)>();
-      return held != nullptr && *held == function;
+      Rng own;
+      Rng other;
+      const Eigen::VectorXd weights =
+          filled_vector(64, [](Index k) { return static_cast<double>(2 * k + 1) / 4096; });
+      return held != nullptr && (*held)(weights, own) == function(weights, other);
     };
     return {options.resample_below, options.tempering, options.move_steps, options.max_refits,
             is(&systematic_resample)    ? "systematic"

@@ -25,7 +25,7 @@ class SequenceEditor {
 
   /// Each coordinate swings between two levels, which are mostly its limits: a system is moved most
   /// by full force, at its own rhythm.
-  [[nodiscard]] Points wave(Points plan, Rng& rng) const {
+  [[nodiscard]] Points wave(const Points& plan, Rng& rng) const {
     const auto length = static_cast<double>(std::ssize(plan) - fixed_);
     Points wanted = plan;
     double period = 0;
@@ -215,7 +215,9 @@ class SequenceSearch {
       for (std::size_t j = 1; j < better.size(); ++j) {
         merged.push_back(with_edit(at(plans, better.front()), plan, at(plans, better[j])));
       }
-      plan = better.empty() ? std::move(plan) : std::move(at(plans, better.front()));
+      if (!better.empty()) {
+        plan = std::move(at(plans, better.front()));
+      }
       plans = std::move(merged);
     }
     return plan;

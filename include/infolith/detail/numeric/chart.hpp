@@ -45,6 +45,13 @@ struct Chart {
     }
   }
 
+  /// Whether x is at an end of the chart, which only rounding reaches. A density may have a pole
+  /// there.
+  [[nodiscard]] bool is_end(double x) const {
+    const bool has_two = curve == Curve::logit || curve == Curve::probit;
+    return ((has_two || curve == Curve::log) && x == centre) || (has_two && x == centre + width);
+  }
+
   /// log |dx/dz|, less log |width|.
   [[nodiscard]] double log_slope(double z) const {
     switch (curve) {
