@@ -182,4 +182,41 @@ TEST_CASE("a box that holds no action is refused with the cause") {
   CHECK_THROWS_WITH(search(0, 1, {.max_evaluations = 5}), mentions("max_evaluations"));
 }
 
+TEST_CASE("a search slides along a slanted border to its best corner") {
+  const auto gain = il::gaussian_likelihood(
+      Surface{[](auto& x, auto& a) { return x[0] * std::exp(5 * a[0] - 2); }}, 1.0);
+  const auto within_budget = [](const VectorXd& a) { return a.sum() <= 1; };
+  for (const Index size : {3, 6, 8}) {
+    CAPTURE(size);
+    il::Rng rng = il::Rng::stream(1, size);
+    const auto best =
+        il::best_action_in_box(normal_prior(VectorXd::Ones(1)), gain, VectorXd::Zero(size).eval(),
+                               VectorXd::Ones(size).eval(), rng, {.feasible = within_budget});
+    CHECK(within_budget(best.action));
+    CHECK(best.action[0] > 0.99);
+  }
+}
+
+TEST_CASE("a search finds one good whole number, a feasible island and a rare part of the prior") {
+  const auto with_mean = [](double (*mean)(double, double)) {
+    return il::gaussian_likelihood(mean, 1.0);
+  };
+  const auto one_good = with_mean([](double x, double a) { return a == 217 ? 5 * x : x; });
+  const auto linear = with_mean([](double x, double a) { return a * x; });
+  const auto rare =
+      with_mean([](double x, double a) { return x < 0.004 ? 100 * a : 0.1 * (1 - a) * x; });
+  const auto island = [](double a) { return a < 5 || (a > 9 && a < 9.2); };
+  for (Index seed = 0; seed < 8; ++seed) {
+    CAPTURE(seed);
+    il::Rng rng = il::Rng::stream(2, seed);
+    CHECK(il::best_action_in_box(bm::normal{}, one_good, 1.0, 365.0, rng, {.whole = {0}}).action ==
+          217);
+    CHECK(
+        il::best_action_in_box(bm::normal{}, linear, 0.0, 10.0, rng, {.feasible = island}).action >
+        9);
+    CHECK(il::best_action_in_box(bm::uniform{}, rare, 0.0, 1.0, rng).action > 0.03);
+    CHECK(il::best_action_in_box(bm::normal{}, linear, 0.0, 1e9, rng).action > 0.9e9);
+  }
+}
+
 }  // namespace planning_tests

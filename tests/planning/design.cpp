@@ -157,4 +157,22 @@ TEST_CASE("looking ahead without a state keeps the spacing from the actions take
   }
 }
 
+TEST_CASE("a tight spacing finds room on a grid, on islands, and among the guesses") {
+  il::Rng rng{8};
+  const auto square = [&](const il::DesignOptions& options) {
+    return std::ssize(il::best_design_in_box(normal_prior(pair(1, 1)), reader(1), pair(0, 0),
+                                             pair(1, 1), rng, options)
+                          .actions);
+  };
+  CHECK(square({.count = 9, .min_spacing = 0.48}) == 9);
+  CHECK(square({.count = 5,
+                .min_spacing = 0.7,
+                .guesses = std::vector{pair(0, 0), pair(0, 1), pair(1, 0), pair(1, 1),
+                                       pair(0.5, 0.5)}}) == 5);
+  const auto ends = [](double a) { return a <= 1.05 || a >= 8.95; };
+  CHECK(il::best_design_in_box(bm::normal{}, sensor(1), 0.0, 10.0, rng,
+                               {.count = 4, .min_spacing = 1, .feasible = ends})
+            .actions.size() == 4);
+}
+
 }  // namespace planning_tests

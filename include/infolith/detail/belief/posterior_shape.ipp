@@ -74,6 +74,10 @@ INFOLITH_ENGINE PosteriorShape sampled_shape(const Checks& check, const SampledB
   check.that(belief.absorbed == 0, "a belief that has absorbed outcomes has no density");
   const Eigen::VectorXd& weights = belief.set.weights.values;
   const Indices points = weighty_points(weights);
+  constexpr double pole = 700;  // a Boost.Math family has 745 there
+  check.that(belief.prior.log_densities(*belief.set.points->pick(points)).maxCoeff() < pole,
+             "some particles have rounded onto a pole of the prior, where they have no density; "
+             "put the prior on a scale without one, such as the log odds");
   return shape_from_logs(weights, points, log_posteriors_at(check, belief, points));
 }
 

@@ -43,9 +43,31 @@ class BoxSearch {
     const Candidates candidates = candidates_in(problem_, space_, options_.guesses.points(), count_,
                                                 budget_ / 8, options_.executor, rng_);
     const Index affordable = budget_ - budget_ / race_parts - candidates.evaluations;
-    const Pool pool = GrowingPool(problem_.check, problem_.source, rng_(), options_.executor)
-                          .grow(search_size(affordable));
-    const Experiments experiments(pool, search_size(affordable), Rng{rng_()});
+    Index spent = candidates.evaluations;
+    const Index size = search_size(affordable);
+    std::vector<Trial> peaks = search(candidates.actions, size, affordable, spent);
+    // A part of the prior that the pool is too small to hold could then tell more than any peak.
+    constexpr double unseen_points = 4;
+    if (peaks.front().value < unseen_points / static_cast<double>(size) &&
+        size < options_.samples && !options_.max_evaluations) {
+      count_ = options_.candidates.value_or(32 * space_.size());
+      Points actions = candidates.actions;
+      actions.push_back(peaks.front().action);
+      peaks = search(actions, options_.samples, affordable, spent, false);
+    }
+    return race(peaks, spent);
+  }
+
+ private:
+  /// The race of the peaks gets one part in this many of a budget.
+  static constexpr Index race_parts = 4;
+
+  /// The peaks on a pool of `size` latents. It adds its evaluations to `spent`.
+  [[nodiscard]] std::vector<Trial> search(const Points& actions, Index size, Index affordable,
+                                          Index& spent, bool may_densify = true) {
+    const Pool pool =
+        GrowingPool(problem_.check, problem_.source, rng_(), options_.executor).grow(size);
+    const Experiments experiments(pool, size, Rng{rng_()});
     // What a saturated pool hides grows with the truth, so it keeps a slope under the search.
     const auto worth = [&](const Point& action) {
       const SharedChannel channel = problem_.channel_at(action);
@@ -54,14 +76,10 @@ class BoxSearch {
       return score.value + (pool.subject == Subject::target ? 0 : score.doubt);
     };
     Trials trials(space_, worth, options_.executor, progress_);
-    const std::vector<Trial> peaks =
-        find_peaks(trials, candidates.actions, affordable / pool.size());
-    return race(peaks, candidates.evaluations + trials.count() * pool.size());
+    std::vector<Trial> peaks = find_peaks(trials, actions, affordable / pool.size(), may_densify);
+    spent += trials.count() * pool.size();
+    return peaks;
   }
-
- private:
-  /// The race of the peaks gets one part in this many of a budget.
-  static constexpr Index race_parts = 4;
 
   [[nodiscard]] Index search_size(Index affordable) const {
     constexpr Index usual = 128;
@@ -72,14 +90,15 @@ class BoxSearch {
   }
 
   /// Of the `most` trials, the spread may take half, and evolution a quarter.
-  [[nodiscard]] std::vector<Trial> find_peaks(Trials& trials, Points actions, Index most) {
+  [[nodiscard]] std::vector<Trial> find_peaks(Trials& trials, Points actions, Index most,
+                                              bool may_densify) {
     constexpr double no_sign = 1e-7;  // nats; if no point has more, a far denser spread may
     constexpr Index dense_count = 4096;
     constexpr double peak_loss = 0.01;
     progress_.next_phase(0.3);
     trials.limit_to(most / 2);
     std::vector<Trial> ranked = trials.ranked(actions);
-    if (ranked.front().value < no_sign && !options_.candidates) {
+    if (ranked.front().value < no_sign && may_densify && !options_.candidates) {
       together(options_.executor,
                [&] { actions = space_.spread(count_ = dense_count, actions, rng_); });
       ranked = trials.ranked(actions);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <vector>
 
+#include <infolith/detail/box/border.hpp>
 #include <infolith/detail/box/trials.hpp>
 
 namespace infolith::detail {
@@ -43,7 +44,7 @@ class Climber {
         if (space_->is_whole(k) && next[k] == top.action[k]) {
           next[k] = space_->nearest(k, next[k] + sign);
         }
-        points.push_back(space_->towards(top.action, std::move(next)));
+        points.push_back(slid(*space_, top.action, std::move(next)));
       }
     }
   }
@@ -63,8 +64,8 @@ class Climber {
       beyond[k] =
           space_->moved(k, leap[k], space_->place(k, leap[k]) - space_->place(k, trail_[k]));
     }
-    points.push_back(space_->towards(top.action, std::move(leap)));
-    points.push_back(space_->towards(top.action, std::move(beyond)));
+    points.push_back(slid(*space_, top.action, std::move(leap)));
+    points.push_back(slid(*space_, top.action, std::move(beyond)));
   }
 
   void move(std::span<const Trial> neighbours, std::span<const Trial> leaps) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <vector>
 
+#include <infolith/detail/box/border.hpp>
 #include <infolith/detail/box/trials.hpp>
 
 namespace infolith::detail {
@@ -45,7 +46,7 @@ namespace infolith::detail {
           space.moved(k, parent[k], 2 * (pull * half_way(parent, elite) + stride * half_way(b, a)));
     }
   }
-  return space.towards(parent, std::move(child));
+  return slid(space, parent, std::move(child));
 }
 
 /// Evolves the best of the ranked `population`, and returns it ranked.

@@ -115,17 +115,20 @@ struct Candidates {
   Index evaluations = 0;  ///< Of the model, to find them.
 };
 
-/// The feasible guesses, the leads, and `count` points spread over the box, in that order. It takes
-/// at most `budget` evaluations.
+/// The feasible guesses, the leads, and `count` points spread over the box, in that order, and then
+/// all actions of a small box of whole numbers. It takes at most `budget` evaluations.
 [[nodiscard]] inline Candidates candidates_in(const BoxProblem& problem, const BoxSpace& space,
                                               const Points& guesses, Index count, Index budget,
                                               const Executor& executor, Rng& rng) {
   constexpr Index latent_count = 24;
+  constexpr Index most_listed = 1024;
   Points spread;
+  Points listed;
   Candidates found;
   Stored latents;
   together(executor, [&] {
     spread = space.spread(count, guesses, rng);
+    listed = space.listed(std::min(most_listed, budget / least_choice_samples));
     latents = problem.source.draw(latent_count, rng);
     found.actions = space.admitted(guesses);
     // Latents of unequal lengths have no common coordinates, so each is taken alone.
@@ -157,6 +160,7 @@ struct Candidates {
     found.evaluations += step.tried * StepFinder::witnesses;
   }
   found.actions.insert(found.actions.end(), spread.begin(), spread.end());
+  found.actions.insert(found.actions.end(), listed.begin(), listed.end());
   return found;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <numeric>
 #include <vector>
 
@@ -133,24 +134,49 @@ class BoxSpace {
     return kept;
   }
 
+  /// Every feasible action, if all sides are whole and make at most so many. Otherwise none.
+  [[nodiscard]] Points listed(Index most) const {
+    Points points{filled_vector(size(), [&](Index k) { return least(k); })};
+    for (const Index k : free_) {
+      const double values = greatest(k) - least(k) + 1;
+      if (!is_whole(k) || values * static_cast<double>(points.size()) > static_cast<double>(most)) {
+        return {};
+      }
+      const std::size_t before = points.size();
+      for (std::size_t j = 0; j < before * static_cast<std::size_t>(values - 1); ++j) {
+        Point next = points[j];
+        ++next[k];
+        points.push_back(std::move(next));
+      }
+    }
+    return admitted(points);
+  }
+
   /// The feasible ones of `guesses`, the centre, two corners, and about `count` points of Latin
   /// hypercubes.
   /// @throws std::invalid_argument if there are none.
   [[nodiscard]] Points spread(Index count, const Points& guesses, Rng& rng) const {
     constexpr Index most_tries = 200'000;
+    constexpr Index surplus = 8;
+    constexpr Index most_thinned = 256;  // that takes quadratic time
     Points points = guesses;
     for (const double share : {0.5, 0.0, 1.0}) {
       points.push_back(filled_vector(size(), [&](Index k) { return at_share(k, share); }));
     }
     points = admitted(points);
-    const Index wanted = std::ssize(points) + count;
+    const Index first = std::ssize(points);
+    Index wanted = count;
     Index tries = 0;
-    for (; tries < most_tries && std::ssize(points) < wanted; tries += count) {
-      for (Point& point : admitted(hypercube(count, rng))) {
-        points.push_back(std::move(point));
-      }
+    for (; tries < most_tries && std::ssize(points) < first + wanted; tries += count) {
+      Points fresh = admitted(hypercube(count, rng));
+      // The test may leave small islands, which only a denser spread finds.
+      wanted = std::ssize(fresh) < count && count <= most_thinned ? surplus * count : wanted;
+      std::move(fresh.begin(), fresh.end(), std::back_inserter(points));
     }
-    points.resize(std::min(points.size(), to_size(wanted)));
+    if (wanted > count) {
+      put_farthest_first(points, first, first + count);
+    }
+    points.resize(std::min(points.size(), to_size(first + count)));
     check_.that(!points.empty(), "no action in the box passes the test `feasible`, of ", tries,
                 " that were tried; if few do, give one in `guesses`");
     return points;
@@ -187,6 +213,21 @@ class BoxSpace {
       axis.high = place(k, axis.greatest + (axis.whole ? 0.5 : 0));
       if (axis.least < axis.greatest && half_side(k) > 0) {
         free_.push_back(k);
+      }
+    }
+  }
+
+  /// Fills the positions from `first` to `end`, each with the point farthest from those before it.
+  void put_farthest_first(Points& points, Index first, Index end) const {
+    std::vector<double> gaps(points.size(), infinity);
+    for (Index next = 0; next < std::min(end, std::ssize(points)); ++next) {
+      if (next >= first) {
+        const Index farthest = std::max_element(gaps.begin() + next, gaps.end()) - gaps.begin();
+        std::swap(at(points, next), at(points, farthest));
+        std::swap(at(gaps, next), at(gaps, farthest));
+      }
+      for (Index k = next + 1; k < std::ssize(points); ++k) {
+        at(gaps, k) = std::min(at(gaps, k), distance(at(points, next), at(points, k)));
       }
     }
   }

@@ -48,7 +48,7 @@ class DesignSearch {
   [[nodiscard]] Points find_set(Index count) {
     Points packed;
     together(executor_, [&] {
-      packed = spacing_.pack(problem_.check, space_, candidates_,
+      packed = spacing_.pack(problem_.check, space_, candidates_, guesses_,
                              joined(given_.taken, given_.fixed), count);
     });
     ScoreCriterion scores(problem_, maker_ ? checking_latents : lone_latents, executor_,

@@ -52,18 +52,26 @@ class Spacing {
   /// gives.
   /// @throws std::invalid_argument if they do not fit.
   [[nodiscard]] Points pack(const Checks& check, const BoxSpace& space, const Points& candidates,
-                            const Points& others, Index count) {
+                            const Points& guesses, const Points& others, Index count) {
     constexpr double rounding = 1e-12;
     const double wanted = least_;
     Points packed = packed_beside(space, candidates, others, count);
     if (std::ssize(packed) < count) {
       least_ *= 1 - rounding;
-      packed = packed_beside(space, candidates, others, count);
+      for (Points other : {packed_beside(space, candidates, others, count),
+                           packed_beside(space, lowered(space, candidates), others, count),
+                           packed_beside(space, {lowest_corner(space)}, others, count),
+                           taken_in_turn(guesses, others, count)}) {
+        if (other.size() > packed.size()) {
+          packed = std::move(other);
+        }
+      }
     }
-    check.that(std::ssize(packed) == count, "the spacing is impossible: ", count,
+    check.that(std::ssize(packed) == count,
+               "the spacing is impossible, as far as the search can tell: ", count,
                " actions must be placed, but at a min_spacing of ", wanted,
-               repeats_ ? "" : " without repeats", " the box has room for ", packed.size(),
-               space.free().size() > 1 ? " in rows" : "");
+               repeats_ ? "" : " without repeats", " the search found room for ", packed.size(),
+               "; if you know actions that fit, give them in `guesses`");
     return packed;
   }
 
@@ -85,6 +93,31 @@ class Spacing {
       next[k] = std::nextafter(next[k], way);
     }
     return filled_vector(next.size(), [&](Index row) { return space.nearest(row, next[row]); });
+  }
+
+  [[nodiscard]] static Point lowest_corner(const BoxSpace& space) {
+    return filled_vector(space.size(), [&](Index k) { return space.least(k); });
+  }
+
+  /// The actions, and each moved down to where the test or the box stops it.
+  [[nodiscard]] Points lowered(const BoxSpace& space, const Points& actions) const {
+    Points all = actions;
+    for (const Point& action : actions) {
+      for (const Index k : space.free()) {
+        all.push_back(space.towards(action, stepped(space, action, k, -infinity)));
+      }
+    }
+    return all;
+  }
+
+  [[nodiscard]] Points taken_in_turn(const Points& actions, Points all, Index count) const {
+    const auto first = std::ssize(all);
+    for (const Point& action : actions) {
+      if (std::ssize(all) < first + count && allows(action, all)) {
+        all.push_back(action);
+      }
+    }
+    return {all.begin() + first, all.end()};
   }
 
   [[nodiscard]] Points packed_beside(const BoxSpace& space, const Points& candidates, Points all,

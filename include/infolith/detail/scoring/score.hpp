@@ -93,8 +93,8 @@ inline constexpr double telling_share = 0.3;
 [[nodiscard]] inline double likely_depth(const SimulatedTerms& simulated, Index k) {
   constexpr double farthest = 1e12;  // stands in for an outcome that the other point rules out
   const auto directions = static_cast<double>(simulated.directions);
-  return directions / 2 *
-         std::log1p(2 * std::clamp(simulated.distances[k], 0.0, farthest) / directions);
+  const double distance = simulated.distances[k] < 1e300 ? simulated.distances[k] : farthest;
+  return directions / 2 * std::log1p(2 * std::max(distance, 0.0) / directions);
 }
 
 /// The mean of the terms of experiments whose true points are `sources`.
