@@ -43,6 +43,38 @@ double row_entropy(const Eigen::MatrixXd& readings) {
   return std::max(entropy, 0.0);
 }
 
+il::BatchOptions batch_options(const Problem& problem) {
+  const il::SelectionOptions& limits = problem.limits;
+  return {.count = std::min(limits.count.value(), std::ssize(problem.names)),
+          .progress = limits.progress,
+          .costs = limits.costs,
+          .budget = limits.budget,
+          .forced = limits.forced,
+          .confidence = 1 - certificate_risk / 2};
+}
+
+/// Treats the rows as a sample of runs, and learns some of their columns.
+Choice choose_for_targets(const Problem& problem, const Targets& targets,
+                          const Settings& settings) {
+  il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
+  const auto reading = il::simulator([&](Index row, Index sensor, il::Rng& random) {
+    return problem.readings(row, sensor) + at(problem.noises, sensor) * random.normal();
+  });
+  il::Batch batch;
+  targets.learn(il::Ensemble(indices_below(problem.readings.rows())), true, [&](const auto& rows) {
+    batch = il::best_batch(rows, reading, indices_below(std::ssize(problem.names)), rng,
+                           batch_options(problem));
+  });
+  Choice choice{.sensors = batch.indices, .saturated = batch.saturated};
+  double total = 0;
+  for (const double gain : batch.gains) {
+    total += gain;
+    choice.information.push_back(
+        {total, total - 2 * batch.standard_error, total + 2 * batch.standard_error});
+  }
+  return choice;
+}
+
 /// Treats the rows as all that can happen, each equally likely.
 Choice choose_for_scenarios(const Problem& problem, const Settings& settings) {
   il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
@@ -50,14 +82,7 @@ Choice choose_for_scenarios(const Problem& problem, const Settings& settings) {
   const auto reading = il::gaussian_likelihood(scenarios.model(), 1.0);
   const std::vector<Index> sensors = indices_below(std::ssize(problem.names));
   const il::SelectionOptions& limits = problem.limits;
-  const il::Batch batch =
-      il::best_batch(scenarios, reading, sensors, rng,
-                     {.count = std::min(limits.count.value(), std::ssize(sensors)),
-                      .progress = limits.progress,
-                      .costs = limits.costs,
-                      .budget = limits.budget,
-                      .forced = limits.forced,
-                      .confidence = 1 - certificate_risk / 2});
+  const il::Batch batch = il::best_batch(scenarios, reading, sensors, rng, batch_options(problem));
 
   const double ceiling = row_entropy(problem.readings);
   // No distribution is more informative than the Gaussian of the same covariance.
@@ -93,8 +118,9 @@ int main(int argc, char** argv) {
   return programs::run([&] {
     const Settings settings = read_settings(argc, argv);
     const Problem problem = read_problem(settings);
-    print_choice(
-        settings, problem,
-        settings.gaussian ? choose_for_gaussian(problem) : choose_for_scenarios(problem, settings));
+    print_choice(settings, problem,
+                 problem.targets     ? choose_for_targets(problem, *problem.targets, settings)
+                 : settings.gaussian ? choose_for_gaussian(problem)
+                                     : choose_for_scenarios(problem, settings));
   });
 }

@@ -8,6 +8,7 @@ namespace {
 
 namespace il = infolith;
 using namespace next_experiment;
+using Belief = il::ParticleBelief<Index>;
 
 /// Readings differ in their noise, so the model works in units of it.
 auto sensor_of(const Problem& problem) {
@@ -18,9 +19,9 @@ auto sensor_of(const Problem& problem) {
       1.0);
 }
 
-template <class Belief>
-void plan(const Belief& belief, const Problem& problem, Index count, Advice& advice, il::Rng& rng) {
-  const auto sensor = sensor_of(problem);
+template <class About, class Likelihood>
+void plan(const About& belief, const Likelihood& sensor, const Problem& problem, Index count,
+          Advice& advice, il::Rng& rng) {
   const il::ProgressCallback progress = progress_bar();
   const bool many = problem.candidates.size() > 50;  // a few are all worth a precise estimate
   advice.choice = il::best_action(belief, sensor, problem.candidates, rng,
@@ -31,23 +32,75 @@ void plan(const Belief& belief, const Problem& problem, Index count, Advice& adv
   }
 }
 
-Advice advise(const Problem& problem, const Settings& settings) {
-  il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
-  il::ParticleBelief belief{problem.scenarios, rng};
+/// The rows given the readings. Each reading's noise is widened by `blur` times its column's
+/// spread.
+Belief belief_with(double blur, const Problem& problem, il::Rng& rng,
+                   std::vector<std::string>& surprises) {
+  Belief belief{problem.scenarios, rng};
+  surprises.clear();
   for (const Reading& reading : problem.readings) {
-    const double value = reading.value / reading.measurement.noise;
-    if (belief.update(sensor_of(problem), reading.measurement, value, rng).surprising) {
-      warn("{}: no likely scenario comes near this reading; check it, its unit and the noise",
-           reading.place);
+    const auto column = problem.scenarios.predictions().col(reading.measurement.column).array();
+    const double spread = std::sqrt((column - column.mean()).square().mean());
+    Measurement widened = reading.measurement;
+    widened.noise = std::hypot(widened.noise, blur * (spread > 0 ? spread : 1));
+    if (belief.update(sensor_of(problem), widened, reading.value / widened.noise, rng).surprising) {
+      surprises.push_back(reading.place);
     }
   }
+  return belief;
+}
 
+/// Rows that include their noise never match a reading, so those near the readings stand in: as
+/// near as leaves enough of them.
+Belief belief_of(const Problem& problem, il::Rng& rng) {
+  constexpr double least_blur = 0.01;
+  constexpr double most_blur = 100;
+  const double rows = 1 / problem.scenarios.weights().squaredNorm();
+  const double enough = std::min(std::max(std::pow(rows, 0.75), 1.5 * least_runs), 0.99 * rows);
+  std::vector<std::string> surprises;
+  double blur = problem.includes_noise ? least_blur : 0;
+  Belief belief = belief_with(blur, problem, rng, surprises);
+  while (blur > 0 && blur < most_blur && belief.effective_size() < enough) {
+    belief = belief_with(blur *= 1.2, problem, rng, surprises);
+  }
+  if (blur > 0 && !problem.readings.empty()) {
+    note(
+        "the advice is approximate: it rests on the rows within about {:.2g} standard deviations "
+        "of the readings",
+        blur);
+  }
+  for (const std::string& place : surprises) {
+    warn("{}: no likely scenario comes near this reading; check it, its unit and the noise", place);
+  }
+  return belief;
+}
+
+Advice advise(Problem& problem, const Settings& settings) {
+  il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
+  const Belief belief = belief_of(problem, rng);
   Advice advice{.probabilities = belief.weights()};
-  if (problem.target) {
-    const auto target = [&](Index row) { return at(problem.target->codes, row); };
-    plan(il::with_target(belief, target), problem, settings.count, advice, rng);
+  const auto with_noise = [&](const auto& about) {
+    plan(about, sensor_of(problem), problem, settings.count, advice, rng);
+  };
+  const auto as_they_are = [&](const auto& about) {
+    const auto entry = il::simulator([&](Index row, const Measurement& measurement, il::Rng&) {
+      return problem.scenarios.predictions()(row, measurement.column);
+    });
+    plan(about, entry, problem, settings.count, advice, rng);
+  };
+  if (!problem.targets) {
+    with_noise(belief);
+  } else if (problem.includes_noise) {
+    problem.targets->learn(belief, true, as_they_are);
   } else {
-    plan(belief, problem, settings.count, advice, rng);
+    if (problem.targets->are_numbers && problem.targets->names.size() == 1 &&
+        belief.effective_size() < least_runs) {
+      warn(
+          "too few rows are left to be a sample, so learning the target is nearly learning the "
+          "scenario");
+      problem.targets->are_numbers = false;
+    }
+    problem.targets->learn(belief, false, with_noise);
   }
   return advice;
 }
@@ -57,7 +110,8 @@ Advice advise(const Problem& problem, const Settings& settings) {
 int main(int argc, char** argv) {
   return run([&] {
     const Settings settings = read_settings(argc, argv);
-    const Problem problem = read_problem(settings);
-    print_advice(settings, problem, advise(problem, settings));
+    Problem problem = read_problem(settings);
+    const Advice advice = advise(problem, settings);
+    print_advice(settings, problem, advice);
   });
 }

@@ -24,13 +24,13 @@ class Task(NamedTuple):
 
 TASKS = [
     Task("location", "Location finding", 8.300, 18.563, 160),
-    Task("ces", "CES", 9.697, 15.767, 300),
+    Task("ces", "CES", 9.697, 15.767, 560),
     Task("discounting", "Discounting", 2.061, 4.811, 1900),
     Task("pharmacokinetic", "Pharmacokinetic", 3.370, 4.079, 800),
     Task("michaelis_menten", "Michaelis-Menten", 4.975, 6.010, 800),
     Task("pendulum", "Pendulum", 2.340, 3.982, 100),
     Task("cart", "Cart and pole", 4.728, 7.186, 100),
-    Task("double_pendulum", "Double pendulum", 8.468, 12.310, 100),
+    Task("double_pendulum", "Double pendulum", 8.468, 12.310, 180),
 ]
 RANDOM_ROLLOUTS = 600
 

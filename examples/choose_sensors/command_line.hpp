@@ -2,7 +2,7 @@
 
 #include <infolith/selection/options.hpp>
 
-#include "support/table_program.hpp"
+#include "support/targets.hpp"
 
 namespace choose_sensors {
 
@@ -17,6 +17,7 @@ struct Settings {
   std::vector<std::string> costs;   ///< NAME=COST
   std::vector<std::string> noises;  ///< NAME=SD
   std::string sensor_file;
+  std::vector<std::string> targets;
   bool gaussian = false;
   double tolerance = 0.005;
   Index seed = 1;
@@ -28,6 +29,9 @@ struct Problem {
   /// A row for each scenario. Each column is centred and divided by its sensor's noise.
   Eigen::MatrixXd readings;
   infolith::SelectionOptions limits;  ///< The sensors in place are forced, and cost nothing.
+  std::optional<Targets> targets{};
+  /// For each sensor, 1 or, if its readings already include the noise, 0.
+  std::vector<double> noises{};
 };
 
 /// In nats.
@@ -42,6 +46,8 @@ struct Choice {
   std::vector<Estimate> information{};  ///< Of each sensor together with all before it.
   std::optional<double> upper_bound{};  ///< On the information of any choice within the limits.
   std::optional<double> ceiling{};      ///< The entropy of the scenarios, if they are the prior.
+  bool saturated =
+      false;  ///< With targets: the rows are too few for the information to be trusted.
 };
 
 /// The chance that Monte Carlo error makes a reported certificate false. The bound gets half of it,

@@ -83,7 +83,10 @@ SensorFacts read_facts(const Settings& settings, const Table& table) {
 void standardise(Eigen::MatrixXd::ColXpr readings, const std::string& name,
                  std::optional<double> noise) {
   if (!noise) {
-    fail("sensor {} has no noise; pass --noise with its standard deviation", in_quotes(name));
+    fail(
+        "sensor {} has no noise; pass --noise with its standard deviation, or --target if the rows "
+        "already include it",
+        in_quotes(name));
   }
   if (!(*noise > 0 && std::isfinite(*noise))) {
     fail("the noise of {} must be positive and finite, but is {}", in_quotes(name), *noise);
@@ -154,6 +157,9 @@ Settings read_settings(int argc, char** argv) {
   flags.option("--sensor-noise", settings.noises, "NAME=SD for each sensor whose noise differs");
   flags.option("--sensors", settings.sensor_file,
                "The same as a table, with the columns sensor and noise or cost");
+  flags.option("--target", settings.targets,
+               "Learn these columns of numbers or classes. The rows are then a sample of runs, "
+               "which need no --noise if they include it");
   flags.flag("--gaussian", settings.gaussian,
              "Fit a Gaussian to the scenarios; its information does not stop at log(rows)");
   flags.option("--tolerance", settings.tolerance, "On the information, in nats", between(1e-4, 1));
@@ -161,6 +167,10 @@ Settings read_settings(int argc, char** argv) {
   flags.flag("--json", settings.json, "Print JSON");
   flags.table(settings.table, "A CSV file with a row per scenario and a column per sensor");
   flags.parse(argc, argv);
+  take_file_from(settings.targets, settings.table);
+  if (settings.gaussian && !settings.targets.empty()) {
+    fail("--gaussian learns the whole scenario, so it cannot go with --target");
+  }
   if (settings.table.file.empty() && !settings.noise) {
     settings.noise = simulated_noise;
   }
@@ -170,11 +180,17 @@ Settings read_settings(int argc, char** argv) {
 Problem read_problem(const Settings& settings) {
   Table table =
       settings.table.file.empty() ? simulated_plumes(settings.table) : read_table(settings.table);
-  const std::vector<Index> sensors = table.complete({}, table.numeric_variables());
+  const std::vector<Index> targets =
+      mapped(settings.targets, [&](const std::string& name) { return table.column(name); });
+  const std::vector<Index> sensors = table.complete(targets, table.numeric_variables(targets));
+  if (!targets.empty() && table.rows() < least_runs) {
+    fail("{} has {} rows, but with --target it needs {} or more", table.file(), table.rows(),
+         least_runs);
+  }
   if (table.rows() < 2) {
     fail("{} has one scenario, so there is nothing to learn", table.file());
   }
-  if (table.rows() > most_scenarios && !settings.gaussian) {
+  if (table.rows() > most_scenarios && !settings.gaussian && targets.empty()) {
     fail("{} has more scenarios than the limit of {}; pass --gaussian, or a sample of the rows",
          table.file(), most_scenarios);
   }
@@ -182,7 +198,14 @@ Problem read_problem(const Settings& settings) {
   Problem problem{table.names(sensors), table.matrix(sensors),
                   search_limits(settings, table, sensors, facts)};
   for (Index k = 0; k < problem.readings.cols(); ++k) {
-    standardise(problem.readings.col(k), at(problem.names, k), at(facts.noises, at(sensors, k)));
+    const std::optional<double>& noise = at(facts.noises, at(sensors, k));
+    problem.noises.push_back(noise ? 1 : 0);
+    if (noise || targets.empty()) {
+      standardise(problem.readings.col(k), at(problem.names, k), noise);
+    }
+  }
+  if (!targets.empty()) {
+    problem.targets.emplace(table, targets);
   }
   return problem;
 }

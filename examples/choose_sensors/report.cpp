@@ -65,6 +65,11 @@ void print_for_people(const Settings& settings, const Choice& choice, const Repo
     fmt::print("Each total is within {:.3f} nats. These scenarios hold {:.3f} in all.\n",
                std::ceil(1000 * report.error) / 1000, *choice.ceiling);
   }
+  if (!settings.targets.empty()) {
+    fmt::print(
+        "The totals are estimated from the rows, to about {:.3f} nats. A better set may exist.\n",
+        report.error);
+  }
   if (report.certified_share && !report.added.empty()) {
     fmt::print("This gains at least {:.0f}% of the best possible ({}).\n",
                std::floor(100 * *report.certified_share + 1e-9),
@@ -78,7 +83,12 @@ void warn_of_limits(const Settings& settings, const Choice& choice, const Report
     note("chose {} sensors, since no other {}", report.added.size(),
          settings.budget ? "informative one fits the budget" : "is left");
   }
-  if (report.error > settings.tolerance) {
+  if (choice.saturated) {
+    warn(
+        "the rows are too few for what these sensors show, so the information is unreliable, and "
+        "mostly too low; add runs");
+  }
+  if (report.error > settings.tolerance && settings.targets.empty()) {
     warn("the information is only known to {:.2g} nats", report.error);
   }
   // Within a nat of the ceiling, the readings leave fewer than three scenarios in question.
@@ -96,7 +106,8 @@ void warn_of_limits(const Settings& settings, const Choice& choice, const Report
 void print_choice(const Settings& settings, const Problem& problem, const Choice& choice) {
   const Report report = summarise(problem, choice);
   if (settings.json) {
-    const auto confidence = choice.ceiling ? 1 - certificate_risk : 1;
+    const auto confidence =
+        problem.targets ? std::nullopt : std::optional(choice.ceiling ? 1 - certificate_risk : 1);
     print_json(Json::object({{"sensors", report.added},
                              {"information", report.information},
                              {"error", report.error},
@@ -106,7 +117,8 @@ void print_choice(const Settings& settings, const Problem& problem, const Choice
                              {"ceiling", choice.ceiling},
                              {"upper_bound", choice.upper_bound},
                              {"certified_share", report.certified_share},
-                             {"confidence", confidence}}));
+                             {"confidence", confidence},
+                             {"saturated", choice.saturated}}));
   } else {
     print_for_people(settings, choice, report);
   }

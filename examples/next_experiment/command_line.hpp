@@ -3,7 +3,7 @@
 #include <infolith/model/scenarios.hpp>
 #include <infolith/planning/batch.hpp>
 
-#include "support/table_program.hpp"
+#include "support/targets.hpp"
 
 namespace next_experiment {
 
@@ -14,7 +14,7 @@ struct Settings {
   std::string readings;
   std::optional<double> noise;
   Index count = 1;
-  std::string target;
+  std::vector<std::string> targets;
   std::string weights;
   bool once = false;
   Index seed = 1;
@@ -23,7 +23,7 @@ struct Settings {
 
 struct Measurement {
   Index column = 0;  ///< Of the scenarios.
-  double noise = 1;
+  double noise = 1;  ///< 0 if the scenarios already include it.
 };
 
 struct Reading {
@@ -36,9 +36,10 @@ struct Problem {
   infolith::Scenarios scenarios;
   std::vector<std::string> names;  ///< Of the scenarios' columns.
   std::vector<Index> lines{};      ///< Of the scenarios in their file.
-  std::optional<Categories> target{};
+  std::optional<Targets> targets{};
   std::vector<Reading> readings{};
   std::vector<Measurement> candidates{};
+  bool includes_noise = false;
 };
 
 struct Advice {

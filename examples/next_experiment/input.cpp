@@ -27,14 +27,28 @@ Table simulated_scenarios(const TableOptions& options) {
   return simulated_table(names, levels, options);
 }
 
+void describe(const Targets& targets) {
+  const std::string name = in_quotes(targets.names.front());
+  const Index levels = std::ssize(targets.first.levels);
+  if (targets.are_numbers) {
+    note("learning {} as numbers, with the rows as a sample of runs", listed(targets.names));
+    return;
+  }
+  note("{} has {} classes: {}", name, levels, listed(targets.first.levels));
+  if (levels > 2 && 2 * levels > targets.values.rows()) {
+    warn("{} takes {} values in {} rows, so learning it is nearly learning the scenario", name,
+         levels, targets.values.rows());
+  }
+}
+
 Problem read_scenarios(const Settings& settings) {
   Table table = settings.table.file.empty() ? simulated_scenarios(settings.table)
                                             : read_table(settings.table);
-  std::vector<Index> special;
-  for (const std::string& name : {settings.target, settings.weights}) {
-    if (!name.empty()) {
-      special.push_back(table.column(name));
-    }
+  const std::vector<Index> targets =
+      mapped(settings.targets, [&](const std::string& name) { return table.column(name); });
+  std::vector<Index> special = targets;
+  if (!settings.weights.empty()) {
+    special.push_back(table.column(settings.weights));
   }
   const std::vector<Index> columns = table.complete(special, table.numeric_variables(special));
   if (table.rows() < 2) {
@@ -51,15 +65,13 @@ Problem read_scenarios(const Settings& settings) {
     fail("{}: all weights are 0", table.file());
   }
   Problem problem{{table.matrix(columns), weights}, table.names(columns), table.lines()};
-  if (!settings.target.empty()) {
-    problem.target = table.categories(special.front());
-    note("{} has {} classes: {}", in_quotes(settings.target), problem.target->levels.size(),
-         listed(problem.target->levels));
-    if (const Index levels = std::ssize(problem.target->levels);
-        levels > 2 && 2 * levels > table.rows()) {
-      warn("{} takes {} values in {} rows, so learning it is nearly learning the scenario",
-           in_quotes(settings.target), levels, table.rows());
-    }
+  problem.includes_noise = !settings.noise && !settings.table.file.empty();
+  if (problem.includes_noise && table.rows() < least_runs) {
+    fail("{} has {} rows, but without --noise it needs {} or more", table.file(), table.rows(),
+         least_runs);
+  }
+  if (!targets.empty()) {
+    describe(problem.targets.emplace(table, targets));
   }
   return problem;
 }
@@ -141,7 +153,8 @@ void read_readings(const Settings& settings, double noise, Problem& problem) {
 void check_scale(const Problem& problem, const Measurement& measurement, double value) {
   const double largest =
       problem.scenarios.predictions().col(measurement.column).cwiseAbs().maxCoeff();
-  if (std::max(largest, std::abs(value)) > most_noise_widths * measurement.noise) {
+  if (measurement.noise > 0 &&
+      std::max(largest, std::abs(value)) > most_noise_widths * measurement.noise) {
     fail("{} reaches {:g}, which is over {:g} times the noise; check the units",
          in_quotes(at(problem.names, measurement.column)), std::max(largest, std::abs(value)),
          most_noise_widths);
@@ -158,31 +171,38 @@ Settings read_settings(int argc, char** argv) {
   flags.option("--readings", settings.readings,
                "A CSV file with the columns measurement, value and perhaps noise, or with the "
                "scenarios' own column names");
-  flags.option("--noise", settings.noise, "The standard deviation of a reading", positive);
+  flags.option(
+      "--noise", settings.noise,
+      "The standard deviation of a reading. Leave it out if the rows already include the noise",
+      positive);
   flags.option("--count", settings.count, "How many different measurements to make at once",
                between(1, 100));
-  flags.option("--target", settings.target, "Learn this column of classes, not the whole scenario");
+  flags.option("--target", settings.targets,
+               "Learn these columns of numbers or classes, not the whole scenario");
   flags.option("--weights", settings.weights, "The column of the scenarios' prior weights");
   flags.flag("--once", settings.once, "Do not suggest what has been read already");
   flags.option("--seed", settings.seed, "Of the random numbers", at_least(0));
   flags.flag("--json", settings.json, "Print JSON");
   flags.parse(argc, argv);
-  if (!settings.noise && !settings.table.file.empty()) {
-    fail("--noise is needed: the standard deviation of a reading, in the table's units");
+  take_file_from(settings.targets, settings.table);
+  if (!settings.noise && !settings.table.file.empty() && settings.targets.empty()) {
+    fail(
+        "--noise is needed: the standard deviation of a reading, in the table's units; if the rows "
+        "already include the noise, give --target instead");
   }
   return settings;
 }
 
 Problem read_problem(const Settings& settings) {
   Problem problem = read_scenarios(settings);
-  const double noise = settings.noise.value_or(0.5);
+  const double noise = settings.noise.value_or(problem.includes_noise ? 0 : 0.5);
   if (!settings.readings.empty()) {
     read_readings(settings, noise, problem);
   }
   std::vector<bool> open(problem.names.size(), true);
   for (const Reading& reading : problem.readings) {
     check_scale(problem, reading.measurement, reading.value);
-    at(open, reading.measurement.column) = !settings.once;
+    at(open, reading.measurement.column) = !settings.once && !problem.includes_noise;
   }
   for (Index column = 0; column < std::ssize(open); ++column) {
     if (at(open, column)) {

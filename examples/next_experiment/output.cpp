@@ -21,6 +21,10 @@ double advised_information(const Advice& advice) {
                       : at(advice.choice.estimates, advice.choice.index).information;
 }
 
+bool is_saturated(const Advice& advice) {
+  return advice.batch ? advice.batch->saturated : advice.choice.saturated;
+}
+
 Eigen::VectorXd target_probabilities(const Categories& target, const Advice& advice) {
   Eigen::VectorXd sums = Eigen::VectorXd::Zero(std::ssize(target.levels));
   for (Index row = 0; row < advice.probabilities.size(); ++row) {
@@ -43,12 +47,14 @@ Json advice_json(const Problem& problem, const Advice& advice) {
       {"upper_bound", advice.batch ? Json(advice.batch->upper_bound) : Json()},
       {"readings", std::ssize(problem.readings)},
       {"effective_scenarios", 1 / advice.probabilities.squaredNorm()},
+      {"saturated", is_saturated(advice)},
       {"candidates", candidates},
       {"probabilities", advice.probabilities}};
-  if (problem.target) {
-    members.emplace_back(
-        "target", Json::object({{"classes", problem.target->levels},
-                                {"probabilities", target_probabilities(*problem.target, advice)}}));
+  if (problem.targets) {
+    const Categories& first = problem.targets->first;
+    members.emplace_back("target",
+                         Json::object({{"classes", first.levels},
+                                       {"probabilities", target_probabilities(first, advice)}}));
   }
   return Json::object(members);
 }
@@ -60,10 +66,11 @@ void print_belief(const Problem& problem, const Advice& advice) {
       "Readings: {}. Effective scenarios: {:.1f} of {}. The likeliest, on line {}, has {:.1f}%.\n",
       problem.readings.size(), 1 / advice.probabilities.squaredNorm(), advice.probabilities.size(),
       at(problem.lines, likeliest), 100 * greatest);
-  if (problem.target) {
-    const double share = target_probabilities(*problem.target, advice).maxCoeff(&likeliest);
-    fmt::print("The likeliest class, {}, has {:.1f}%.\n",
-               in_quotes(at(problem.target->levels, likeliest)), 100 * share);
+  if (problem.targets && !problem.targets->are_numbers) {
+    const Categories& classes = problem.targets->first;
+    const double share = target_probabilities(classes, advice).maxCoeff(&likeliest);
+    fmt::print("The likeliest class, {}, has {:.1f}%.\n", in_quotes(at(classes.levels, likeliest)),
+               100 * share);
   }
   fmt::print("\n");
 }
@@ -88,6 +95,11 @@ void print_advice(const Settings& settings, const Problem& problem, const Advice
         "the readings leave about {:.1f} scenarios; if the truth may lie between the table's rows, "
         "simulate more near them",
         left);
+  }
+  if (problem.targets && is_saturated(advice)) {
+    warn(
+        "the rows are too few for what these measurements show, so the information is unreliable, "
+        "and mostly too low; add runs");
   }
   if (advised_information(advice) < 1e-3) {
     note("no measurement would add much, so the choice hardly matters");

@@ -43,6 +43,10 @@ class Table {
   [[nodiscard]] const std::string& name(Index column) const { return at(names_, column); }
   [[nodiscard]] std::vector<std::string> names(const std::vector<Index>& columns) const;
   [[nodiscard]] ColumnKind kind(Index column) const { return profile(column).kind; }
+  /// Also true of numbers that look like an index.
+  [[nodiscard]] bool holds_numbers(Index column) const {
+    return kind(column) == ColumnKind::numbers || profile(column).numeric;
+  }
 
   /// The column of that name, whatever its spaces and letter case, if there is one.
   [[nodiscard]] std::optional<Index> find(std::string_view name) const;

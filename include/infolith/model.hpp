@@ -16,6 +16,7 @@
 #include <infolith/model/multivariate_normal.hpp>
 #include <infolith/model/prior.hpp>
 #include <infolith/model/scenarios.hpp>
+#include <infolith/model/simulator.hpp>
 #include <infolith/model/state.hpp>
 #include <infolith/model/target.hpp>
 #include <infolith/model/transformed_prior.hpp>

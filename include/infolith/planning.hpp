@@ -3,6 +3,7 @@
 #include <infolith/model.hpp>
 #include <infolith/planning/batch.hpp>
 #include <infolith/planning/best_action.hpp>
+#include <infolith/planning/best_columns.hpp>
 #include <infolith/planning/box.hpp>
 #include <infolith/planning/design.hpp>
 #include <infolith/planning/look_ahead.hpp>

@@ -12,4 +12,5 @@
 #include <infolith/detail/src/planning.cpp>
 #include <infolith/detail/src/projection.cpp>
 #include <infolith/detail/src/regression.cpp>
+#include <infolith/detail/src/samples.cpp>
 #include <infolith/detail/src/selection.cpp>

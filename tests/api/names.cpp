@@ -493,3 +493,28 @@ TEST_CASE("boxes, designs and policies keep their names, order and defaults") {
   are<std::vector<double>>(worth.by_rollout);
   are<Index>(worth.degenerate);
 }
+
+TEST_CASE("information from samples keeps its names, order and defaults") {
+  il::SampleInformationOptions options;
+  options = {.confidence = is(options.confidence, 0.95),
+             .weights = options.weights,
+             .x_classes = none(options.x_classes),
+             .y_classes = none(options.y_classes),
+             .given_classes = none(options.given_classes),
+             .executor = options.executor,
+             .progress = none(options.progress)};
+  il::Rng rng{1};
+  const Vector x = Vector::LinSpaced(40, 0, 1);
+  const il::SampleInformation found = il::sample_information(x, x, rng, options);
+  are<double>(found.value, found.standard_error, found.lower, found.upper,
+              il::sample_information(x, x, x, rng).value);
+  are<bool>(found.poor_fit, il::MutualInformation{}.saturated, il::UpdateReport{}.approximate);
+  are<il::Batch>(il::best_columns(x, x, rng, {.count = 1}));
+  CHECK(to_string(il::Route::samples) == "samples");
+  CHECK((il::BeliefOptions{}.simulations == 4096 && il::DesignOptions{}.simulations == 1024));
+  const il::ParticleBelief<double> belief{il::as_sample(il::Ensemble<double>({1, 2})), rng};
+  CHECK((belief.is_sample() && !belief.approximate()));
+  const auto epidemic = il::simulator(
+      [](double rate, double d, il::Rng& random) { return rate * d + random.normal(); });
+  are<il::Choice>(il::best_action(belief, epidemic, {1.0}, rng));
+}

@@ -77,6 +77,26 @@ TEST_CASE("searches in a box and roll-outs have the serial run's bits, and ranks
   CHECK(World::sum(choices) == 24);
 }
 
+TEST_CASE("plans and updates from a simulator have the serial run's bits") {
+  const auto noisy =
+      simulator([](double x, double gain, Rng& rng) { return x * gain + rng.normal(); });
+  const auto run = [&](const Executor& executor) {
+    Rng rng{3};
+    ParticleBelief belief{
+        boost::math::uniform{}, rng, {.particles = 64, .executor = executor, .simulations = 200}};
+    belief.update(noisy, 4.0, 1.0, rng);
+    const std::vector<double> gains{1, 5, 9};
+    return std::vector{
+        belief.mean(),
+        best_action(belief, noisy, gains, rng, {.samples = 200, .executor = executor})
+            .estimates[1]
+            .information,
+        best_batch(belief, noisy, gains, rng, {.count = 2, .samples = 200, .executor = executor})
+            .information};
+  };
+  CHECK(run(world().executor) == run(Executor::serial()));
+}
+
 TEST_CASE("a refit has the serial run's bits") {
   const auto power = [](double x, int order) { return order == 2 ? x * x : x; };
   const auto run = [&](const Executor& executor) {

@@ -13,4 +13,12 @@ struct Information {
   bool guaranteed = false;  ///< The interval is exact up to rounding; otherwise it is estimated.
 };
 
+/// From samples alone. `lower` holds whatever the distribution. `upper` is infinity, or the entropy
+/// of a side that has few values.
+struct SampleInformation : Information {
+  /// The rows are too few, or their relation too fine, for `value` to be trusted. It is then mostly
+  /// too low. `lower` holds either way.
+  bool poor_fit = false;
+};
+
 }  // namespace infolith

@@ -29,15 +29,16 @@ template <class P, class L, class Action>
 [[nodiscard]] INFOLITH_FRONT MutualInformation
 mutual_information(const P& prior, const L& likelihood, const Action& action, Rng& rng,
                    const MutualInformationOptions& options = {}) {
-  if constexpr (detail::checked_problem<detail::PriorIn<P>, L, Action>()) {
+  if constexpr (detail::checked_measurement<detail::PriorIn<P>, L, Action>()) {
     const detail::Checks check{"mutual_information"};
     detail::check_options(check, options);
     const auto& object = as_prior(detail::prior_in(prior));
     const detail::ChannelOf<L, LatentOf<detail::PriorIn<P>>, Action> channel(check, likelihood,
                                                                              action);
-    return detail::estimate_information({detail::full_source<P>(check, object), channel,
-                                         detail::structure_of(check, object, likelihood, action)},
-                                        rng(), detail::for_this_file(options));
+    return detail::estimate_information(
+        {detail::full_source<P, detail::is_simulator<L>>(check, object), channel,
+         detail::structure_of(check, object, likelihood, action)},
+        rng(), detail::for_this_file(options));
   } else {
     return {};
   }

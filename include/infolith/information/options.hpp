@@ -20,13 +20,14 @@ enum class Route {
   multilevel,   ///< Antithetic multilevel Monte Carlo.
   laplace,      ///< Importance sampling from Laplace fits to each posterior.
   proposal,     ///< Importance sampling from the user's proposal.
+  samples,      ///< Mixtures fitted to simulated outcomes, for a simulator or a declared sample.
 };
 
 /// The enumerator's own spelling.
 [[nodiscard]] constexpr std::string_view to_string(Route route) {
-  constexpr std::array<std::string_view, 9> names{"automatic",  "closed_form", "outcome_sum",
-                                                  "grid",       "finite_sum",  "nested",
-                                                  "multilevel", "laplace",     "proposal"};
+  constexpr std::array<std::string_view, 10> names{
+      "automatic", "closed_form", "outcome_sum", "grid",     "finite_sum",
+      "nested",    "multilevel",  "laplace",     "proposal", "samples"};
   return names.at(static_cast<std::size_t>(route));
 }
 
@@ -51,6 +52,9 @@ struct MutualInformation : Information {
   bool sobol = false;              ///< Whether that route used Sobol points.
   Index evaluations = 0;           ///< Spent on all routes tried, as `max_evaluations` counts.
   Index pairs = 0;                 ///< The same for `max_pairs`.
+  /// The value may not be the one meant: the fit to the samples is poor, or a real target tells the
+  /// points of a finite prior apart one by one. See `as_sample`.
+  bool saturated = false;
 };
 
 }  // namespace infolith

@@ -95,7 +95,8 @@ consteval bool checked_likelihood() {
                   "infolith: the likelihood's sample returns an Eigen expression; add .eval()");
     static_assert(Likelihood<L, Latent, Action>,
                   "infolith: the likelihood needs a const member log_density(outcome, latent, "
-                  "action) that takes what sample returns and gives a number");
+                  "action) that takes what sample returns and gives a number; with no density, see "
+                  "il::simulator for the calls that take one");
     return owning && Likelihood<L, Latent, Action>;
   }
   return false;

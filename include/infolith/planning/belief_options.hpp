@@ -25,6 +25,7 @@ struct BeliefOptions {
   /// Keep every action and outcome, which `save_belief` needs. Turning it off stops a belief that
   /// cannot move from growing with its updates.
   bool keep_readings = true;
+  Index simulations = 4096;  ///< The runs of a `simulator` for each update with one.
 };
 
 struct UpdateReport {
@@ -44,6 +45,7 @@ struct UpdateReport {
   Index refits = 0;       ///< Fresh fits from the prior. The counts above include their work.
   bool refitted = false;  ///< One of them replaced the particles, and the evidence with them.
   Index refused = 0;      ///< The built-in move's proposals at which the model threw or gave NaN.
+  bool approximate = false;  ///< The likelihood was a `simulator`, so its density was fitted.
 };
 
 /// All that a belief holds besides its prior, its options and its observations.
@@ -68,6 +70,8 @@ inline void check_belief_options(const Checks& check, const BeliefOptions& optio
   check.that(options.resample_below >= 0 && options.resample_below <= 1,
              "resample_below must lie in [0, 1], but is ", options.resample_below);
   check.at_least("move_steps", options.move_steps.value_or(1), 1);
+  check.at_least("simulations", options.simulations, 100);
+  check.at_most("simulations", options.simulations, most_particles);
   check.at_least("max_refits", options.max_refits, 0);
   check.that(static_cast<bool>(options.resampler), "resampler must not be empty");
 }

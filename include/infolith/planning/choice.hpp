@@ -43,7 +43,8 @@ struct Choice {
   Index evaluations = 0;  ///< How many pairs of a latent and an action went through the model.
   /// The outcome of the winner or a rival tells the latents, or the cells of a target, apart one by
   /// one, and no density made up for that. Its information is then unreliable, mostly too low, and
-  /// contenders may be misranked.
+  /// contenders may be misranked. It is also set by a poor fit to a simulator's runs, and by a real
+  /// target that tells the points of a finite prior apart; see `as_sample`.
   bool saturated = false;
 };
 
@@ -72,7 +73,7 @@ using ListedAction = typename decltype(action_list(std::declval<const Checks&>()
 
 template <class Belief, class L, class Action>
 consteval bool checked_planning() {
-  return checked_problem<PriorIn<Belief>, L, Action>();
+  return checked_measurement<PriorIn<Belief>, L, Action>();
 }
 
 /// `source_about`, with the density by which actions are valued if they saturate the sample.

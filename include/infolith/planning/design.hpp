@@ -23,6 +23,9 @@ struct DesignOptions {
   double tolerance = 0.02;  ///< Of the design's information, in nats.
   Executor executor{};
   ProgressCallback progress{};
+  /// The runs of a `simulator` for each action that the search tries. Eight times as many value the
+  /// design.
+  Index simulations = 1024;
 };
 
 template <class Action>

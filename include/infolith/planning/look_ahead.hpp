@@ -22,7 +22,7 @@ class LookAhead {
         upper_(detail::point_of(upper)),
         shape_(detail::shaped_like(detail::owned_copy(lower), lower_)),
         options_(std::move(options)) {
-    if constexpr (detail::checked_planning<P, L, Action>()) {
+    if constexpr (detail::checked_problem<detail::PriorIn<P>, L, Action>()) {
       const auto& object = as_prior(detail::prior_in(prior));
       schedule_.planned =
           detail::search_design(detail::design_problem<P>(detail::Checks{"LookAhead"}, object,
@@ -40,7 +40,7 @@ class LookAhead {
   /// @throws std::invalid_argument if no step remains.
   template <class Belief, class L>
   [[nodiscard]] INFOLITH_FRONT Action next(const Belief& belief, const L& likelihood, Rng& rng) {
-    if constexpr (detail::checked_planning<Belief, L, Action>()) {
+    if constexpr (detail::checked_problem<detail::PriorIn<Belief>, L, Action>()) {
       const detail::Checks check{"LookAhead::next"};
       check.that(remaining() > 0, "all ", options_.count, " steps have been taken");
       const auto& object = as_prior(detail::prior_in(belief));

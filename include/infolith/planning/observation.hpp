@@ -110,20 +110,38 @@ template <class Latent, class L, class Action, class Outcome>
   if constexpr (HasCoordinates<OwnedCopy<Action>>) {
     seen.action = coordinate_columns(check, "the action", std::span(&copies->action, 1));
   }
-  seen.log_likelihood = [&own = std::as_const(*copies)](const Latent& x) {
-    const double value = own.likelihood.log_density(own.y, x, own.action);
-    if (!(value < infinity)) [[unlikely]] {
-      throw_model_fault(own.channel.traits.check.function(), "the likelihood's log_density is ",
-                        value, spelled(" for outcome ", own.y), spelled(" at latent ", x));
-    }
-    return value;
-  };
+  if constexpr (!is_simulator<L>) {
+    seen.log_likelihood = [&own = std::as_const(*copies)](const Latent& x) {
+      const double value = own.likelihood.log_density(own.y, x, own.action);
+      if (!(value < infinity)) [[unlikely]] {
+        throw_model_fault(own.channel.traits.check.function(), "the likelihood's log_density is ",
+                          value, spelled(" for outcome ", own.y), spelled(" at latent ", x));
+      }
+      return value;
+    };
+  }
   seen.encode = [&own = *copies] { return detail::encode_reading(own.action, own.y); };
   if constexpr (AbsorbingLikelihood<L, Latent, OwnedCopy<Action>>) {
     seen.absorb = [&own = std::as_const(*copies)](const Latent& x) -> Latent {
       return own.likelihood.absorb(own.y, x, own.action);
     };
   }
+  return std::make_shared<const ObservationOf<Latent>>(std::move(seen));
+}
+
+/// A simulator's observation with a fitted `channel`.
+template <class Latent>
+[[nodiscard]] std::shared_ptr<const ObservationOf<Latent>> with_fitted_channel(
+    const std::shared_ptr<const ObservationOf<Latent>>& simulated, const SharedChannel& channel) {
+  ObservationOf<Latent> seen = *simulated;
+  seen.channel = channel;
+  seen.encode = [simulated] { return simulated->encode(); };
+  seen.log_likelihood = [channel](const Latent& x) {
+    const TypedStore<Latent> one({x});
+    double log_density = 0;
+    channel->log_densities(one, 0, one, {0, 1}, &log_density);
+    return log_density;
+  };
   return std::make_shared<const ObservationOf<Latent>>(std::move(seen));
 }
 

@@ -72,16 +72,19 @@ class ParticleBelief {
   }
 
   /// Conditions on `outcome`. It keeps copies of all three arguments, for later moves. If it
-  /// throws, the belief is unchanged.
+  /// throws, the belief is unchanged. With a `simulator` it fits the outcome's density to runs.
   /// @throws std::invalid_argument if the outcome is NaN.
   /// @throws std::domain_error if it is impossible under every particle, or the model gives NaN.
   template <class L, class Action, class Outcome>
   INFOLITH_FRONT UpdateReport update(const L& likelihood, const Action& action,
                                      const Outcome& outcome, Rng& rng) {
-    if constexpr (detail::checked_likelihood<L, Latent, detail::OwnedCopy<Action>>()) {
-      return update_knowing(likelihood, action, outcome, rng, nullptr);
-    } else {
+    if constexpr (!detail::checked_outcomes<L, Latent, detail::OwnedCopy<Action>>()) {
       return {};
+    } else if constexpr (detail::is_simulator<L>) {
+      return update_by_fit(detail::make_observation<Latent>(updating, likelihood, action, outcome),
+                           Rng{rng()}, detail::for_this_file(options_));
+    } else {
+      return update_knowing(likelihood, action, outcome, rng, nullptr);
     }
   }
 
@@ -120,6 +123,10 @@ class ParticleBelief {
   [[nodiscard]] Index observations() const { return observations_; }
   /// Whether the points are those of a finite prior, and so the posterior itself, not a sample.
   [[nodiscard]] bool exact() const { return prior_.finite; }
+  /// Whether that finite prior came from `as_sample`.
+  [[nodiscard]] bool is_sample() const { return prior_.is_sample; }
+  /// Whether any update was from a `simulator`.
+  [[nodiscard]] bool approximate() const { return approximate_; }
   /// Whether the particles can be resampled and moved, or only reweighted.
   [[nodiscard]] bool can_move() const {
     return prior_.move || (keeps_history() && support() != detail::SupportKind::unknown);
@@ -236,6 +243,24 @@ class ParticleBelief {
     const UpdateReport report = prepared->report;
     commit(std::move(*prepared));
     return report;
+  }
+
+  UpdateReport update_by_fit(const std::shared_ptr<const detail::ObservationOf<Latent>>& simulated,
+                             Rng rng, const BeliefOptions& options) {
+    const detail::FittedObservation fit = detail::fit_observation(
+        detail::source_of<Latent>(updating, *this), *simulated, Rng{rng()}, options);
+    // A fitted density is never 0.
+    Prepared prepared =
+        prepare_for(detail::with_fitted_channel(simulated, fit.channel), rng, nullptr, options)
+            .value();
+    UpdateReport& report = prepared.report;
+    report.approximate = true;
+    report.surprising = report.surprising || fit.outside;
+    report.degenerate = report.degenerate || fit.outside || fit.poor_fit;
+    const UpdateReport result = report;
+    commit(std::move(prepared));
+    approximate_ = true;
+    return result;
   }
 
   /// Nothing if the outcome is impossible. `known` holds the particles' predictions, or is null.
@@ -369,6 +394,7 @@ class ParticleBelief {
   Index forgotten_ = 0;          // observations that a resumed belief has not yet been given
   std::vector<double> awaited_;  // until then, the digests of its history, if they were saved
   bool degenerate_ = false;
+  bool approximate_ = false;
   bool from_prior_ = true;  // and not from a state, which may have been edited
   detail::ReadingLog readings_;
 };

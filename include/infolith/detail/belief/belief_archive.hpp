@@ -18,6 +18,9 @@ class BeliefArchive {
 
  public:
   static void save(std::ostream& stream, const Belief& belief, const Rng& rng) {
+    saving.that(!belief.approximate(),
+                "a belief that was updated from a simulator cannot be saved, ",
+                "since its densities were fitted; keep its points() and weights() instead");
     write_belief(stream,
                  {.points = StoredValue::of(belief.points()),
                   .weights = belief.set_.weights,

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include <infolith/model/simulator.hpp>
 #include <infolith/model/target.hpp>
 #include <infolith/planning/moves.hpp>
 
@@ -15,6 +16,7 @@ struct ErasedPrior {
   std::function<double(const Latent&)> log_density{};
   std::function<Latent(const Latent&, const Posterior<Latent>&, Rng&)> move{};
   bool finite = false;
+  bool is_sample = false;
   /// For the engine, if there is a density. Copies of a belief share it.
   std::shared_ptr<const SurveyedPrior> surveyed = std::make_shared<const SurveyedPrior>();
 };
@@ -24,7 +26,7 @@ template <class Latent, class P>
   static_assert(!TargetPrior<P>, "infolith: put with_target around the belief, not its prior");
   static_assert(!MovePrior<P> || std::same_as<Latent, LatentOf<P>>,
                 "infolith: with a move, the belief's latent must be the type that the prior draws");
-  ErasedPrior<Latent> erased{.finite = FinitePrior<P>};
+  ErasedPrior<Latent> erased{.finite = FinitePrior<P>, .is_sample = declares_sample(prior)};
   if constexpr (!FinitePrior<P> && (DensityPrior<P> || MovePrior<P>)) {
     const auto object = std::make_shared<const PriorObject<P>>(as_prior(prior));
     if constexpr (DensityPrior<P>) {

@@ -141,6 +141,18 @@ struct UpdatedParticles {
 [[nodiscard]] INFOLITH_ENGINE std::optional<UpdatedParticles> update_particles(
     const ParticleSet& particles, const UpdateJob& job, Rng rng);
 
+struct FittedObservation {
+  SharedChannel channel;
+  bool outside = false;  ///< No run came near the outcome.
+  bool poor_fit = false;
+};
+
+/// A channel with a density, for an observation whose channel is a simulator's.
+[[nodiscard]] INFOLITH_ENGINE FittedObservation fit_observation(const Source& belief,
+                                                                const Observation& simulated,
+                                                                Rng rng,
+                                                                const BeliefOptions& options);
+
 /// A state's `checks`. `awaited` are the digests of a history that is not yet whole.
 [[nodiscard]] INFOLITH_ENGINE std::vector<double> saved_checks(const ParticleSet& set,
                                                                const Observations& history,
@@ -169,6 +181,7 @@ struct UpdatedParticles {
 }  // namespace infolith::detail
 
 #ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/belief/fitted_observation.ipp>
 #include <infolith/detail/belief/saved_state.ipp>
 #include <infolith/detail/belief/summaries.ipp>
 #include <infolith/detail/belief/update.ipp>

@@ -10,6 +10,7 @@
 #include <infolith/detail/box/climb.hpp>
 #include <infolith/detail/box/evolution.hpp>
 #include <infolith/detail/box/leads.hpp>
+#include <infolith/detail/samples/joint_draws.hpp>
 #include <infolith/detail/scoring/scorer.hpp>
 
 namespace infolith::detail {
@@ -44,25 +45,58 @@ class BoxSearch {
                                                 budget_ / 8, options_.executor, rng_);
     const Index affordable = budget_ - budget_ / race_parts - candidates.evaluations;
     Index spent = candidates.evaluations;
-    const Index size = search_size(affordable);
-    std::vector<Trial> peaks = search(candidates.actions, size, affordable, spent);
-    // A part of the prior that the pool is too small to hold could then tell more than any peak.
-    constexpr double unseen_points = 4;
-    if (peaks.front().value < unseen_points / static_cast<double>(size) &&
-        size < options_.samples && !options_.max_evaluations) {
-      count_ = options_.candidates.value_or(32 * space_.size());
-      Points actions = candidates.actions;
-      actions.push_back(peaks.front().action);
-      peaks = search(actions, options_.samples, affordable, spent, false);
-    }
+    const std::vector<Trial> peaks =
+        by_samples_ ? search_by_samples(candidates.actions, affordable, spent)
+                    : search_by_densities(candidates.actions, affordable, spent);
     return race(peaks, spent);
   }
 
  private:
   /// The race of the peaks gets one part in this many of a budget.
   static constexpr Index race_parts = 4;
+  /// A climb ends when a step costs less than this share of the information. A fit's value is
+  /// rougher.
+  static constexpr double peak_loss = 0.01;
+  static constexpr double fitted_peak_loss = 0.05;
 
-  /// The peaks on a pool of `size` latents. It adds its evaluations to `spent`.
+  /// By quick fits. Like the next two, it adds its evaluations to `spent`.
+  [[nodiscard]] std::vector<Trial> search_by_samples(const Points& actions, Index affordable,
+                                                     Index& spent) {
+    constexpr Index usual_runs = 1024;
+    constexpr Index trials_per_candidate = 3;
+    JointDraws draws(problem_.check, problem_.source, options_.executor, rng_);
+    draws.grow(std::max(
+        std::min({usual_runs, options_.samples, affordable / (trials_per_candidate * count_)}),
+        2 * least_sample_rows));
+    const auto worth = [&, key = rng_()](const Point& action) {
+      DrawnOutcomes outcomes{problem_.channel_at(action)};
+      outcomes.rows = draws.outcomes(*outcomes.channel, {0, draws.size()}, key);
+      return draws.score({&outcomes}, draws.size(), Effort::quick).value;
+    };
+    Trials trials(space_, worth, options_.executor, progress_);
+    const Index most =
+        std::min(affordable / draws.size(), trials_per_candidate * std::ssize(actions));
+    std::vector<Trial> peaks = find_peaks(trials, actions, most, false);
+    spent += trials.count() * draws.size();
+    return peaks;
+  }
+
+  [[nodiscard]] std::vector<Trial> search_by_densities(Points actions, Index affordable,
+                                                       Index& spent) {
+    const Index size = search_size(affordable);
+    std::vector<Trial> peaks = search(actions, size, affordable, spent);
+    // A part of the prior that the pool is too small to hold could then tell more than any peak.
+    constexpr double unseen_points = 4;
+    if (peaks.front().value < unseen_points / static_cast<double>(size) &&
+        size < options_.samples && !options_.max_evaluations) {
+      count_ = options_.candidates.value_or(32 * space_.size());
+      actions.push_back(peaks.front().action);
+      peaks = search(actions, options_.samples, affordable, spent, false);
+    }
+    return peaks;
+  }
+
+  /// The peaks on a pool of `size` latents.
   [[nodiscard]] std::vector<Trial> search(const Points& actions, Index size, Index affordable,
                                           Index& spent, bool may_densify = true) {
     const Pool pool =
@@ -94,7 +128,6 @@ class BoxSearch {
                                               bool may_densify) {
     constexpr double no_sign = 1e-7;  // nats; if no point has more, a far denser spread may
     constexpr Index dense_count = 4096;
-    constexpr double peak_loss = 0.01;
     progress_.next_phase(0.3);
     trials.limit_to(most / 2);
     std::vector<Trial> ranked = trials.ranked(actions);
@@ -119,13 +152,16 @@ class BoxSearch {
     }
     progress_.next_phase(0.9, 20);
     trials.limit_to(most);
-    return climb(trials, std::move(climbers), {options_.resolution, peak_loss});
+    return climb(
+        trials, std::move(climbers),
+        by_samples_ ? Precision{1, fitted_peak_loss} : Precision{options_.resolution, peak_loss});
   }
 
   [[nodiscard]] BoxChoice<Point> race(std::vector<Trial> peaks, Index spent) {
     constexpr double rival_share = 0.6;  // of the best peak's value; a small pool errs by less
     const double best = peaks.front().value;
-    const Index most = (budget_ - spent) / least_choice_samples;
+    const Index most =
+        (budget_ - spent) / (by_samples_ ? 4 * least_sample_rows : least_choice_samples);
     peaks.resize(std::min(peaks.size(), to_size(most)));
     peaks.erase(std::find_if(peaks.begin() + 1, peaks.end(),
                              [&](const Trial& peak) { return !(peak.value > rival_share * best); }),
@@ -154,6 +190,7 @@ class BoxSearch {
   SteadyProgress progress_;
   Index count_;  // of the spread
   Index budget_;
+  bool by_samples_ = values_by_samples(problem_.source, *problem_.channel_at(problem_.lower));
 };
 
 INFOLITH_ENGINE BoxChoice<Point> search_box(const BoxProblem& problem, Rng rng,

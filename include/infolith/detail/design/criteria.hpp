@@ -1,6 +1,6 @@
 #pragma once
 
-// The two ways in which a design's search judges what one action adds to the others.
+// The ways in which a design's search judges what one action adds to the others.
 
 #include <map>
 #include <memory>
@@ -10,6 +10,7 @@
 #include <infolith/detail/box/trials.hpp>
 #include <infolith/detail/design/stand_in.hpp>
 #include <infolith/detail/problem/joint_channel.hpp>
+#include <infolith/detail/samples/joint_draws.hpp>
 #include <infolith/detail/scoring/scorer.hpp>
 
 namespace infolith::detail {
@@ -90,6 +91,13 @@ class StandInCriterion final : public Criterion {
   double base_ = 0;
 };
 
+[[nodiscard]] inline bool is_clearly_ahead(Score newcomer, const Score& incumbent) {
+  constexpr double errors_ahead = 2.5;  // the newcomer is the luckiest of many
+  constexpr double least_gain = 1e-5;   // of the kernel's rounding
+  newcomer.add(incumbent, -1);
+  return newcomer.value > errors_ahead * newcomer.error() + least_gain;
+}
+
 /// The scorer's own estimate, which sees every mode but is noisy and has a ceiling.
 class ScoreCriterion final : public Criterion {
  public:
@@ -133,17 +141,12 @@ class ScoreCriterion final : public Criterion {
   }
 
   [[nodiscard]] bool beats(const Point& newcomer, const Point& incumbent) const override {
-    constexpr double errors_ahead = 2.5;  // the newcomer is the luckiest of many
-    Score lead = score(newcomer);
-    lead.add(score(incumbent), -1);
-    return lead.value > errors_ahead * lead.error() + least_gain;
+    return is_clearly_ahead(score(newcomer), score(incumbent));
   }
 
   [[nodiscard]] bool is_saturated() const override { return experiments_.total.at_ceiling(); }
 
  private:
-  static constexpr double least_gain = 1e-5;  // of the kernel's rounding
-
   void take(const Channel& channel) {
     take_action(pool_, experiments_, channel, *predict_all(channel, pool_.latents));
   }
@@ -159,6 +162,49 @@ class ScoreCriterion final : public Criterion {
   Experiments fresh_;
   Experiments experiments_;
   Points held_;
+};
+
+/// Quick fits to simulated outcomes, for a likelihood with no density.
+class SampleCriterion final : public Criterion {
+ public:
+  /// It refers to the problem.
+  SampleCriterion(const BoxProblem& problem, Index runs, const Executor& executor, Rng rng)
+      : problem_(problem), draws_(problem.check, problem.source, executor, rng), key_(rng()) {
+    draws_.grow(runs);
+  }
+
+  void hold(const Points& others) override {
+    held_.clear();
+    for (const Point& action : others) {
+      held_.push_back({problem_.channel_at(action), Rng::stream(key_, std::ssize(held_) + 1)()});
+    }
+    std::vector<DrawnOutcomes*> lists;
+    for (DrawnOutcomes& list : held_) {
+      lists.push_back(&list);
+    }
+    draws_.extend(lists, draws_.size(), {}, {});
+  }
+
+  /// With the others' information, which is the same for all.
+  [[nodiscard]] double gain(const Point& action) const override { return score(action).value; }
+
+  [[nodiscard]] bool beats(const Point& newcomer, const Point& incumbent) const override {
+    return is_clearly_ahead(score(newcomer), score(incumbent));
+  }
+
+ private:
+  [[nodiscard]] Score score(const Point& action) const {
+    DrawnOutcomes own{problem_.channel_at(action)};
+    own.rows = draws_.outcomes(*own.channel, {0, draws_.size()}, key_);
+    auto lists = mapped(held_, [](const DrawnOutcomes& list) { return &list; });
+    lists.push_back(&own);
+    return draws_.score(lists, draws_.size(), Effort::quick);
+  }
+
+  const BoxProblem& problem_;
+  JointDraws draws_;
+  std::uint64_t key_;
+  std::vector<DrawnOutcomes> held_;
 };
 
 }  // namespace infolith::detail

@@ -16,6 +16,8 @@ inline void check_design_options(const DesignProblem& problem, const DesignOptio
              ", but must include the ", options.fixed.points().size(), " fixed actions");
   check.non_negative("min_spacing", options.min_spacing);
   check.positive("tolerance", options.tolerance);
+  check.at_least("simulations", options.simulations, 2 * least_sample_rows);
+  check.at_most("simulations", options.simulations, most_choice_samples / 8);
   check.that(!problem.course || Spacing(options).is_free(),
              "a likelihood with a state takes its actions in turn, so min_spacing must be 0 and ",
              "repeats allowed");
@@ -31,6 +33,13 @@ inline void check_design_options(const DesignProblem& problem, const DesignOptio
   constexpr Index most_pairs = 4'000'000'000;
   constexpr Index belief_samples = 8192;
   constexpr double z = 2.04;  // Student's t over the scorer's groups
+  if (values_by_samples(problem.source, *channel)) {
+    return estimate_information({problem.source, *channel, {}}, rng(),
+                                {.tolerance = options.tolerance,
+                                 .max_evaluations = 8 * options.simulations,
+                                 .executor = options.executor,
+                                 .progress = std::move(progress)});
+  }
   if (!problem.source.points || problem.source.exact) {
     const double closer = std::max(1.0, std::pow(DesignOptions{}.tolerance / options.tolerance, 3));
     const auto budget = [&](Index usual) {
@@ -84,7 +93,7 @@ INFOLITH_ENGINE Design<Point> search_design(const DesignProblem& problem, Rng rn
               found.lower,
               found.upper,
               found.converged,
-              search.is_saturated(found.value)};
+              found.saturated || search.is_saturated(found.value)};
   }
   progress.finish();
   return design;

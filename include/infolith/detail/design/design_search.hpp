@@ -19,6 +19,7 @@ class DesignSearch {
                const Points& guesses, SteadyProgress& progress, Rng& rng)
       : problem_(problem),
         executor_(options.executor),
+        simulations_(options.simulations),
         given_(given),
         progress_(progress),
         rng_(rng),
@@ -51,6 +52,9 @@ class DesignSearch {
       packed = spacing_.pack(problem_.check, space_, candidates_, guesses_,
                              joined(given_.taken, given_.fixed), count);
     });
+    if (values_by_samples(problem_.source, *problem_.channel_at(candidates_.front()))) {
+      return set_by_samples(std::move(packed));
+    }
     ScoreCriterion scores(problem_, maker_ ? checking_latents : lone_latents, executor_,
                           Rng{rng_()});
     progress_.next_phase(0.3, 4 * count);
@@ -138,6 +142,20 @@ class DesignSearch {
             executor_, progress_};
   }
 
+  /// As many actions as `packed` has, chosen greedily and then exchanged once.
+  [[nodiscard]] Points set_by_samples(Points packed) {
+    SampleCriterion fits(problem_, simulations_, executor_, Rng{rng_()});
+    const Exchange rough{space_,      spacing_, given_,
+                         candidates_, fits,     {.resolution = 0.05, .loss = 0.05},
+                         executor_,   progress_};
+    progress_.next_phase(0.9, 8 * std::ssize(packed));
+    Points chosen;
+    rough.fill(chosen, std::ssize(packed));
+    chosen = chosen.size() == packed.size() ? chosen : packed;
+    rough.improve(chosen, given_.fixed.size() + chosen.size() > 1 ? 1 : 0);
+    return chosen;
+  }
+
   /// A pass takes time quadratic in the actions, and in a long design one action matters little.
   void polish(Points& chosen, Index passes) {
     constexpr std::size_t longest = 32;
@@ -167,6 +185,7 @@ class DesignSearch {
 
   const DesignProblem& problem_;
   const Executor& executor_;
+  Index simulations_;
   const Given& given_;
   SteadyProgress& progress_;
   Rng& rng_;

@@ -22,12 +22,13 @@ struct Outcomes {
 /// The kinds of outcome that have a faster way than simulating and summing densities one by one.
 enum class OutcomeKind {
   general,
-  gaussian,  ///< The channel is a GaussianChannel. Log-normal outcomes are their logarithms.
-  additive,  ///< Real numbers: the prediction plus other noise.
-  censored,  ///< One normal number, on some monotone scale, that stops at a limit or two.
-  binary,    ///< 0 or 1; the prediction is the probability of 1.
-  counted,   ///< Its probabilities come from a formula.
-  listed,    ///< Its probabilities take a call to the user's log_density each.
+  simulated,  ///< It has no density at all.
+  gaussian,   ///< The channel is a GaussianChannel. Log-normal outcomes are their logarithms.
+  additive,   ///< Real numbers: the prediction plus other noise.
+  censored,   ///< One normal number, on some monotone scale, that stops at a limit or two.
+  binary,     ///< 0 or 1; the prediction is the probability of 1.
+  counted,    ///< Its probabilities come from a formula.
+  listed,     ///< Its probabilities take a call to the user's log_density each.
 };
 
 /// Normal numbers that read `lower` when they fall below it, and `upper` when above.
@@ -46,6 +47,8 @@ class Channel {
     OutcomeKind kind = OutcomeKind::general;
     bool predictive = false;  ///< Otherwise the predictions are the latents themselves.
     bool scalar = false;      ///< A prediction is one number.
+    bool numeric = false;     ///< An outcome has coordinates.
+    bool classes = false;     ///< Their order means nothing.
   };
 
   explicit Channel(const Traits& given) : traits(given) {}
@@ -107,7 +110,7 @@ auto blaming(const ActionChannels& actions, Index action, const Work& work) {
 class GaussianChannel : public Channel {
  public:
   GaussianChannel(const Checks& check, bool scalar)
-      : Channel({check, OutcomeKind::gaussian, true, scalar}) {}
+      : Channel({check, OutcomeKind::gaussian, true, scalar, true}) {}
 
   /// A column for each latent: the means, and below them the standard deviations if those vary.
   [[nodiscard]] virtual Columns moments(const Store& latents, Chunk run) const = 0;

@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/problem/calls.hpp>
+#include <infolith/detail/problem/simulator_channel.hpp>
 
 namespace infolith::detail {
 
@@ -91,6 +93,31 @@ class JointChannel final : public Channel {
   std::vector<SharedChannel> parts_;
 };
 
+/// The outcomes of all parts, end to end.
+class JointSimulatorChannel final : public SimulatorChannel {
+ public:
+  explicit JointSimulatorChannel(std::vector<SharedChannel> parts)
+      : SimulatorChannel(parts.front()->traits.check, parts.front()->traits.classes),
+        parts_(std::move(parts)) {}
+
+  [[nodiscard]] Outcomes simulate(const Store& latents, IndexSpan sources,
+                                  std::uint64_t key) const override {
+    Columns all(0, std::ssize(sources));
+    Rng keys{key};
+    for (const SharedChannel& part : parts_) {
+      const Columns own =
+          part->simulate(latents, sources, keys()).values->coordinates(traits.check);
+      all = filled_matrix(all.rows() + own.rows(), all.cols(), [&](Index row, Index k) {
+        return row < all.rows() ? all(row, k) : own(row - all.rows(), k);
+      });
+    }
+    return {store_numbers(std::move(all)), Eigen::ArrayXd::Zero(std::ssize(sources))};
+  }
+
+ private:
+  std::vector<SharedChannel> parts_;
+};
+
 [[nodiscard]] inline SharedChannel joint_channel(const ActionChannels& actions, IndexSpan which) {
   std::vector<SharedChannel> parts;
   for (const Index action : which) {
@@ -101,6 +128,9 @@ class JointChannel final : public Channel {
   }
   if (parts.front()->is_gaussian()) {
     return std::make_shared<JointGaussianChannel>(std::move(parts));
+  }
+  if (parts.front()->traits.kind == OutcomeKind::simulated) {
+    return std::make_shared<JointSimulatorChannel>(std::move(parts));
   }
   return std::make_shared<JointChannel>(std::move(parts));
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <infolith/detail/problem/store.hpp>
+#include <infolith/model/simulator.hpp>
 #include <infolith/model/target.hpp>
 
 namespace infolith::detail {
@@ -62,7 +63,9 @@ struct Source {
 
   std::function<Stored(IndexSpan)> points{};  ///< Of a finite prior.
   Eigen::VectorXd weights{};                  ///< Of all its points, unchecked.
-  bool exact = false;  ///< The points are the distribution itself, not a belief's sample of it.
+  bool exact = false;      ///< The points are the distribution itself, not a belief's sample of it.
+  bool is_sample = false;  ///< The user has declared them a sample.
+  bool whole_latents = false;  ///< A latent is an integer or an enumerator.
 
   std::shared_ptr<const void> owner{};  ///< Of the prior, if the caller does not keep it.
 
@@ -152,7 +155,10 @@ template <class Latent, class P>
     if constexpr (requires { static_cast<bool>(prior.exact()); }) {
       source.exact = prior.exact();
     }
+    source.is_sample = declares_sample(prior);
+    source.exact = source.exact && !source.is_sample;
   }
+  source.whole_latents = Categorical<Latent>;
   return source;
 }
 

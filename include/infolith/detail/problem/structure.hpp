@@ -75,12 +75,12 @@ using ModelIn = std::remove_cvref_t<decltype(model_in(std::declval<const L&>()))
 
 /// What only `mutual_information` asks of a prior: its density, its quantiles, its conditional
 /// sampler, and a discrete Boost.Math distribution's points unless they are too many to pay.
-template <class Belief, class P>
+template <class Belief, bool simulated = false, class P>
 [[nodiscard]] Source full_source(const Checks& check, const P& prior) {
   using X = LatentOf<P>;
   Source source = source_of<X>(check, prior);
   source.subject = subject_of<Belief>;
-  if constexpr (TargetPrior<P> && (FinitePrior<P> || !ConditionalPrior<P>)) {
+  if constexpr (TargetPrior<P> && (FinitePrior<P> || !ConditionalPrior<P> || simulated)) {
     add_targets(source, check, prior);
   } else if constexpr (TargetPrior<P>) {
     if constexpr (Categorical<TargetOf<P>>) {
@@ -101,7 +101,7 @@ template <class Belief, class P>
       });
     };
   }
-  if constexpr (is_discrete_boost<P>) {
+  if constexpr (is_discrete_boost<P> && !simulated) {
     constexpr double tail = 1e-15;
     constexpr double most_points = 4096;
     const double first = prior.inverse_cdf(tail);

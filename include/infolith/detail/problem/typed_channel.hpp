@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include <infolith/detail/problem/channel.hpp>
+#include <infolith/detail/problem/simulator_channel.hpp>
 #include <infolith/model/censored_likelihood.hpp>
 
 namespace infolith::detail {
@@ -91,7 +91,7 @@ class TypedChannel final : public Channel {
 
  public:
   TypedChannel(const Checks& check, const L& likelihood, const Action& action)
-      : Channel({check, kind, predictive, Arithmetic<Prediction>}),
+      : Channel({check, kind, predictive, Arithmetic<Prediction>, HasCoordinates<Outcome>}),
         likelihood_(likelihood),
         action_(action),
         steps_(likelihood, action) {}
@@ -240,9 +240,10 @@ inline constexpr bool has_lognormal_noise = is_lognormal<typename TwoSteps<L, X,
 
 /// The channel of a likelihood. It refers to the likelihood and to the action.
 template <class L, class X, class Action, class Given = OutcomeOf<L, X, Action>>
-using ChannelOf =
+using ChannelOf = std::conditional_t<
+    is_simulator<L>, TypedSimulatorChannel<L, X, Action>,
     std::conditional_t<GaussianLikelihood<L, X, Action>, TypedGaussianChannel<L, X, Action>,
-                       TypedChannel<L, X, Action, Given>>;
+                       TypedChannel<L, X, Action, Given>>>;
 
 /// The channels at the actions of a random-access list. They refer to the likelihood and the list.
 template <class X, class L, class List>

@@ -8,6 +8,7 @@
 #include <infolith/detail/routes/finite_sum.hpp>
 #include <infolith/detail/routes/grid_route.hpp>
 #include <infolith/detail/routes/outcome_sum.hpp>
+#include <infolith/detail/routes/sample_route.hpp>
 #include <infolith/detail/routes/sampling.hpp>
 #include <infolith/detail/routes/target_sampler.hpp>
 #include <infolith/information/mutual_information.hpp>
@@ -103,6 +104,18 @@ INFOLITH_ENGINE MutualInformation estimate_information(const Measurement& measur
   // Stopping when an interval first looks narrow favours lucky ones, so each look is allowed only
   // half of the stated miss rate.
   const double z = -normal_quantile((1 - options.confidence) / 4);
+  const bool separates = separates_rows(measurement.check(), measurement.prior, options.executor);
+  if (options.route == Route::automatic
+          ? values_by_samples(measurement.prior, measurement.channel)
+          : options.route == Route::samples && measurement.channel.traits.numeric &&
+                (measurement.prior.subject == Subject::latent || measurement.prior.targets)) {
+    MutualInformation result = estimate_by_samples(measurement, Rng{key}, z, options);
+    result.saturated = result.saturated || separates;
+    return result;
+  }
+  measurement.check().that(
+      measurement.channel.traits.kind != OutcomeKind::simulated, "route ", to_string(options.route),
+      " needs a density, which a simulator lacks; leave it at Route::automatic");
   Estimation estimation(options, max_pairs, z, key);
   if (sums_over_points(measurement.prior, estimation)) {
     estimate_finite(measurement, estimation);
@@ -110,6 +123,7 @@ INFOLITH_ENGINE MutualInformation estimate_information(const Measurement& measur
     estimate_sampled(measurement, estimation);
   }
   MutualInformation result = estimation.result();
+  result.saturated = separates;
   if (saturates_particles(measurement, result.value)) {
     result.upper = infinity;
     result.converged = result.guaranteed = false;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <infolith/detail/search/batch_swaps.hpp>
+#include <infolith/detail/search/sample_batch.hpp>
 #include <infolith/detail/search/saturated_batch.hpp>
 #include <infolith/planning/batch.hpp>
 #include <infolith/selection/greedy_select.hpp>
@@ -169,7 +170,8 @@ class BatchState final : public ObjectiveState {
               {best.information},
               {},
               choice.saturated};
-  if (source.subject != Subject::target && !choice.saturated) {
+  if (source.subject != Subject::target && !choice.saturated &&
+      !values_by_samples(source, *actions.at(0))) {
     batch.upper_bound = best.information + choice.expected_loss;
   }
   return batch;
@@ -244,13 +246,41 @@ class BatchState final : public ObjectiveState {
   return batch;
 }
 
+/// With no density there are no swaps, and no bound.
+[[nodiscard]] inline Batch choose_several_by_samples(const Checks& check, const Source& source,
+                                                     const ActionChannels& actions, Rng rng,
+                                                     const BatchOptions& options) {
+  const Index copies = options.repeats ? most_chosen(options, actions.count) : 1;
+  const SelectionOptions limits = batch_limits(options, actions.count, copies);
+  SampleRace race(
+      check, source, actions,
+      {.samples = options.samples, .executor = options.executor, .progress = options.progress},
+      false, rng);
+  SampleBatchState state(race, actions.count,
+                         options.budget ? limits.costs : std::vector<double>{});
+  Batch batch;
+  for (const Index item : select_by_state(check, state.clone(), actions.count * copies, limits,
+                                          {.batched = true, .estimated = true})
+                              .items) {
+    state.add(item);
+    batch.indices.push_back(item % actions.count);
+    batch.gains.push_back(state.value() - std::exchange(batch.information, state.value()));
+  }
+  batch.standard_error = state.total().reported_error();
+  batch.saturated = state.total().saturated();
+  return batch;
+}
+
 INFOLITH_ENGINE Batch choose_batch(const Checks& check, const Source& source,
                                    const ActionChannels& actions, Rng rng,
                                    const BatchOptions& options) {
   check_batch_options(check, options, actions.count);
   const bool plain_choice = options.count == 1 && options.forced.empty() && !options.confidence;
-  Batch batch = plain_choice ? choose_one(check, source, actions, rng, options)
-                             : choose_several(check, source, actions, rng, options);
+  const auto choose = plain_choice                                ? choose_one
+                      : values_by_samples(source, *actions.at(0)) ? choose_several_by_samples
+                                                                  : choose_several;
+  Batch batch = choose(check, source, actions, rng, options);
+  batch.saturated = batch.saturated || separates_rows(check, source, options.executor);
   for (const Index action : batch.indices) {
     batch.cost += options.costs.empty() ? 0 : at(options.costs, action);
   }

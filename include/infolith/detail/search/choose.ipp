@@ -4,14 +4,26 @@
 
 #include <infolith/detail/search/race.hpp>
 #include <infolith/detail/search/run_off.hpp>
+#include <infolith/detail/search/sample_race.hpp>
 #include <infolith/planning/best_action.hpp>
 
 namespace infolith::detail {
 
-INFOLITH_ENGINE Choice choose_action(const Checks& check, const Source& source,
-                                     const ActionChannels& actions, Rng rng,
-                                     const ChoiceOptions& options, const PredictionCache* cache) {
-  check_choice_options(check, options, actions.count);
+[[nodiscard]] inline Choice choose_by_samples(const Checks& check, const Source& source,
+                                              const ActionChannels& actions, Rng rng,
+                                              const ChoiceOptions& options) {
+  const Utilities utilities(options);
+  SampleRace race(check, source, actions, options, true, rng);
+  const std::vector<RaceRound> rounds = race.run(indices_of({0, actions.count}), utilities);
+  Choice choice = settle_race(rounds, utilities, rng);
+  choice.evaluations = race.evaluations();
+  return choice;
+}
+
+[[nodiscard]] inline Choice choose_by_densities(const Checks& check, const Source& source,
+                                                const ActionChannels& actions, Rng rng,
+                                                const ChoiceOptions& options,
+                                                const PredictionCache* cache) {
   Contest contest(check, source, actions, options, rng, cache);
   std::optional<Resolver> resolver;
   bool tried = options.max_evaluations.has_value();  // the race leaves nothing of a budget
@@ -30,6 +42,17 @@ INFOLITH_ENGINE Choice choose_action(const Checks& check, const Source& source,
     choice = settle_race(rounds, Utilities(options), rng);
   }
   choice.evaluations = evaluations;
+  return choice;
+}
+
+INFOLITH_ENGINE Choice choose_action(const Checks& check, const Source& source,
+                                     const ActionChannels& actions, Rng rng,
+                                     const ChoiceOptions& options, const PredictionCache* cache) {
+  check_choice_options(check, options, actions.count);
+  Choice choice = values_by_samples(source, *actions.at(0))
+                      ? choose_by_samples(check, source, actions, rng, options)
+                      : choose_by_densities(check, source, actions, rng, options, cache);
+  choice.saturated = choice.saturated || separates_rows(check, source, options.executor);
   return choice;
 }
 

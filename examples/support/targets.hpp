@@ -1,0 +1,70 @@
+#pragma once
+
+// The columns of a table that a program should learn about, from its flag --target.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <infolith/model/simulator.hpp>
+#include <infolith/model/target.hpp>
+
+#include "support/table_program.hpp"
+
+namespace programs {
+
+/// The library needs so many rows to treat a table as a sample.
+inline constexpr Index least_runs = 40;
+
+/// --target takes all the words after it, but the last may be the program's file.
+inline void take_file_from(std::vector<std::string>& targets, TableOptions& table) {
+  if (table.file.empty() && targets.size() > 1 &&
+      (targets.back() == "-" || std::filesystem::exists(targets.back()))) {
+    table.file = targets.back();
+    targets.pop_back();
+  }
+}
+
+struct Targets {
+  /// `columns` are complete, and not empty.
+  Targets(const Table& table, const std::vector<Index>& columns)
+      : names(table.names(columns)),
+        values(table.rows(), std::ssize(columns)),
+        first(table.categories(columns.front())) {
+    constexpr Index few_values = 12;
+    for (Index k = 0; k < values.cols(); ++k) {
+      const Index column = at(columns, k);
+      if (table.holds_numbers(column)) {
+        values.col(k) = table.numbers(column);
+        are_numbers =
+            are_numbers || std::ssize(first.levels) > std::max(few_values, table.rows() / 50);
+      } else {
+        const std::vector<Index> codes = table.categories(column).codes;
+        std::copy(codes.begin(), codes.end(), values.col(k).begin());
+      }
+    }
+    are_numbers = are_numbers || values.cols() > 1;
+  }
+
+  /// Calls `use` with a finite prior over the table's rows whose information is about the targets.
+  /// Numbers make the rows a sample, and so does `is_sample`.
+  template <class Rows, class Use>
+  void learn(const Rows& rows, bool is_sample, const Use& use) const {
+    const auto numbers = [this](Index row) -> Eigen::VectorXd { return values.row(row); };
+    const auto code = [this](Index row) { return at(first.codes, row); };
+    if (are_numbers) {
+      use(infolith::with_target(infolith::as_sample(rows), numbers));
+    } else if (is_sample) {
+      use(infolith::with_target(infolith::as_sample(rows), code));
+    } else {
+      use(infolith::with_target(rows, code));
+    }
+  }
+
+  std::vector<std::string> names;
+  Eigen::MatrixXd values;    ///< Text is numbered.
+  Categories first;          ///< The first column's distinct values.
+  bool are_numbers = false;  ///< Otherwise there is one column, of classes.
+};
+
+}  // namespace programs

@@ -1,0 +1,3 @@
+// The part of the compiled engine that finds information from samples alone.
+
+#include <infolith/detail/samples/samples.ipp>

@@ -1,0 +1,53 @@
+// The programs on a table of runs with numeric targets.
+
+#include <sstream>
+
+#include "programs/process.hpp"
+#include "support/epidemic.hpp"
+
+namespace infolith::test {
+namespace {
+
+std::string epidemic_file() {
+  Rng rng{1};
+  std::ostringstream text;
+  text << "beta,gamma,d2,d5,d8,d12,d16,d24,d40,d60\n"
+       << epidemic_runs(2000, rng).format({8, Eigen::DontAlignCols, ",", "\n"});
+  return scratch_file("epidemic.csv", text.str());
+}
+
+}  // namespace
+
+TEST_CASE("next_experiment learns numeric targets from runs that include their noise") {
+  const std::string file = epidemic_file();
+  const auto advice =
+      run_program("next_experiment", {"--json", "--skip", "gamma", "--target", "beta", file})
+          .json();
+  CHECK(advice["next"][0] == "d8");
+  REQUIRE(advice["candidates"].size() == 8);
+  for (std::size_t day = 0; day < 8; ++day) {
+    CHECK_THAT(advice["candidates"][day]["information"].get<double>(),
+               WithinAbs(about_infection[day], 0.1));
+  }
+  const std::string readings = scratch_file("early.csv", "measurement,value\nd8,40\n");
+  const ProgramRun later = run_program(
+      "next_experiment", {file, "--json", "--target", "beta", "gamma", "--readings", readings});
+  CHECK(later.json()["candidates"].size() == 7);
+  CHECK_THAT(later.messages, mentions("approximate"));
+  CHECK_THAT(run_program("next_experiment", {file}).messages, mentions("--target"));
+}
+
+TEST_CASE("choose_sensors learns numeric targets, and claims no certificate") {
+  const std::string file = epidemic_file();
+  const auto choice =
+      run_program("choose_sensors", {file, "--json", "--count", "2", "--target", "beta", "gamma"})
+          .json();
+  REQUIRE(choice["sensors"].size() == 2);
+  CHECK_THAT(choice["information"][0].get<double>(), WithinAbs(about_both_rates[5], 0.1));
+  CHECK(choice["information"][1] > choice["information"][0]);
+  CHECK(choice["upper_bound"].is_null());
+  CHECK_THAT(run_program("choose_sensors", {file, "--gaussian", "--target", "beta"}).messages,
+             mentions("cannot go with"));
+}
+
+}  // namespace infolith::test
