@@ -24,7 +24,7 @@ endfunction()
 function(infolith_add_optional_targets headers)
   # The engine's sources join the user's own target, so they get exactly its flags.
   if(NOT TARGET infolith::compiled)
-    file(GLOB engine ${headers}/infolith/detail/src/*.cpp)
+    file(GLOB engine CONFIGURE_DEPENDS ${headers}/infolith/detail/src/*.cpp)
     add_library(infolith::compiled INTERFACE IMPORTED GLOBAL)
     target_link_libraries(infolith::compiled INTERFACE infolith::infolith)
     target_compile_definitions(infolith::compiled INTERFACE INFOLITH_SEPARATE_COMPILATION)

@@ -1,6 +1,6 @@
 """`sample_information` on public tasks, on independent columns, on an epidemic, and at scale.
 
-Arguments: the parts to run, of "public", "independent", "epidemic" and "scaling". The default is all.
+Arguments: the parts to run, of "public", "independent", "epidemic" and "scaling". By default all.
 """
 
 import subprocess

@@ -2,6 +2,7 @@
 
 #include <infolith/selection/options.hpp>
 
+#include "support/table_program.hpp"
 #include "support/targets.hpp"
 
 namespace choose_sensors {

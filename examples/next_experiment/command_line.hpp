@@ -3,6 +3,7 @@
 #include <infolith/model/scenarios.hpp>
 #include <infolith/planning/batch.hpp>
 
+#include "support/table_program.hpp"
 #include "support/targets.hpp"
 
 namespace next_experiment {
