@@ -1,5 +1,9 @@
 // Says what to measure next, given a table of scenarios and the readings so far.
 
+#include <set>
+
+#include <Eigen/Cholesky>
+
 #include <infolith/planning.hpp>
 
 #include "next_experiment/command_line.hpp"
@@ -75,32 +79,62 @@ Belief belief_of(const Problem& problem, il::Rng& rng) {
   return belief;
 }
 
-Advice advise(Problem& problem, const Settings& settings) {
+/// Moves each row's values to where they would be had it matched the readings exactly, by a linear
+/// fit among the rows near them (Beaumont, Zhang and Balding 2002). Columns of a few values stay.
+void adjust_to_readings(const Problem& problem, const Eigen::VectorXd& weights,
+                        Eigen::MatrixXd& values) {
+  const Index read = std::ssize(problem.readings);
+  Eigen::MatrixXd misses = Eigen::MatrixXd::Ones(values.rows(), read + 1);
+  for (Index k = 0; k < read; ++k) {
+    const Reading& reading = at(problem.readings, k);
+    misses.col(k) =
+        problem.scenarios.predictions().col(reading.measurement.column).array() - reading.value;
+  }
+  const Eigen::MatrixXd weighted = weights.asDiagonal() * misses;
+  const Eigen::LDLT<Eigen::MatrixXd> fit(weighted.transpose() * misses);
+  for (auto column : values.colwise()) {
+    if (std::ssize(std::set(column.begin(), column.end())) > few_values) {
+      const Eigen::VectorXd slopes = fit.solve(weighted.transpose() * column);
+      column -= misses.leftCols(read) * slopes.head(read);
+    }
+  }
+}
+
+/// For rows that already include their noise.
+void plan_from_runs(const Belief& belief, const Problem& problem, Targets targets, Index count,
+                    Advice& advice, il::Rng& rng) {
+  Eigen::MatrixXd runs = problem.scenarios.predictions();
+  if (!problem.readings.empty()) {
+    adjust_to_readings(problem, belief.weights(), runs);
+    adjust_to_readings(problem, belief.weights(), targets.values);
+  }
+  const auto entry = il::simulator([&](Index row, const Measurement& measurement, il::Rng&) {
+    return runs(row, measurement.column);
+  });
+  targets.learn(belief, true,
+                [&](const auto& about) { plan(about, entry, problem, count, advice, rng); });
+}
+
+Advice advise(const Problem& problem, const Settings& settings) {
   il::Rng rng{static_cast<std::uint64_t>(settings.seed)};
   const Belief belief = belief_of(problem, rng);
   Advice advice{.probabilities = belief.weights()};
   const auto with_noise = [&](const auto& about) {
     plan(about, sensor_of(problem), problem, settings.count, advice, rng);
   };
-  const auto as_they_are = [&](const auto& about) {
-    const auto entry = il::simulator([&](Index row, const Measurement& measurement, il::Rng&) {
-      return problem.scenarios.predictions()(row, measurement.column);
-    });
-    plan(about, entry, problem, settings.count, advice, rng);
-  };
   if (!problem.targets) {
     with_noise(belief);
   } else if (problem.includes_noise) {
-    problem.targets->learn(belief, true, as_they_are);
+    plan_from_runs(belief, problem, *problem.targets, settings.count, advice, rng);
   } else {
-    if (problem.targets->are_numbers && problem.targets->names.size() == 1 &&
-        belief.effective_size() < least_runs) {
+    Targets targets = *problem.targets;
+    if (targets.are_numbers && targets.names.size() == 1 && belief.effective_size() < least_runs) {
       warn(
           "too few rows are left to be a sample, so learning the target is nearly learning the "
           "scenario");
-      problem.targets->are_numbers = false;
+      targets.are_numbers = false;
     }
-    problem.targets->learn(belief, false, with_noise);
+    targets.learn(belief, settings.sample, with_noise);
   }
   return advice;
 }
@@ -110,8 +144,7 @@ Advice advise(Problem& problem, const Settings& settings) {
 int main(int argc, char** argv) {
   return run([&] {
     const Settings settings = read_settings(argc, argv);
-    Problem problem = read_problem(settings);
-    const Advice advice = advise(problem, settings);
-    print_advice(settings, problem, advice);
+    const Problem problem = read_problem(settings);
+    print_advice(settings, problem, advise(problem, settings));
   });
 }

@@ -17,6 +17,7 @@ struct Settings {
   Index count = 1;
   std::vector<std::string> targets;
   std::string weights;
+  bool sample = false;
   bool once = false;
   Index seed = 1;
   bool json = false;

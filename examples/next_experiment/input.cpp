@@ -78,6 +78,9 @@ Problem read_scenarios(const Settings& settings) {
 
 Index measurement_named(const Problem& problem, std::string_view name, const std::string& place) {
   const std::vector<Index> found = matching_names(name, problem.names);
+  if (problem.targets && !matching_names(name, problem.targets->names).empty()) {
+    fail("{}: {} is a target, so it cannot be a reading", place, in_quotes(name));
+  }
   if (found.empty()) {
     fail("{}: the scenarios have no measurement {}; {}", place, in_quotes(name),
          suggestion(name, problem.names));
@@ -150,6 +153,21 @@ void read_readings(const Settings& settings, double noise, Problem& problem) {
   }
 }
 
+/// Among few rows, a sharp reading of any column at all gives away the row, and with it the class.
+void warn_of_sharp_readings(const Problem& problem, double noise) {
+  constexpr double notable_nats = 0.1;
+  const Eigen::MatrixXd& table = problem.scenarios.predictions();
+  const auto rows = static_cast<double>(table.rows());
+  const double widest =
+      (table.rowwise() - table.colwise().mean()).colwise().norm().maxCoeff() / std::sqrt(rows);
+  const auto classes = static_cast<double>(problem.targets.value().first.levels.size());
+  if (table.rows() >= least_runs && (classes - 1) * widest / noise / rows > notable_nats) {
+    warn(
+        "the rows are taken as all that can happen, and readings this sharp nearly tell which is "
+        "true; if they are a sample of runs, pass --sample");
+  }
+}
+
 void check_scale(const Problem& problem, const Measurement& measurement, double value) {
   const double largest =
       problem.scenarios.predictions().col(measurement.column).cwiseAbs().maxCoeff();
@@ -179,6 +197,8 @@ Settings read_settings(int argc, char** argv) {
                between(1, 100));
   flags.option("--target", settings.targets,
                "Learn these columns of numbers or classes, not the whole scenario");
+  flags.flag("--sample", settings.sample,
+             "With a target of classes: the rows are a sample of runs, not all that can happen");
   flags.option("--weights", settings.weights, "The column of the scenarios' prior weights");
   flags.flag("--once", settings.once, "Do not suggest what has been read already");
   flags.option("--seed", settings.seed, "Of the random numbers", at_least(0));
@@ -198,6 +218,10 @@ Problem read_problem(const Settings& settings) {
   const double noise = settings.noise.value_or(problem.includes_noise ? 0 : 0.5);
   if (!settings.readings.empty()) {
     read_readings(settings, noise, problem);
+  }
+  if (problem.targets && !problem.targets->are_numbers && !problem.includes_noise &&
+      !settings.sample) {
+    warn_of_sharp_readings(problem, noise);
   }
   std::vector<bool> open(problem.names.size(), true);
   for (const Reading& reading : problem.readings) {

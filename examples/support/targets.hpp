@@ -15,6 +15,8 @@ namespace programs {
 
 /// The library needs so many rows to treat a table as a sample.
 inline constexpr Index least_runs = 40;
+/// A column of numbers with no more values is one of classes.
+inline constexpr Index few_values = 12;
 
 /// --target takes all the words after it, but the last may be the program's file.
 inline void take_file_from(std::vector<std::string>& targets, TableOptions& table) {
@@ -31,13 +33,13 @@ struct Targets {
       : names(table.names(columns)),
         values(table.rows(), std::ssize(columns)),
         first(table.categories(columns.front())) {
-    constexpr Index few_values = 12;
     for (Index k = 0; k < values.cols(); ++k) {
       const Index column = at(columns, k);
       if (table.holds_numbers(column)) {
         values.col(k) = table.numbers(column);
+        const bool whole = values.col(k) == values.col(k).array().round().matrix();
         are_numbers =
-            are_numbers || std::ssize(first.levels) > std::max(few_values, table.rows() / 50);
+            std::ssize(first.levels) > std::max(few_values, whole ? table.rows() / 50 : 0);
       } else {
         const std::vector<Index> codes = table.categories(column).codes;
         std::copy(codes.begin(), codes.end(), values.col(k).begin());

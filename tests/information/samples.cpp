@@ -125,6 +125,36 @@ TEST_CASE("conditioning removes a common cause, and reveals a sum") {
   CHECK(revealed.lower > 0.2);
 }
 
+TEST_CASE("a common cause that is hard to fit is not taken for information") {
+  Rng rng{11};
+  const Table z = normal_matrix(2000, 1, rng);
+  const Table groups = (50 * uniform_table(2000, 1, rng)).array().floor();
+  for (const Table& given : {z, groups}) {
+    const Table cause = (10 * given).array().sin();
+    const Table x = cause + 0.3 * normal_matrix(2000, 1, rng);
+    const SampleInformation found =
+        sample_information(x, cause + 0.3 * normal_matrix(2000, 1, rng), given, rng);
+    CHECK((found.value <= 4 * found.standard_error || found.poor_fit));
+    CHECK(found.value < 0.1);  // of the 0.6 that they share
+  }
+}
+
+TEST_CASE("ranks hide neither a small difference of two columns nor a sum of many bits") {
+  Rng rng{12};
+  const Table x = normal_matrix(2000, 1, rng);
+  Table readings = (1000 * normal_matrix(2000, 1, rng)).replicate(1, 2);
+  readings.col(1) += 0.8 * x + 0.6 * normal_matrix(2000, 1, rng);
+  check_estimate(sample_information(x, readings, rng), of_correlation(0.8));
+
+  const Table bits = uniform_table(2000, 30, rng).array().round();
+  const Table noisy = bits.rowwise().sum() + normal_matrix(2000, 1, rng);
+  check_estimate(sample_information(bits, noisy, rng), 0.5 * std::log1p(30.0 / 4));
+
+  const Table counts = (40 * uniform_table(2000, 1, rng)).array().floor();
+  const Table parity = counts.unaryExpr([](double count) { return std::fmod(count, 2); });
+  CHECK_THAT(sample_information(counts, parity, rng).value, WithinAbs(std::numbers::ln2, 0.02));
+}
+
 TEST_CASE("weights turn independent rows into related ones") {
   Rng rng{7};
   const Table x = 1.3 * normal_matrix(8000, 1, rng);
@@ -155,7 +185,7 @@ TEST_CASE("independent columns show nothing, with ties, heavy tails or many dime
     CHECK(found.value <= 4 * found.standard_error);
     exceeded += found.lower > 0 ? 1 : 0;
   }
-  CHECK(exceeded <= allowed_misses(trials, 0.025));
+  CHECK(static_cast<double>(exceeded) <= allowed_misses(trials, 0.025));
 }
 
 TEST_CASE("a relation that is finer than the rows is a poor fit") {

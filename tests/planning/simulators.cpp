@@ -133,6 +133,18 @@ TEST_CASE(
                     mentions("with_target"));
 }
 
+TEST_CASE("an outcome in a gap between the runs, or that few runs give, is flagged") {
+  il::Rng rng{7};
+  const Belief prior{bm::normal{}, rng, few(500)};
+  const auto clusters = noisy(1, [](double x, double) { return x > 0 ? 100 : -100; });
+  CHECK(Belief(prior).update(clusters, 1.0, 50.0, rng).surprising);
+  const auto rare = il::simulator(Run([](double x, double, il::Rng& random) {
+    return random.uniform() < 0.001 * std::exp(x) ? 1 : 0;
+  }));
+  CHECK(Belief(prior).update(rare, 1.0, 1.0, rng).degenerate);
+  CHECK(!Belief(prior).update(rare, 1.0, 0.0, rng).degenerate);
+}
+
 TEST_CASE("the best columns include a curved one, and leave out a near copy") {
   il::Rng rng{6};
   Eigen::MatrixXd columns = il::detail::normal_matrix(1500, 20, rng);

@@ -37,6 +37,31 @@ TEST_CASE("next_experiment learns numeric targets from runs that include their n
   CHECK_THAT(run_program("next_experiment", {file}).messages, mentions("--target"));
 }
 
+TEST_CASE("next_experiment allows for a baseline that was read, and warns of too sharp readings") {
+  Rng rng{2};
+  std::ostringstream text;
+  text << "t,sign,base,gross,weak\n";
+  for (int row = 0; row < 1000; ++row) {
+    const double t = rng.normal();
+    const double base = 100 * rng.normal();
+    text << t << ',' << (t > 0) << ',' << base << ',' << base + t + 0.3 * rng.normal() << ','
+         << t + rng.normal() << '\n';
+  }
+  const std::string file = scratch_file("baseline.csv", text.str());
+  const std::string readings = scratch_file("base.csv", "measurement,value\nbase,20\n");
+  CHECK(run_program("next_experiment",
+                    {file, "--json", "--target", "t", "--skip", "sign", "--readings", readings})
+            .json()["next"][0] == "gross");
+  CHECK_THAT(
+      run_program("next_experiment", {file, "--target", "sign", "--skip", "t", "--noise", "0.001"})
+          .messages,
+      mentions("--sample"));
+  const auto sampled = run_program("next_experiment", {file, "--json", "--target", "sign", "--skip",
+                                                       "t", "--noise", "0.001", "--sample"})
+                           .json();
+  CHECK(sampled["next"][0] == "weak");
+}
+
 TEST_CASE("choose_sensors learns numeric targets, and claims no certificate") {
   const std::string file = epidemic_file();
   const auto choice =

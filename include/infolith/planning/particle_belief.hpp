@@ -11,7 +11,7 @@
 #include <infolith/detail/belief/erased_prior.hpp>
 #include <infolith/detail/belief/posterior_shape.hpp>
 #include <infolith/planning/belief_options.hpp>
-#include <infolith/planning/histogram.hpp>
+#include <infolith/planning/belief_summaries.hpp>
 #include <infolith/planning/moves.hpp>
 
 namespace infolith {
@@ -33,14 +33,15 @@ template <class Latent>
 
 }  // namespace detail
 
-/// A posterior held as weighted particles. It is itself a finite prior.
+/// A posterior held as weighted particles. It is itself a finite prior. Its means, quantiles and
+/// histograms are in belief_summaries.hpp.
 ///
 /// When the weights grow uneven the particles are resampled and moved by MCMC: by the prior's own
 /// `move` (see `with_move`), or by a built-in one if the prior has `log_density` and the latent is
 /// a number or a vector. Otherwise, and for a finite prior, the belief only reweights. With the
 /// built-in move, a belief that has lost modes or the truth fits itself afresh from the prior.
 template <class Latent>
-class ParticleBelief {
+class ParticleBelief : public detail::BeliefSummaries<ParticleBelief<Latent>, Latent> {
  public:
   /// Draws the particles, or takes the points and weights of a finite prior.
   /// @throws std::invalid_argument if an option is out of range.
@@ -133,54 +134,6 @@ class ParticleBelief {
   }
   /// As in the last update's report. Lost modes or a lost truth keep it set until a refit succeeds.
   [[nodiscard]] bool degenerate() const { return degenerate_; }
-
-  /// The mean of the latent, or of `feature(latent)`: a number, an Eigen object or a list of them.
-  template <class Feature = std::identity>
-  [[nodiscard]] auto mean(const Feature& feature = {}) const {
-    return shaped(feature, detail::weighted_means(table(feature), weights()));
-  }
-
-  /// Of each coordinate.
-  template <class Feature = std::identity>
-  [[nodiscard]] auto variance(const Feature& feature = {}) const {
-    return shaped(feature, detail::weighted_variances(table(feature), weights()));
-  }
-
-  /// A matrix, or a number for a scalar.
-  template <class Feature = std::identity>
-  [[nodiscard]] auto covariance(const Feature& feature = {}) const {
-    if constexpr (detail::Arithmetic<std::invoke_result_t<const Feature&, const Latent&>>) {
-      return variance(feature);
-    } else {
-      return detail::weighted_covariance(table(feature), weights());
-    }
-  }
-
-  /// For each coordinate, the least value with at least `level` of the weight at or below it.
-  /// @throws std::invalid_argument unless 0 <= level <= 1.
-  template <class Feature = std::identity>
-  [[nodiscard]] auto quantile(double level, const Feature& feature = {}) const {
-    const detail::Checks check{"ParticleBelief::quantile"};
-    return shaped(feature, detail::weighted_quantiles(check, table(feature), weights(), level));
-  }
-
-  /// Of each coordinate, in `bins` equal bins from its least to its greatest value: a `Histogram`
-  /// for a number, and otherwise a `std::vector` of them.
-  /// @throws std::invalid_argument unless 1 <= bins <= 1,000,000, or if a value is NaN.
-  template <class Feature = std::identity>
-  [[nodiscard]] auto histogram(Index bins, const Feature& feature = {}) const {
-    return detail::histograms_for<decltype(feature_at(feature, points().front()))>(
-        detail::spanning_histograms(table(feature), weights(), bins));
-  }
-
-  /// The same with bins of your own, for every coordinate.
-  /// @throws std::invalid_argument unless there are two or more edges, and they ascend.
-  template <detail::Values Edges = std::vector<double>, class Feature = std::identity>
-  [[nodiscard]] auto histogram(const Edges& edges, const Feature& feature = {}) const {
-    return detail::histograms_for<decltype(feature_at(feature, points().front()))>(
-        detail::weighted_histograms(table(feature), weights(),
-                                    detail::as_vector(detail::binning, "edges", edges)));
-  }
 
   /// In nats. It is Shannon's, and exact, for a finite prior. Otherwise it is the mean of minus the
   /// log posterior density: the differential entropy, if the latent is continuous.
@@ -358,28 +311,6 @@ class ParticleBelief {
     return [this](const detail::Store& latents) {
       return detail::log_posteriors(prior_.surveyed->source, history_, latents);
     };
-  }
-
-  template <class Feature>
-  [[nodiscard]] static auto feature_at(const Feature& feature, const Latent& x) {
-    using Value = std::remove_cvref_t<std::invoke_result_t<const Feature&, const Latent&>>;
-    static_assert(detail::Owning<Value>,
-                  "infolith: the feature returns an Eigen expression; add .eval()");
-    static_assert(detail::HasCoordinates<Value>,
-                  "infolith: summaries need numbers or vectors; pass a function from the latent to "
-                  "one, as in belief.mean(&Latent::member)");
-    return std::invoke(feature, x);
-  }
-
-  template <class Feature>
-  [[nodiscard]] detail::Columns table(const Feature& feature) const {
-    return detail::coordinate_columns(constructor, "every particle", points(),
-                                      [&](const Latent& x) { return feature_at(feature, x); });
-  }
-
-  template <class Feature>
-  [[nodiscard]] auto shaped(const Feature& feature, const Eigen::VectorXd& numbers) const {
-    return detail::shaped_like(feature_at(feature, points().front()), numbers);
   }
 
   detail::ErasedPrior<Latent> prior_;

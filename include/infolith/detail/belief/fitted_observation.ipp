@@ -18,10 +18,6 @@ class FittedChannel final : public Channel {
  public:
   FittedChannel(const Checks& check, ConditionalFit fit) : Channel({check}), fit_(std::move(fit)) {}
 
-  [[nodiscard]] Stored predict(const Stored& latents, Chunk run) const override {
-    return run.size == latents->size() ? latents : latents->pick(indices_of(run));
-  }
-
   /// No outcomes, and densities that a judge of misfit passes over.
   [[nodiscard]] Outcomes simulate(const Store& /*latents*/, IndexSpan sources,
                                   std::uint64_t /*key*/) const override {

@@ -47,7 +47,7 @@ namespace infolith::detail {
   if (space.free().size() < 2 || space.admits(wanted)) {
     return space.towards(feasible, std::move(wanted));
   }
-  const Point stop = space.towards(feasible, wanted);
+  Point stop = space.towards(feasible, wanted);
   Point beyond = wanted;
   for (int done = 0; done < closer_halvings; ++done) {
     if (Point middle = space.midway(stop, beyond); !space.admits(middle)) {
@@ -73,7 +73,7 @@ namespace infolith::detail {
   }
   const auto length =
       steepest > 0 ? way_in(space, wanted, normal, gap / steepest, 1 / steepest, 40) : std::nullopt;
-  return length ? shifted(space, wanted, normal, *length) : stop;
+  return length ? shifted(space, std::move(wanted), normal, *length) : stop;
 }
 
 }  // namespace infolith::detail

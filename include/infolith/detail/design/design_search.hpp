@@ -53,7 +53,7 @@ class DesignSearch {
                              joined(given_.taken, given_.fixed), count);
     });
     if (values_by_samples(problem_.source, *problem_.channel_at(candidates_.front()))) {
-      return set_by_samples(std::move(packed));
+      return set_by_samples(packed);
     }
     ScoreCriterion scores(problem_, maker_ ? checking_latents : lone_latents, executor_,
                           Rng{rng_()});
@@ -143,7 +143,7 @@ class DesignSearch {
   }
 
   /// As many actions as `packed` has, chosen greedily and then exchanged once.
-  [[nodiscard]] Points set_by_samples(Points packed) {
+  [[nodiscard]] Points set_by_samples(const Points& packed) {
     SampleCriterion fits(problem_, simulations_, executor_, Rng{rng_()});
     const Exchange rough{space_,      spacing_, given_,
                          candidates_, fits,     {.resolution = 0.05, .loss = 0.05},

@@ -57,7 +57,10 @@ class Channel {
   [[nodiscard]] bool is_gaussian() const { return traits.kind == OutcomeKind::gaussian; }
   [[nodiscard]] bool is_countable() const { return traits.kind >= OutcomeKind::binary; }
 
-  [[nodiscard]] virtual Stored predict(const Stored& latents, Chunk run) const = 0;
+  /// By default the latents themselves.
+  [[nodiscard]] virtual Stored predict(const Stored& latents, Chunk run) const {
+    return run.size == latents->size() ? latents : latents->pick(indices_of(run));
+  }
 
   /// An outcome for each of `sources`, which index the predictions. Outcome k takes stream k of
   /// `key`, so two actions with one key see the same noise.

@@ -56,10 +56,6 @@ class JointChannel final : public Channel {
   explicit JointChannel(std::vector<SharedChannel> parts)
       : Channel({parts.front()->traits.check}), parts_(std::move(parts)) {}
 
-  [[nodiscard]] Stored predict(const Stored& latents, Chunk run) const override {
-    return run.size == latents->size() ? latents : latents->pick(indices_of(run));
-  }
-
   [[nodiscard]] Outcomes simulate(const Store& latents, IndexSpan sources,
                                   std::uint64_t key) const override {
     const Stored chosen = latents.pick(sources);

@@ -18,10 +18,6 @@ class SimulatorChannel : public Channel {
                  .numeric = true,
                  .classes = gives_classes}) {}
 
-  [[nodiscard]] Stored predict(const Stored& latents, Chunk run) const final {
-    return run.size == latents->size() ? latents : latents->pick(indices_of(run));
-  }
-
   void log_densities(const Store& /*outcomes*/, Index /*which*/, const Store& /*predictions*/,
                      Chunk /*run*/, double* /*logs*/) const final {
     traits.check.that(false, "a simulator has no density");

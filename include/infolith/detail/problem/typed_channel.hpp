@@ -103,7 +103,7 @@ class TypedChannel final : public Channel {
       steps_.predict(*latents, run, [&](Prediction one) { predictions.push_back(std::move(one)); });
       return detail::store(std::move(predictions));
     } else {
-      return run.size == latents->size() ? latents : latents->pick(indices_of(run));
+      return Channel::predict(latents, run);
     }
   }
 

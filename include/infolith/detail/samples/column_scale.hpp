@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <infolith/detail/numeric/normal.hpp>
-#include <infolith/detail/samples/samples.hpp>
+#include <infolith/detail/samples/shear.hpp>
 
 namespace infolith::detail {
 
@@ -33,11 +33,11 @@ class ColumnScale {
  public:
   ColumnScale() = default;
 
-  ColumnScale(const SampleTable& table, const SampleColumn& column, IndexSpan rows) {
+  ColumnScale(const SampleTable& table, const Combination& column, IndexSpan rows) {
     std::vector<std::pair<double, double>> sorted;
     sorted.reserve(rows.size());
     for (const Index row : rows) {
-      sorted.emplace_back(at(column.values, row), table.weight(row));
+      sorted.emplace_back(column(table, row), table.weight(row));
     }
     std::sort(sorted.begin(), sorted.end());
     for (const auto& [value, weight] : sorted) {
@@ -90,12 +90,22 @@ class ColumnScale {
                     (std::max(at(values_, last), value) - std::min(at(values_, first), value)));
   }
 
-  /// Whether a value lies beyond all the rows, by more than their outer tenth is wide.
+  /// Whether a value lies further from the rows on each side of it than their nearest tenth is
+  /// wide.
   [[nodiscard]] bool is_outside(double value) const {
     const Index tenth = distinct() / 10;
-    return value < 2 * values_.front() - at(values_, tenth) ||
-           value > 2 * values_.back() - at(values_, distinct() - 1 - tenth);
+    const Index above = rank(value);
+    const auto clamped = [&](Index k) {
+      return at(values_, std::clamp<Index>(k, 0, distinct() - 1));
+    };
+    return (above == 0 ||
+            value - clamped(above - 1) > clamped(above - 1) - clamped(above - 1 - tenth)) &&
+           (above == distinct() ||
+            clamped(above) - value > clamped(above + tenth) - clamped(above));
   }
+
+  /// The number of rows with this value, in effect.
+  [[nodiscard]] double count(double value) const { return weight_of(value, rank(value)) / unit_; }
 
  private:
   [[nodiscard]] double weight_of(double value, Index rank) const {

@@ -23,12 +23,17 @@ class ConditionalDensity {
     const Index inputs = std::ssize(samples.columns) - std::ssize(observed);
     // A tie in the outcome is broken at random, as it was in the rows.
     scores_ = scored(Columns::Zero(1, inputs), key);
-    for (Index k = 0; k < std::ssize(table_.columns); ++k) {
+    const Columns row = filled_matrix(1, std::ssize(samples.columns), [&](Index, Index k) {
+      return k < inputs ? 0 : at(observed, k - inputs);
+    });
+    SampleTable seen{check_, 1};
+    seen.add(row, Side::second);
+    for (const Index k : at(table_.bases, view_.base)) {
       const RankedTable::Column& column = at(table_.columns, k);
       const bool has_mass = std::count(view_.columns.begin(), view_.columns.end(), k) > 0 &&
                             table_.shows_classes(view_, k);
       if (column.side == Side::second && !has_mass) {
-        log_slope_ += column.scale.log_density(at(observed, column.source - inputs));
+        log_slope_ += column.scale.log_density(column.value(seen, 0));
       }
     }
     log_slope_ -= lone_log_density(scores_, layout_.of({Side::second}).reals, view_.freedom);

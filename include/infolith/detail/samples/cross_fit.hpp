@@ -13,7 +13,7 @@
 #include <vector>
 
 #include <infolith/detail/samples/mixture_fit.hpp>
-#include <infolith/detail/samples/ranked_table.hpp>
+#include <infolith/detail/samples/neighbour_check.hpp>
 
 namespace infolith::detail {
 
@@ -58,6 +58,7 @@ struct FitResult {
   double strain = 0;           ///< The part of that which one component did not have.
   double last_gain = 0;        ///< In value, over half as many components.
   bool was_cut_short = false;  ///< More components looked promising, but were not allowed.
+  double spurious = 0;         ///< What the value gave up to the check on swapped rows.
   double held_joint = 0;
   std::array<double, 2> held_sides{};
   std::array<double, 2> likely_sides{};  ///< Midway between held-out and fitted rows.
@@ -66,9 +67,12 @@ struct FitResult {
 class CrossFit {
  public:
   /// Row k is in fold k mod `folds`. It starts with one component.
-  CrossFit(const RankedTable& table, const RankedRows& ranked, TableView view, Index folds,
-           const FitPlan& plan)
-      : plan_(plan), layout_(table.layout(view)), rows_(table.scored(ranked, view)) {
+  CrossFit(const RankedTable& table, const RankedRows& ranked, IndexSpan neighbours, TableView view,
+           Index folds, const FitPlan& plan)
+      : plan_(plan),
+        layout_(table.layout(view)),
+        rows_(table.scored(ranked, view)),
+        swapped_(swapped_rows(rows_, layout_, neighbours)) {
     const double freedom = view.freedom;
     lone_joint_ = lone_log_density(rows_, layout_.all().reals, freedom);
     lone_sides_ = {lone_log_density(rows_, layout_.of({Side::first, Side::given}).reals, freedom),
@@ -136,6 +140,18 @@ class CrossFit {
     plan_.after_step();
   }
 
+  /// Each under the mixture that left its row out.
+  [[nodiscard]] Eigen::ArrayXd swapped_terms() const {
+    Eigen::ArrayXd terms(swapped_.size);
+    for (Index fold = 0; fold < folds(); ++fold) {
+      const RowDensities found(at(result_.fits, fold).mixture(), layout_, swapped_);
+      for (Index row = fold; row < swapped_.size; row += folds()) {
+        terms[row] = found.terms[row];
+      }
+    }
+    return terms;
+  }
+
   void summarise(const std::vector<RowDensities>& found) {
     const auto weights = rows_.weights.head(rows_.size);
     const auto mean = [&](const Eigen::ArrayXd& values) {
@@ -157,9 +173,14 @@ class CrossFit {
     };
     const auto [held, fitted] = held_and_fitted(std::mem_fn(&RowDensities::terms));
     result_.terms = held + held_share() * (fitted - held);
+    result_.optimism = mean(result_.terms) - mean(held);
+    result_.spurious =
+        swapped_.size > 0
+            ? std::max(false_information(swapped_terms(), swapped_) - result_.optimism, 0.0)
+            : 0;
+    result_.terms -= result_.spurious;
     const double value = mean(result_.terms);
     result_.last_gain = value - std::exchange(result_.value, value);
-    result_.optimism = value - mean(held);
     result_.strain = std::max(result_.optimism - first_optimism_, 0.0);
     result_.held_joint = mean(held_and_fitted(std::mem_fn(&RowDensities::joint))[0]) - lone_joint_;
     for (std::size_t side = 0; side < 2; ++side) {
@@ -173,6 +194,7 @@ class CrossFit {
   const FitPlan& plan_;
   RowLayout layout_;
   ScoredRows rows_;
+  ScoredRows swapped_;
   std::vector<ScoredRows> training_;
   std::vector<Rng> rngs_;
   double lone_joint_ = 0;

@@ -15,11 +15,10 @@
 namespace infolith::detail {
 
 /// Whether a measurement is valued from simulated outcomes alone. Where the rows of a table are a
-/// sample, that serves a real target better than cells do.
+/// sample, that serves a target better than sums over them, which a sharp outcome tells apart.
 [[nodiscard]] inline bool values_by_samples(const Source& source, const Channel& channel) {
   return channel.traits.kind == OutcomeKind::simulated ||
-         (source.is_sample && source.subject == Subject::target &&
-          source.target_kind == TargetKind::measured && channel.traits.numeric);
+         (source.is_sample && source.subject == Subject::target && channel.traits.numeric);
 }
 
 /// Whether a real target tells nearly all points of a finite prior apart. The information is then

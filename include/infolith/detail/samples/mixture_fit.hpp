@@ -224,14 +224,19 @@ class MixtureFit {
   }
 
   /// The two together keep the mean and the scatter that they had.
-  static void part_means(std::array<RowComponent, 2>& both, Rng& rng) {
+  void part_means(std::array<RowComponent, 2>& both, Rng& rng) const {
     constexpr double reach = 0.7;  // in standard deviations
     const Columns scatter = both[0].scatter;
     const Index size = scatter.rows();
+    // Most splits go to the given columns, since what a mixture misses there inflates the value.
+    const bool along_given = !layout_.of({Side::given}).reals.empty() && rng.uniform() < 0.7;
     Eigen::VectorXd direction;
     Eigen::VectorXd step = normal_vector(size, rng);
     for (int round = 0; round < 2; ++round) {
       direction = step;
+      for (Index k = 0; k < size && along_given; ++k) {
+        direction[k] *= at(layout_.reals, k) == Side::given ? 1 : 0;
+      }
       step = filled_vector(size, [&](Index k) { return dot(scatter.col(k), direction); });
     }
     step *= reach / std::sqrt(dot(step, direction));

@@ -19,16 +19,25 @@ namespace infolith::detail {
 /// A row for each row, and a column for each of a RankedTable's.
 struct RankedRows {
   Columns positions;
+  Columns middles;  ///< The same, with each tie at its middle rank.
   Columns codes;
   Eigen::ArrayXd weights;  ///< They sum to the effective number of rows.
 
   [[nodiscard]] Index size() const { return weights.size(); }
 };
 
+/// A column with so few values is taken for one of classes, and one with some more may be.
+inline constexpr Index few_values = 12;
+inline constexpr Index some_values = 64;
+
 /// One way to show a table to a mixture.
 struct TableView {
-  Indices columns{};          ///< Of the RankedTable, ascending.
-  bool finds_classes = true;  ///< Whether a column with few values is one of classes.
+  Indices columns{};                ///< Of the RankedTable, ascending.
+  Index base = 0;                   ///< They are some of this one's.
+  Index class_values = few_values;  ///< The most of a column that it takes for classes.
+  /// This side is shown as numbers with whole ties, which hides nothing of a linear relation. The
+  /// terms need a density of the other side only.
+  std::optional<Side> unbroken{};
   double freedom = infinity;  ///< Of the scores, and of the mixture's components.
 };
 
@@ -37,12 +46,10 @@ struct TableView {
 class RankedTable {
  public:
   struct Column {
-    Index source = 0;  ///< In the SampleTable.
+    Combination value;
     Side side = Side::first;
     bool is_class = false;
     ColumnScale scale{};
-
-    [[nodiscard]] bool has_few_values() const { return scale.distinct() <= 12; }
   };
 
   /// The ranks are those among the reference `rows`.
@@ -51,13 +58,13 @@ class RankedTable {
     std::vector<std::uint64_t> prints(all.size());
     for_each_local(executor, std::ssize(all), [&](Index k) {
       const SampleColumn& own = at(table.columns, k);
-      at(all, k) = {k, own.side, own.is_class, ColumnScale(table, own, rows)};
+      at(all, k) = {{k}, own.side, own.is_class, ColumnScale(table, {k}, rows)};
       at(prints, k) = fingerprint(at(all, k).scale, own, rows);
     });
     std::set<std::pair<Side, std::uint64_t>> seen;
     for (const Side side : {Side::given, Side::first, Side::second}) {
       for (Column& column : all) {
-        const std::uint64_t print = at(prints, column.source);
+        const std::uint64_t print = at(prints, column.value.source);
         if (column.side == side && column.scale.distinct() > 1 &&
             !seen.contains({Side::given, print}) && seen.emplace(side, print).second) {
           table.check.that(!column.is_class || column.scale.distinct() <= most_sample_classes,
@@ -67,6 +74,8 @@ class RankedTable {
         }
       }
     }
+    bases.push_back(indices_of({0, std::ssize(columns)}));
+    add_sheared_base(table, rows);
   }
 
   [[nodiscard]] bool has(Side side) const {
@@ -80,15 +89,17 @@ class RankedTable {
                                   const Executor& executor) const {
     const Index count = std::ssize(rows);
     RankedRows found{Columns(count, std::ssize(columns)), Columns(count, std::ssize(columns)),
+                     Columns(count, std::ssize(columns)),
                      filled_vector(count, [&](Index k) { return table.weight(at(rows, k)); })};
     found.weights *= found.weights.sum() / found.weights.square().sum();
     for_each_local(executor, std::ssize(columns), [&](Index j) {
       const Column& column = at(columns, j);
       Rng rng = Rng::stream(key.value_or(0), j);
       for (Index k = 0; k < count; ++k) {
-        const double value = at(at(table.columns, column.source).values, at(rows, k));
+        const double value = column.value(table, at(rows, k));
         const Index rank = column.scale.rank(value);
         found.positions(k, j) = column.scale.position(value, rank, key ? rng.uniform() : 0.5);
+        found.middles(k, j) = column.scale.position(value, rank, 0.5);
         found.codes(k, j) = static_cast<double>(column.scale.code(value, rank));
       }
     });
@@ -97,7 +108,7 @@ class RankedTable {
 
   [[nodiscard]] bool shows_classes(const TableView& view, Index column) const {
     const Column& own = at(columns, column);
-    return own.is_class || (view.finds_classes && own.has_few_values());
+    return own.is_class || (own.scale.distinct() <= view.class_values && own.side != view.unbroken);
   }
 
   [[nodiscard]] RowLayout layout(const TableView& view) const {
@@ -121,8 +132,10 @@ class RankedTable {
       if (shows_classes(view, j)) {
         std::copy_n(&rows.codes(0, j), rows.size(), &found.classes(0, classes++));
       } else {
-        std::transform(&rows.positions(0, j), &rows.positions(0, j) + rows.size(),
-                       &found.reals(0, reals++),
+        const Side side = at(columns, j).side;
+        const double* first =
+            &(side == view.unbroken || side == Side::given ? rows.middles : rows.positions)(0, j);
+        std::transform(first, first + rows.size(), &found.reals(0, reals++),
                        [&](double position) { return score_at(position, view.freedom); });
       }
     }
@@ -130,8 +143,49 @@ class RankedTable {
   }
 
   std::vector<Column> columns;
+  /// Lists of columns that each hold all the information: the table's own, and perhaps sheared
+  /// ones.
+  std::vector<Indices> bases;
 
  private:
+  /// Replaces each column that its side's earlier ones and the given ones nearly determine by what
+  /// they leave of it, if anything.
+  void add_sheared_base(const SampleTable& table, IndexSpan rows) {
+    constexpr double thin_share = 0.02;
+    constexpr std::size_t most_rows = 2048;
+    const IndexSpan some = rows.first(std::min(rows.size(), most_rows));
+    if (5 * columns.size() > some.size()) {
+      return;
+    }
+    Indices sheared;
+    const auto add_side = [&](Side side, Shear& shear) {
+      for (const Index k : bases.front()) {
+        const Column& own = at(columns, k);
+        if (own.side != side) {
+          continue;
+        }
+        const bool is_number = !own.is_class && own.scale.distinct() > few_values;
+        const Shear::Remainder left = is_number ? shear.add(own.value.source) : Shear::Remainder{};
+        if (left.share > thin_share) {
+          sheared.push_back(k);
+        } else if (left.share > 0) {
+          sheared.push_back(std::ssize(columns));
+          columns.push_back(
+              {left.combination, side, false, ColumnScale(table, left.combination, rows)});
+        }
+      }
+    };
+    Shear given(table, some);
+    add_side(Side::given, given);
+    for (const Side side : {Side::first, Side::second}) {
+      Shear own = given;
+      add_side(side, own);
+    }
+    if (sheared != bases.front()) {
+      bases.push_back(std::move(sheared));
+    }
+  }
+
   /// The same for columns whose ranks agree, or are the reverse of each other's.
   [[nodiscard]] static std::uint64_t fingerprint(const ColumnScale& scale,
                                                  const SampleColumn& column, IndexSpan rows) {

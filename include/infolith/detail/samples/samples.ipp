@@ -56,7 +56,7 @@ inline void add_further_terms(const SampleTable& table, const TableFit& fit, con
     const RowDensities found(at(best.fits, chunk % std::ssize(best.fits)).mixture(), layout,
                              fit.table.scored(ranked, best.view));
     for (Index k = 0; k < std::ssize(some); ++k) {
-      terms[at(some, k)] = found.terms[k] + best.optimism;
+      terms[at(some, k)] = found.terms[k] + best.optimism - best.spurious;
     }
   });
 }
@@ -165,9 +165,12 @@ INFOLITH_ENGINE ConditionalFit fit_conditional(const SampleTable& table,
   ConditionalFit found{{}, fit.is_poor()};
   const Index inputs = std::ssize(table.columns) - std::ssize(observed);
   for (Index k = 0; k < std::ssize(observed); ++k) {
-    found.outside =
-        found.outside ||
-        ColumnScale(table, at(table.columns, inputs + k), fitted).is_outside(at(observed, k));
+    const ColumnScale scale(table, {inputs + k}, fitted);
+    found.outside = found.outside || scale.is_outside(at(observed, k));
+    // A class with a few rows says little of where it occurs.
+    constexpr double least_rows = 20;
+    found.poor_fit = found.poor_fit ||
+                     (scale.distinct() <= few_values && scale.count(at(observed, k)) < least_rows);
   }
   found.log_densities = ConditionalDensity(table, std::move(fit), observed, plan.key);
   return found;

@@ -30,7 +30,8 @@ class TableFit {
       return;
     }
     const std::vector<TableView> views = views_of(samples.check, table, ranked, plan.executor);
-    left_out_columns_ = views.front().columns.size() < table.columns.size();
+    left_out_columns_ = views.front().columns.size() < table.bases.front().size();
+    neighbours_ = given_neighbours(table, ranked);
     double best_merit = -infinity;
     for (const TableView& view : views) {
       // The noise of a fit with many parameters must not win it the comparison.
@@ -47,11 +48,13 @@ class TableFit {
   [[nodiscard]] bool is_poor() const {
     constexpr double most_strain = 0.1;
     constexpr double most_last_gain = 0.05;
+    constexpr double most_spurious = 0.05;
     constexpr double most_optimism = 1;
     // Ranks cannot show a relation that is finer than they are.
     const double ceiling = std::log(ranked.weights.sum()) - 3;
     return best &&
-           (left_out_columns_ || best->strain > most_strain || best->optimism > most_optimism ||
+           (left_out_columns_ || best->spurious > most_spurious || best->strain > most_strain ||
+            best->optimism > most_optimism ||
             (best->last_gain > most_last_gain && best->was_cut_short) || best->value > ceiling);
   }
 
@@ -63,7 +66,8 @@ class TableFit {
   /// On independent sides the value rises by about 0.15 of the strain, so this price keeps it down.
   [[nodiscard]] double merit(const FitResult& fit) const {
     constexpr double strain_price = 0.35;
-    return fit.value - (use_ == FitUse::estimate ? strain_price * fit.strain : fit.optimism);
+    return fit.value - 2 * fit.spurious -
+           (use_ == FitUse::estimate ? strain_price * fit.strain : fit.optimism);
   }
 
   /// The terms can overstate the information by no more than the lesser misfit of the two sides.
@@ -88,7 +92,7 @@ class TableFit {
   /// values come together.
   [[nodiscard]] std::vector<FitResult> fits_of_view(TableView view, const FitPlan& plan) const {
     const Index folds = plan.effort == Effort::quick ? 2 : 4;
-    CrossFit normal(table, ranked, view, folds, plan);
+    CrossFit normal(table, ranked, neighbours_, view, folds, plan);
     std::optional<CrossFit> heavy;
     double likeliest = normal.result().held_joint;
     for (const double freedom : {4.0, 2.0, 1.0}) {
@@ -96,7 +100,7 @@ class TableFit {
         break;
       }
       view.freedom = freedom;
-      CrossFit next(table, ranked, view, folds, plan);
+      CrossFit next(table, ranked, neighbours_, view, folds, plan);
       if (next.result().held_joint <= likeliest) {
         break;
       }
@@ -149,6 +153,7 @@ class TableFit {
   }
 
   FitUse use_;
+  Indices neighbours_;
   bool left_out_columns_ = false;
 };
 

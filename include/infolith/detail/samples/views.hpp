@@ -95,43 +95,76 @@ class PairScreen {
   return std::min(static_cast<Index>(rows.weights.sum() / 5), most);
 }
 
-/// The first has all the columns, if they can be fitted.
+/// All of a base's columns, or as many as can be fitted, and then the few that are most related.
+[[nodiscard]] inline std::vector<TableView> screened_views(const Checks& check,
+                                                           const RankedTable& table, Index base,
+                                                           const RankedRows& rows,
+                                                           const Executor& executor) {
+  constexpr Index few = 10;
+  const Indices& all = at(table.bases, base);
+  const Index count = std::ssize(all);
+  const Index given = std::count_if(
+      all.begin(), all.end(), [&](Index k) { return at(table.columns, k).side == Side::given; });
+  const Index room = std::max<Index>(most_fitted_columns(rows), 2);
+  check.that(given + 2 <= room, "there are too few rows for ", given, " given columns");
+  if (count - given <= 3 && count <= room) {
+    return {{all, base}};
+  }
+  const std::vector<double> strengths = column_strengths(table, rows, executor);
+  const auto strongest = [&](Index most) {
+    Indices order = all;
+    std::stable_sort(order.begin(), order.end(),
+                     [&](Index a, Index b) { return at(strengths, a) > at(strengths, b); });
+    order.resize(to_size(std::min(most, count)));
+    std::sort(order.begin(), order.end());
+    return TableView{order, base};
+  };
+  std::vector<TableView> views{strongest(room)};
+  // The greatest of so many standard normals seldom reaches this.
+  const double chance = std::sqrt(4 * std::log(static_cast<double>(count))) + 1;
+  const Index related =
+      std::count_if(all.begin(), all.end(), [&](Index k) { return at(strengths, k) > chance; });
+  if (const Index kept = std::min(related, given + few);
+      kept > given && kept < std::min(count, room)) {
+    views.push_back(strongest(kept));
+  }
+  return views;
+}
+
+/// Other ways to show the columns of a view that have ties.
+inline void add_tie_views(const RankedTable& table, TableView view, Index rows,
+                          std::vector<TableView>& views) {
+  constexpr Index rows_for_each = 10;
+  std::array<Index, 3> tied{};  // on each side
+  bool has_some = false;
+  for (const Index k : view.columns) {
+    const RankedTable::Column& column = at(table.columns, k);
+    const Index values = column.scale.distinct();
+    if (!column.is_class && values <= some_values && rows_for_each * values <= rows) {
+      ++tied[static_cast<std::size_t>(column.side)];
+      has_some = has_some || values > few_values;
+    }
+  }
+  // As classes, several columns need a component for each combination of their values.
+  if (has_some && tied[0] + tied[1] + tied[2] <= 4) {
+    views.push_back({view.columns, view.base, some_values});
+  }
+  if (std::max(tied[0], tied[1]) > 1) {
+    view.unbroken = tied[0] >= tied[1] ? Side::first : Side::second;
+    view.class_values = std::min(tied[0], tied[1]) > 1 ? 0 : few_values;
+    views.push_back(std::move(view));
+  }
+}
+
 [[nodiscard]] inline std::vector<TableView> views_of(const Checks& check, const RankedTable& table,
                                                      const RankedRows& rows,
                                                      const Executor& executor) {
-  constexpr Index few = 10;
-  const Index count = std::ssize(table.columns);
-  const Index given = std::count_if(table.columns.begin(), table.columns.end(),
-                                    [](const auto& column) { return column.side == Side::given; });
-  const Index room = std::max<Index>(most_fitted_columns(rows), 2);
-  check.that(given + 2 <= room, "there are too few rows for ", given, " given columns");
-  std::vector<TableView> views{{indices_of({0, count})}};
-  if (count - given > 3 || count > room) {
-    const std::vector<double> strengths = column_strengths(table, rows, executor);
-    const auto strongest = [&](Index most) {
-      Indices order = indices_of({0, count});
-      std::stable_sort(order.begin(), order.end(),
-                       [&](Index a, Index b) { return at(strengths, a) > at(strengths, b); });
-      order.resize(to_size(std::min(most, count)));
-      std::sort(order.begin(), order.end());
-      return TableView{order};
-    };
-    views.front() = strongest(room);
-    // The greatest of so many standard normals seldom reaches this.
-    const double chance = std::sqrt(4 * std::log(static_cast<double>(count))) + 1;
-    const Index related =
-        std::count_if(strengths.begin(), strengths.end(), [&](double z) { return z > chance; });
-    if (const Index kept = std::min(related, given + few);
-        kept > given && kept < std::min(count, room)) {
-      views.push_back(strongest(kept));
+  std::vector<TableView> views;
+  for (Index base = 0; base < std::ssize(table.bases); ++base) {
+    for (const TableView& view : screened_views(check, table, base, rows, executor)) {
+      views.push_back(view);
+      add_tie_views(table, view, rows.size(), views);
     }
-  }
-  // As classes, several few-valued columns need a component for each combination of their values.
-  const Indices& all = views.front().columns;
-  if (std::count_if(all.begin(), all.end(), [&](Index k) {
-        return !at(table.columns, k).is_class && at(table.columns, k).has_few_values();
-      }) > 1) {
-    views.push_back({all, false});
   }
   return views;
 }

@@ -48,10 +48,14 @@ namespace infolith::detail {
 INFOLITH_ENGINE Choice choose_action(const Checks& check, const Source& source,
                                      const ActionChannels& actions, Rng rng,
                                      const ChoiceOptions& options, const PredictionCache* cache) {
+  const bool by_samples = values_by_samples(source, *actions.at(0));
+  if (by_samples && options.max_evaluations) {
+    check.at_least("max_evaluations, without a density,", *options.max_evaluations,
+                   least_sample_rows * actions.count);
+  }
   check_choice_options(check, options, actions.count);
-  Choice choice = values_by_samples(source, *actions.at(0))
-                      ? choose_by_samples(check, source, actions, rng, options)
-                      : choose_by_densities(check, source, actions, rng, options, cache);
+  Choice choice = by_samples ? choose_by_samples(check, source, actions, rng, options)
+                             : choose_by_densities(check, source, actions, rng, options, cache);
   choice.saturated = choice.saturated || separates_rows(check, source, options.executor);
   return choice;
 }

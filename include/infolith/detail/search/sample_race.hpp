@@ -31,8 +31,6 @@ class SampleRace {
                      draws_.available());
     first_ = std::min(last_, source.is_sample ? 2 * quick_runs : quick_runs);
     if (const std::optional<Index> budget = options_.max_evaluations) {
-      check.at_least("max_evaluations, without a density,", *budget,
-                     least_sample_rows * actions.count);
       const Index each = *budget / actions.count;
       first_ = std::min(first_, std::max(each / 2, least_sample_rows));
       last_ = std::min(last_, has_heats(actions.count)
