@@ -516,5 +516,6 @@ TEST_CASE("information from samples keeps its names, order and defaults") {
   CHECK((belief.is_sample() && !belief.approximate()));
   const auto epidemic = il::simulator(
       [](double rate, double d, il::Rng& random) { return rate * d + random.normal(); });
-  are<il::Choice>(il::best_action(belief, epidemic, {1.0}, rng));
+  are<il::Choice>(
+      il::best_action(il::Ensemble<double>({1, 2}), epidemic, {1.0}, rng, {.samples = 40}));
 }

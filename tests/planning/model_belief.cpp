@@ -141,7 +141,7 @@ TEST_CASE("an outcome can rule out one model, but not all") {
 
 TEST_CASE("a model that only its particles rule out leaves the belief degenerate") {
   il::Rng rng{4};
-  const Belief sampled{bm::normal{}, rng, few(50)};
+  const Belief sampled{bm::uniform{}, rng, few(50)};
   il::ModelBelief belief{sampled, sampled};
   const auto reading = il::competing_likelihood(BoxNoise{1e-12}, BoxNoise{5});
   CHECK(belief.update(reading, 1.0, 0.3, rng).degenerate);

@@ -17,8 +17,12 @@ namespace infolith::detail {
 /// Whether a measurement is valued from simulated outcomes alone. Where the rows of a table are a
 /// sample, that serves a target better than sums over them, which a sharp outcome tells apart.
 [[nodiscard]] inline bool values_by_samples(const Source& source, const Channel& channel) {
+  const auto has_enough_rows = [&] {
+    return std::pow(source.weights.sum(), 2) >= least_sample_rows * source.weights.squaredNorm();
+  };
   return channel.traits.kind == OutcomeKind::simulated ||
-         (source.is_sample && source.subject == Subject::target && channel.traits.numeric);
+         (source.is_sample && source.subject == Subject::target && channel.traits.numeric &&
+          has_enough_rows());
 }
 
 /// Whether a real target tells nearly all points of a finite prior apart. The information is then
