@@ -69,9 +69,7 @@ class BoxSearch {
         std::min({usual_runs, options_.samples, affordable / (trials_per_candidate * count_)}),
         2 * least_sample_rows));
     const auto worth = [&, key = rng_()](const Point& action) {
-      DrawnOutcomes outcomes{problem_.channel_at(action)};
-      outcomes.rows = draws.outcomes(*outcomes.channel, {0, draws.size()}, key);
-      return draws.score({&outcomes}, draws.size(), Effort::quick).value;
+      return draws.try_out(problem_.channel_at(action), key).value;
     };
     Trials trials(space_, worth, options_.executor, progress_);
     const Index most =

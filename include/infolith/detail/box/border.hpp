@@ -44,10 +44,10 @@ namespace infolith::detail {
 /// beyond a flat border, the way in along each axis is the inverse of the normal's component.
 [[nodiscard]] inline Point slid(const BoxSpace& space, const Point& feasible, Point wanted) {
   constexpr int closer_halvings = 8;
-  if (space.free().size() < 2 || space.admits(wanted)) {
-    return space.towards(feasible, std::move(wanted));
-  }
   Point stop = space.towards(feasible, wanted);
+  if (space.free().size() < 2 || coincide(stop, wanted)) {
+    return stop;
+  }
   Point beyond = wanted;
   for (int done = 0; done < closer_halvings; ++done) {
     if (Point middle = space.midway(stop, beyond); !space.admits(middle)) {

@@ -41,6 +41,9 @@ class BoxSpace {
   [[nodiscard]] bool is_whole(Index k) const { return at(axes_, k).whole; }
   [[nodiscard]] double least(Index k) const { return at(axes_, k).least; }
   [[nodiscard]] double greatest(Index k) const { return at(axes_, k).greatest; }
+  [[nodiscard]] Point lowest_corner() const {
+    return filled_vector(size(), [&](Index k) { return least(k); });
+  }
   /// Half the length of a side, among places. The whole might overflow.
   [[nodiscard]] double half_side(Index k) const {
     return at(axes_, k).high / 2 - at(axes_, k).low / 2;
@@ -136,7 +139,7 @@ class BoxSpace {
 
   /// Every feasible action, if all sides are whole and make at most so many. Otherwise none.
   [[nodiscard]] Points listed(Index most) const {
-    Points points{filled_vector(size(), [&](Index k) { return least(k); })};
+    Points points{lowest_corner()};
     for (const Index k : free_) {
       const double values = greatest(k) - least(k) + 1;
       if (!is_whole(k) || values * static_cast<double>(points.size()) > static_cast<double>(most)) {

@@ -194,11 +194,7 @@ class SampleCriterion final : public Criterion {
 
  private:
   [[nodiscard]] Score score(const Point& action) const {
-    DrawnOutcomes own{problem_.channel_at(action)};
-    own.rows = draws_.outcomes(*own.channel, {0, draws_.size()}, key_);
-    auto lists = mapped(held_, [](const DrawnOutcomes& list) { return &list; });
-    lists.push_back(&own);
-    return draws_.score(lists, draws_.size(), Effort::quick);
+    return draws_.try_out(problem_.channel_at(action), key_, held_);
   }
 
   const BoxProblem& problem_;

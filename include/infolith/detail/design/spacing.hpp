@@ -60,7 +60,7 @@ class Spacing {
       least_ *= 1 - rounding;
       for (Points other : {packed_beside(space, candidates, others, count),
                            packed_beside(space, lowered(space, candidates), others, count),
-                           packed_beside(space, {lowest_corner(space)}, others, count),
+                           packed_beside(space, {space.lowest_corner()}, others, count),
                            taken_in_turn(guesses, others, count)}) {
         if (other.size() > packed.size()) {
           packed = std::move(other);
@@ -93,10 +93,6 @@ class Spacing {
       next[k] = std::nextafter(next[k], way);
     }
     return filled_vector(next.size(), [&](Index row) { return space.nearest(row, next[row]); });
-  }
-
-  [[nodiscard]] static Point lowest_corner(const BoxSpace& space) {
-    return filled_vector(space.size(), [&](Index k) { return space.least(k); });
   }
 
   /// The actions, and each moved down to where the test or the box stops it.

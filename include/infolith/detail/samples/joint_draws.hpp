@@ -178,6 +178,16 @@ class JointDraws {
     return found;
   }
 
+  /// A quick score of one more channel beside some `held` outcomes, at all the latents. It may be
+  /// called concurrently.
+  [[nodiscard]] Score try_out(const SharedChannel& channel, std::uint64_t key,
+                              const std::vector<DrawnOutcomes>& held = {}) const {
+    const DrawnOutcomes own{.channel = channel, .rows = outcomes(*channel, {0, size()}, key)};
+    auto lists = mapped(held, [](const DrawnOutcomes& list) { return &list; });
+    lists.push_back(&own);
+    return score(lists, size(), Effort::quick);
+  }
+
  private:
   [[nodiscard]] static Source without_target(Source source) {
     source.subject = Subject::latent;

@@ -280,7 +280,9 @@ INFOLITH_ENGINE Batch choose_batch(const Checks& check, const Source& source,
                       : values_by_samples(source, *actions.at(0)) ? choose_several_by_samples
                                                                   : choose_several;
   Batch batch = choose(check, source, actions, rng, options);
-  batch.saturated = batch.saturated || separates_rows(check, source, options.executor);
+  if (!plain_choice) {  // a choice has looked already
+    batch.saturated = batch.saturated || separates_rows(check, source, options.executor);
+  }
   for (const Index action : batch.indices) {
     batch.cost += options.costs.empty() ? 0 : at(options.costs, action);
   }
