@@ -6,3 +6,4 @@
 #include <infolith/regression/intervals.hpp>
 #include <infolith/regression/sparse_regression.hpp>
 #include <infolith/regression/spike_and_slab.hpp>
+#include <infolith/regression/support_posterior.hpp>

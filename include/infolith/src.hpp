@@ -14,3 +14,4 @@
 #include <infolith/detail/src/regression.cpp>
 #include <infolith/detail/src/samples.cpp>
 #include <infolith/detail/src/selection.cpp>
+#include <infolith/detail/src/supports.cpp>

@@ -91,7 +91,7 @@ TEST_CASE("The evidence and threshold rules follow the dense evidence") {
     for (Index size = 0; size <= 12; ++size) {
       const auto k = static_cast<double>(size);
       evidence(size) = oracle.log_evidence(Columns(order.begin(), order.begin() + size));
-      with_prior(size) = evidence(size) + std::lgamma(k + 1) + std::lgamma(13 - k);
+      with_prior(size) = evidence(size) + std::lgamma(k + 1) + std::lgamma(24 - k);
     }
     RegressionOptions options{.noise_variance = 1.0,
                               .prior_precision = prior,

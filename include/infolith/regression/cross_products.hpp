@@ -27,7 +27,8 @@ class CrossProducts {
 
   /// From sums taken elsewhere over `rows` rows: `products` is [X y]ᵀ[X y], and `sums` has the sum
   /// of each column of [X y].
-  /// @throws std::invalid_argument unless they are finite and could have come from real rows.
+  /// @throws std::invalid_argument unless they are finite and could have come from real rows, and
+  /// no column lies so far from 0 that rounding has taken its spread.
   [[nodiscard]] INFOLITH_ENGINE static CrossProducts from_sums(const Eigen::MatrixXd& products,
                                                                const Eigen::VectorXd& sums,
                                                                Index rows, Index responses = 1);

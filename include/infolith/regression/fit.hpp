@@ -11,8 +11,8 @@ struct RegressionFit;
 namespace detail::regression {
 
 [[nodiscard]] INFOLITH_ENGINE Vector predict(const SparseModel& model, const Design& design);
-[[nodiscard]] INFOLITH_ENGINE Vector predictive_variance(const RegressionFit& fit,
-                                                         const Design& design);
+[[nodiscard]] INFOLITH_ENGINE Vector variance_of_mean(const RegressionFit& fit,
+                                                      const Design& design);
 
 }  // namespace detail::regression
 
@@ -74,13 +74,17 @@ struct RegressionFit : SparseModel {
   Index nodes = 0;                        ///< That `Search::exact` branched on.
   std::vector<Index> constant_columns{};  ///< Left out.
   std::vector<DuplicateColumn> duplicate_columns{};
+  SparseModel unshrunk{};                 ///< The least-squares fit on the same support.
+  Eigen::MatrixXd unshrunk_covariance{};  ///< Of its coefficients.
+  bool prior_was_tuned = false;           ///< Whether the strength was chosen from the data.
 
   /// The variance of a new observation of weight 1 at each row of `x`, noise included.
   /// @throws std::invalid_argument unless `x` is finite and has all the columns.
   template <detail::regression::Table X>
   [[nodiscard]] Eigen::VectorXd predictive_variance(const X& x) const {
     namespace core = detail::regression;
-    return core::predictive_variance(*this, *core::design_of(x, Executor::serial()));
+    return core::variance_of_mean(*this, *core::design_of(x, Executor::serial())).array() +
+           noise_variance;
   }
 };
 

@@ -2,44 +2,31 @@
 
 #include <infolith/detail/regression/posterior/posterior.hpp>
 #include <infolith/detail/regression/search/exact.hpp>
-#include <infolith/detail/regression/search/swaps.hpp>
 
 namespace infolith::detail::regression {
-
-/// An automatic size stops here unless `max_support_size` says otherwise.
-inline constexpr Index default_size_limit = 512;
-
-[[nodiscard]] inline SizeRange size_limits(const Task& task) {
-  const Index forced = std::ssize(task.space.forced);
-  if (task.data.responses.spread.maxCoeff() == 0) {
-    return {forced, forced};
-  }
-  if (const std::optional<Index>& size = task.options.support_size) {
-    return {std::min(*size, task.space.size()), std::min(*size, task.space.size())};
-  }
-  return {forced, std::min(task.options.max_support_size.value_or(forced + default_size_limit),
-                           task.space.size())};
-}
-
-/// 1 / noise variance of each standardised response, for a variance in y².
-[[nodiscard]] inline Vector precisions_for(const Task& task, double noise_variance) {
-  Vector precisions(task.data.responses.spread.size());
-  for (Index response = 0; response < precisions.size(); ++response) {
-    const double unit = response_unit(task.data, response);
-    precisions(response) = unit / noise_variance * unit;
-    task.check.that(precisions(response) > 1e-200 && precisions(response) < 1e200,
-                    "noise_variance, ", noise_variance, ", must be within a factor of 1e200 of ",
-                    "the variance of y");
-  }
-  return precisions;
-}
 
 /// The greedy fit, with all that was left out chosen.
 struct Draft {
   Tuned tuned;
   SupportPath path;
   Noise noise;
+  bool is_decisive = false;  ///< Then no swap could improve it.
 };
+
+/// The fit on a decisive shortlist, whose `path` is given.
+[[nodiscard]] inline Draft decisive_draft(const Task& task, const Shortlist& list,
+                                          SupportPath path) {
+  const Matrix inverse = path.factor.inverse();
+  const Noise estimate = estimate_noise(task, path, inverse, {});
+  // With the support beyond doubt, generalised cross-validation stands in for the folds.
+  const Gram& gram = task.problem.gram;
+  const auto rows = static_cast<double>(gram.rows);
+  Vector errors = estimate.variances * (rows * rows / estimate.degrees_of_freedom / gram.weight);
+  return Draft{{list.size, list.penalty, list.curves, std::move(errors)},
+               std::move(path),
+               task.precisions ? Noise{task.precisions->cwiseInverse()} : estimate,
+               true};
+}
 
 /// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
 [[nodiscard]] inline Draft make_draft(Task task, std::optional<double> noise_variance) {
@@ -54,7 +41,17 @@ struct Draft {
   const SizeRange limits = size_limits(task);
   Tuned tuned{limits.most, penalties.front(), {}, {}, false};
   if (penalties.size() > 1 || limits.least < limits.most) {
-    tuned = tune(task, penalties, limits);
+    Doubts doubts;
+    if (task.data.fold_count > 0 && task.options.size_rule == SizeRule::least_error) {
+      const Shortlist list =
+          shortlist_of(task, penalties, {std::ssize(task.space.forced), limits.most});
+      SupportPath path{task.problem, list.penalty, list.support()};
+      doubts = doubts_about(task, path);
+      if (doubts.is_decisive && !task.data.folds_were_given && list.size >= limits.least) {
+        return decisive_draft(task, list, std::move(path));
+      }
+    }
+    tuned = tune(task, penalties, limits, doubts);
   }
   SupportPath path =
       std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, task.precisions,
@@ -96,10 +93,7 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
             .result();
   }
   if (!std::is_permutation(result.units.begin(), result.units.end(), path.units.begin())) {
-    path = SupportPath(task.problem, path.penalty);
-    for (const Index unit : result.units) {
-      path.add(task.problem, unit);
-    }
+    path = SupportPath(task.problem, path.penalty, result.units);
   }
   fit.gap = result.gap;
   fit.proven_optimal = result.gap == 0;
@@ -113,7 +107,7 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
       options.search.value_or(options.support_size ? Search::swaps : Search::greedy);
   const Vector precisions = draft.noise.variances.cwiseInverse();
   RegressionFit fit;
-  if (search != Search::greedy) {
+  if (search != Search::greedy && !draft.is_decisive) {
     improve_by_swaps(task.problem, precisions, draft.path, task.ticker("swaps", draft.path.size()));
   }
   if (search == Search::exact) {
@@ -122,6 +116,7 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
   fit.degrees_of_freedom = draft.noise.degrees_of_freedom;
   fit.tuning.assign(draft.tuned.curves.begin(), draft.tuned.curves.end());
   fit.size_was_cut = draft.path.size() < options.support_size.value_or(0);
+  fit.prior_was_tuned = !options.prior_precision.strength();
   fit.size_at_limit = draft.tuned.at_limit;
   fit.constant_columns = task.space.constant_columns;
   fit.duplicate_columns = task.space.duplicate_columns;
@@ -140,10 +135,14 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
   Draft draft = draft_of(task);
   const RegressionFit shared = refine(task, draft);
   const Matrix inverse = draft.path.factor.inverse();
+  const SupportFactor unshrunk{problem, least_share * penalty_unit(problem), draft.path.units};
+  const Matrix unshrunk_inverse = unshrunk.factor.inverse();
   MultiResponseFit result;
   for (Index response = 0; response < data.responses.mean.size(); ++response) {
     RegressionFit& fit = result.responses.emplace_back(shared);
     describe_posterior(task, draft.path, inverse, response, draft.noise.variances(response), fit);
+    fit.unshrunk = model_of(task, unshrunk, response);
+    fit.unshrunk_covariance = covariance_of(task, unshrunk, unshrunk_inverse, fit.noise_variance);
     if (draft.tuned.errors) {
       fit.validation_error =
           (*draft.tuned.errors)(response)*std::pow(data.responses.spread(response), 2);

@@ -4,6 +4,37 @@
 #include <infolith/regression/cross_products.hpp>
 
 namespace infolith {
+namespace detail::regression {
+
+/// Sums about 0 lose the spread of a column that lies far from 0, and it then looks constant. A
+/// column that is constant has no covariance with another, and mostly a round value.
+inline void check_digits_remain(const Checks& check, const Moments& sums, Index responses) {
+  const double rounding = std::max(1e-13, 16 * epsilon * std::sqrt(sums.weight));
+  const auto vanishes = [&](Index first, Index second) {
+    const double centred =
+        sums.products(first, second) - sums.sums(first) * (sums.sums(second) / sums.weight);
+    return std::abs(centred) <= rounding * std::sqrt(sums.products(first, first)) *
+                                    std::sqrt(sums.products(second, second));
+  };
+  const Indices all = indices_of({0, sums.sums.size()});
+  const bool response_varies = !vanishes(std::ssize(all) - responses, std::ssize(all) - responses);
+  for (const Index column : all) {
+    const double mean = std::abs(sums.sums(column)) / sums.weight;
+    if (sums.rows == 1 || mean == 0 || !vanishes(column, column)) {
+      continue;
+    }
+    const double digits = mean / std::pow(10.0, std::floor(std::log10(mean)) - 5);
+    const bool is_round = std::abs(digits - std::round(digits)) <= 4 * epsilon * digits;
+    const auto unrelated = [&](Index other) { return vanishes(column, other); };
+    check.that(((is_round && mean < 1e7) || response_varies) &&
+                   std::all_of(all.begin(), all.end(), unrelated),
+               "column ", column, " of [X y] lies so far from 0, at ", mean,
+               ", that the digits of its spread have cancelled; subtract a typical value before ",
+               "summing, or use CrossProducts::add");
+  }
+}
+
+}  // namespace detail::regression
 
 INFOLITH_ENGINE CrossProducts::CrossProducts(Index columns, Index responses) : columns_(columns) {
   const detail::Checks check{"CrossProducts"};
@@ -31,6 +62,7 @@ INFOLITH_ENGINE CrossProducts CrossProducts::from_sums(const Eigen::MatrixXd& pr
   }
   CrossProducts result{products.cols() - responses, responses};
   result.moments_ = {rows, weight, sums, products};
+  check_digits_remain(check, result.moments_, responses);
   return result;
 }
 

@@ -14,6 +14,7 @@ struct Data {
   Index fold_count = 0;  ///< Over all partitions; 0 if there is no cross-validation.
   Index folds_per_partition = 0;
   std::function<Fold(Index)> fold;
+  bool folds_were_given = true;
   bool collective = false;  ///< Whether every process must run every fold.
 };
 
@@ -91,8 +92,17 @@ struct Sample {
                                                         const Spreads& spreads) {
   Vector roots = filled_vector(std::ssize(rows),
                                [&](Index row) { return std::sqrt(sample.weights(at(rows, row))); });
-  return {sample.design, std::move(rows), std::move(roots), spreads.mean,
-          spreads.factors(sample.standardise)};
+  bool far_from_zero = false;
+  for (Index column = 0; column < spreads.mean.size(); ++column) {
+    const double spread = spreads.spread(column);
+    far_from_zero |= spread > 0 && std::abs(spreads.mean(column)) > 64 * spread;
+  }
+  return {sample.design,
+          std::move(rows),
+          std::move(roots),
+          spreads.mean,
+          spreads.factors(sample.standardise),
+          far_from_zero};
 }
 
 /// The responses in `rows`, measured from `centre` and weighted as those rows are.
@@ -120,23 +130,18 @@ struct Sample {
   const auto total = [&](Index response) { return sum_of_squares(responses.col(response)); };
   GramMargins margins{Vector(count), Matrix(count, responses.cols()),
                       filled_vector(responses.cols(), total), weights.sum(), responses.rows()};
-  bool far_from_zero = false;
   for (Index column = 0; column < count; ++column) {
     const double spread = statistics.spread(column) * rows.factors(column);
     margins.diagonal(column) = margins.weight * spread * spread;
     margins.cross(column, 0) = spread * statistics.products(0, column);
-    far_from_zero |=
-        spread > 0 && std::abs(statistics.mean(column)) > 64 * statistics.spread(column);
   }
-  auto gram = std::make_unique<LazyGram>(std::move(margins), std::move(rows), far_from_zero,
-                                         sample.executor);
   if (responses.cols() > 1) {
-    const std::vector<Vector> cross = gram->pass(responses);
+    const std::vector<Vector> cross = rows.pass(responses);
     for (Index response = 0; response < responses.cols(); ++response) {
-      gram->cross.col(response) = at(cross, response);
+      margins.cross.col(response) = at(cross, response);
     }
   }
-  return gram;
+  return std::make_unique<LazyGram>(std::move(margins), std::move(rows), sample.executor);
 }
 
 [[nodiscard]] inline Fold fold_of_rows(const Sample& sample, const Indices& held_out) {
@@ -164,13 +169,21 @@ struct Sample {
   return design.is_dense() && small && columns <= 2 * needed && columns <= 4 * design.rows();
 }
 
+/// Whether a few of the rows have nearly all the weight. Their errors alone would judge every fit.
+[[nodiscard]] inline bool few_rows_rule(const Vector& weights, Index rows) {
+  const double effective = 1 / sum_of_squares(Vector(weights / weights.sum()));
+  return effective < std::min(10.0, static_cast<double>(rows) / 4);
+}
+
 [[nodiscard]] inline Partitions partitions_of(const Sample& sample,
                                               const RegressionOptions& options) {
   Indices rows = weighted_rows(sample.weights);
   if (!options.row_groups.empty()) {
     sample.check.size("row_groups", std::ssize(options.row_groups), sample.weights.size());
   }
-  if (!cross_validates(options) || rows.size() < 2) {
+  if (!cross_validates(options) || rows.size() < 2 ||
+      (options.size_rule == SizeRule::least_error && !options.folds && options.row_groups.empty() &&
+       few_rows_rule(sample.weights, std::ssize(rows)))) {
     return {};
   }
   return options.row_groups.empty()
@@ -179,8 +192,9 @@ struct Sample {
              : partition_groups(sample.check, rows, options);
 }
 
-/// The result refers to `sample`.
-[[nodiscard]] inline Data data_of(const Sample& sample, const RegressionOptions& options) {
+/// The result refers to `sample`. `stores` says whether to compute the whole Gram matrix.
+[[nodiscard]] inline Data data_of(const Sample& sample, const RegressionOptions& options,
+                                  bool stores) {
   const Index count = sample.design->columns();
   Partitions partitions = partitions_of(sample, options);
   Data data;
@@ -189,8 +203,9 @@ struct Sample {
   data.fingerprints = sample.statistics.products.bottomRows(2);
   data.fold_count = std::ssize(partitions.held_out);
   data.folds_per_partition = partitions.folds;
+  data.folds_were_given = options.folds || !options.row_groups.empty();
   data.collective = sample.design->collective();
-  if (!stores_gram(*sample.design, options)) {
+  if (!stores) {
     data.gram = lazy_gram(sample, sample.weights, sample.statistics);
     data.fold = [&sample, held_out = std::move(partitions.held_out)](Index fold) {
       return fold_of_rows(sample, at(held_out, fold));
@@ -209,6 +224,10 @@ struct Sample {
                            sample.standardise);
   };
   return data;
+}
+
+[[nodiscard]] inline Data data_of(const Sample& sample, const RegressionOptions& options) {
+  return data_of(sample, options, stores_gram(*sample.design, options));
 }
 
 }  // namespace infolith::detail::regression

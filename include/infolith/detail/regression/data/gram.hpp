@@ -78,6 +78,9 @@ class Gram : public GramMargins {
   /// G times each direction.
   [[nodiscard]] virtual std::vector<Vector> times(const std::vector<Direction>& directions,
                                                   const Forecast& forecast) = 0;
+
+  /// Frees what is cached for all other columns.
+  virtual void keep_only(IndexSpan /*columns*/) {}
 };
 
 /// Each direction's weighted sum of the stored columns, of `size` entries.
@@ -129,14 +132,42 @@ struct StandardisedRows {
   Vector roots;  ///< Of their weights.
   Vector means;
   Vector factors;
+  bool far_from_zero = false;  ///< A column's mean dwarfs its spread, so passes must centre X.
+
+  /// So many rows at a time stay in the cache.
+  [[nodiscard]] Chunks bands() const { return {std::ssize(rows), 504}; }
 
   [[nodiscard]] Matrix gather(IndexSpan columns) const {
-    Matrix block = design->gather(rows, columns);
+    return gather({0, std::ssize(rows)}, columns);
+  }
+
+  [[nodiscard]] Matrix gather(Chunk band, IndexSpan columns) const {
+    Matrix block = design->gather(part_of(rows, band), columns);
     for (Index index = 0; index < block.cols(); ++index) {
       const Index column = at(columns, index);
-      centre_and_weigh(block.col(index).data(), means(column), factors(column), span_of(roots));
+      centre_and_weigh(block.col(index).data(), means(column), factors(column),
+                       part_of(roots, band));
     }
     return block;
+  }
+
+  /// W^½ Z times `weights` on some `columns`.
+  [[nodiscard]] Vector times(IndexSpan columns, const Vector& weights) const {
+    Vector sum = Vector::Zero(std::ssize(rows));
+    for (Index index = 0; index < weights.size(); ++index) {
+      add_scaled(sum, weights(index), gather(columns.subspan(to_size(index), 1)));
+    }
+    return sum;
+  }
+
+  /// Zᵀ W^½ `vectors`, which must be centred if Z is.
+  [[nodiscard]] std::vector<Vector> pass(Matrix vectors) const {
+    for (Index column = 0; column < vectors.cols(); ++column) {
+      centre_and_weigh(vectors.col(column).data(), 0, 1, span_of(roots));
+    }
+    return design->multiply({rows, vectors,
+                             far_from_zero ? span_of(means) : std::span<const double>{},
+                             span_of(factors)});
   }
 };
 
@@ -145,12 +176,8 @@ struct StandardisedRows {
 /// G v is cheaper as Zᵀ (Z v), and none are kept.
 class LazyGram final : public Gram {
  public:
-  /// `far_from_zero` says that a column's mean dwarfs its spread, so that passes must centre X.
-  LazyGram(GramMargins margins, StandardisedRows sample, bool far_from_zero, Executor executor)
-      : Gram(std::move(margins)),
-        sample_(std::move(sample)),
-        far_from_zero_(far_from_zero),
-        executor_(std::move(executor)) {}
+  LazyGram(GramMargins margins, StandardisedRows sample, Executor executor)
+      : Gram(std::move(margins)), sample_(std::move(sample)), executor_(std::move(executor)) {}
 
   [[nodiscard]] Vector entries(IndexSpan others, Index column) override {
     return filled_vector(std::ssize(others), [&](Index row) {
@@ -184,13 +211,13 @@ class LazyGram final : public Gram {
     return sum_columns(directions, diagonal.size(), column_at, executor_);
   }
 
-  /// Zᵀ W^½ `vectors`, which must be centred if Z is.
-  [[nodiscard]] std::vector<Vector> pass(Matrix vectors) const {
-    for (Index column = 0; column < vectors.cols(); ++column) {
-      centre_and_weigh(vectors.col(column).data(), 0, 1, span_of(sample_.roots));
-    }
-    const auto centres = far_from_zero_ ? span_of(sample_.means) : std::span<const double>{};
-    return sample_.design->multiply({sample_.rows, vectors, centres, span_of(sample_.factors)});
+  void keep_only(IndexSpan columns) override {
+    std::erase_if(cache_, [&](const auto& entry) {
+      return std::find(columns.begin(), columns.end(), entry.first) == columns.end();
+    });
+    in_use_ = std::count_if(cache_.begin(), cache_.end(),
+                            [](const auto& entry) { return entry.second.in_use; });
+    standardised_.clear();
   }
 
  private:
@@ -243,7 +270,7 @@ class LazyGram final : public Gram {
                [&](Index pick) { return take(at(pool, pick)); });
     }
     std::for_each(likely.begin(), likely.end(), take);
-    std::vector<Vector> products = pass(sample_.gather(columns));
+    std::vector<Vector> products = sample_.pass(sample_.gather(columns));
     for (Index index = 0; index < std::ssize(products); ++index) {
       cache_.at(at(columns, index)).values = std::move(at(products, index));
     }
@@ -267,7 +294,7 @@ class LazyGram final : public Gram {
     for (Index index = 0; index < vectors.cols(); ++index) {
       vectors.col(index) = at(fitted, index);
     }
-    return pass(std::move(vectors));
+    return sample_.pass(std::move(vectors));
   }
 
   [[nodiscard]] const Vector& standardised(Index column) {
@@ -279,7 +306,6 @@ class LazyGram final : public Gram {
   }
 
   StandardisedRows sample_;
-  bool far_from_zero_;
   Executor executor_;
   std::map<Index, Cached> cache_;
   std::map<Index, Vector> standardised_;

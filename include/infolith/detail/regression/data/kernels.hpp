@@ -19,6 +19,11 @@ inline constexpr Index panel_width = 3 * lanes;
   return {values.data(), to_size(values.size())};
 }
 
+/// Some consecutive entries of contiguous `values`.
+[[nodiscard]] auto part_of(const auto& values, Chunk part) {
+  return std::span(values.data() + part.begin, to_size(part.size));
+}
+
 /// The rows and columns `indices` of a square matrix.
 [[nodiscard]] inline Matrix submatrix(const Matrix& matrix, IndexSpan indices) {
   return filled_matrix(std::ssize(indices), std::ssize(indices), [&](Index row, Index column) {

@@ -37,27 +37,21 @@ inline void rescale(Moments& moments, const Vector& factors) {
   const Index columns = sample.design->columns();
   const Index width = columns + responses.cols();
   Matrix sums = Matrix::Zero(width + 1, width + 1);
-  const Chunks bands{std::ssize(sample.rows), 504};
+  const Chunks bands = sample.bands();
   const Chunks strips{columns, 32};
   const Executor readers = sample.design->collective() ? Executor::serial() : executor;
   Matrix block;
   for (Index index = 0; index < bands.count(); ++index) {
     const Chunk band = bands[index];
-    const IndexSpan rows = IndexSpan(sample.rows).subspan(to_size(band.begin), to_size(band.size));
-    const auto roots = span_of(sample.roots).subspan(to_size(band.begin), to_size(band.size));
     block.resize(band.size, width + 1);
     for_each_local(readers, strips.count(), [&](Index strip) {
       const Indices own = indices_of(strips[strip]);
-      block.middleCols(own.front(), std::ssize(own)) = sample.design->gather(rows, own);
-      for (const Index column : own) {
-        centre_and_weigh(block.col(column).data(), sample.means(column), sample.factors(column),
-                         roots);
-      }
+      block.middleCols(own.front(), std::ssize(own)) = sample.gather(band, own);
     });
-    block.middleCols(columns, responses.cols()) = rows_of(responses, rows);
+    block.middleCols(columns, responses.cols()) = rows_of(responses, part_of(sample.rows, band));
     block.col(width).setOnes();
     for (Index column = columns; column <= width; ++column) {
-      centre_and_weigh(block.col(column).data(), 0, 1, roots);
+      centre_and_weigh(block.col(column).data(), 0, 1, part_of(sample.roots, band));
     }
     add_self_product(block, sums, executor);
   }

@@ -16,11 +16,13 @@ struct Spreads {
   Vector mean;    ///< 0 without an intercept.
   Vector spread;  ///< The root mean square about `mean`; 0 for a constant column.
 
-  /// What each column is multiplied by once it is centred; 0 for a constant column.
+  /// What a column is multiplied by once it is centred; 0 for a constant column.
+  [[nodiscard]] double factor(Index column, bool standardise) const {
+    return spread(column) == 0 ? 0 : standardise ? 1 / spread(column) : 1;
+  }
+
   [[nodiscard]] Vector factors(bool standardise) const {
-    return filled_vector(spread.size(), [&](Index column) {
-      return spread(column) == 0 ? 0 : standardise ? 1 / spread(column) : 1;
-    });
+    return filled_vector(spread.size(), [&](Index column) { return factor(column, standardise); });
   }
 };
 

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include <infolith/detail/numeric/bisection.hpp>
+#include <infolith/detail/regression/posterior/new_rows.hpp>
 #include <infolith/regression/intervals.hpp>
 
 namespace infolith {
@@ -24,9 +25,11 @@ namespace detail::regression {
   return tails / total;
 }
 
-INFOLITH_ENGINE RegressionIntervals intervals_around(const Checks& check, const Vector& values,
-                                                     const Vector& variances,
-                                                     double degrees_of_freedom, double confidence) {
+/// Normal intervals for a given noise variance, and Student's for an estimated one.
+[[nodiscard]] inline RegressionIntervals intervals_around(const Checks& check, const Vector& values,
+                                                          const Vector& variances,
+                                                          double degrees_of_freedom,
+                                                          double confidence) {
   check.open_unit("confidence", confidence);
   check.positive("degrees_of_freedom", std::min(degrees_of_freedom, 1.0));
   const double degrees = std::min(degrees_of_freedom, 1e17);
@@ -36,13 +39,59 @@ INFOLITH_ENGINE RegressionIntervals intervals_around(const Checks& check, const 
   return {values, values - widths, values + widths};
 }
 
+/// The estimates and variances of some linear functions, under a model and its covariance.
+using Functions = std::function<std::pair<Vector, Vector>(const SparseModel&, const Matrix&)>;
+
+[[nodiscard]] inline RegressionIntervals coefficient_intervals(const RegressionFit& fit,
+                                                               double confidence,
+                                                               const Functions& functions) {
+  const auto under = [&](const SparseModel& model, const Matrix& covariance) {
+    const auto [values, variances] = functions(model, covariance);
+    return intervals_around(Checks{"credible_intervals"}, values, variances, fit.degrees_of_freedom,
+                            confidence);
+  };
+  RegressionIntervals intervals = under(fit, fit.covariance);
+  if (fit.prior_was_tuned) {
+    const RegressionIntervals unshrunk = under(fit.unshrunk, fit.unshrunk_covariance);
+    intervals.lower = intervals.lower.cwiseMin(unshrunk.lower);
+    intervals.upper = intervals.upper.cwiseMax(unshrunk.upper);
+  }
+  return intervals;
+}
+
+INFOLITH_ENGINE RegressionIntervals
+combination_intervals(const RegressionFit& fit, const Design& combinations,
+                      const RegressionIntervalOptions& options) {
+  const Indices rows =
+      checked_rows(Checks{"credible_intervals"}, combinations, fit.coefficients.size());
+  const Matrix used = combinations.gather(rows, fit.support);
+  return coefficient_intervals(
+      fit, options.confidence, [&](const SparseModel& model, const Matrix& covariance) {
+        return std::pair(predict({model.support, model.coefficients}, combinations),
+                         quadratic_forms(used, Vector::Zero(used.cols()), covariance));
+      });
+}
+
+INFOLITH_ENGINE RegressionIntervals new_row_intervals(const RegressionFit& fit,
+                                                      const Design& design,
+                                                      const RegressionIntervalOptions& options) {
+  const Checks check{"predictive_intervals"};
+  const Vector weights = new_weights(check, options.weights, design.rows());
+  const Vector means = predict(fit, design);
+  Vector variances = variance_of_mean(fit, design);
+  add_scaled(variances, fit.noise_variance, Vector(weights.cwiseInverse()));
+  return intervals_around(check, means, variances, fit.degrees_of_freedom, options.confidence);
+}
+
 }  // namespace detail::regression
 
 INFOLITH_ENGINE RegressionIntervals credible_intervals(const RegressionFit& fit,
                                                        const RegressionIntervalOptions& options) {
-  return detail::regression::intervals_around(
-      detail::Checks{"credible_intervals"}, detail::entries_at(fit.coefficients, fit.support),
-      fit.covariance.diagonal(), fit.degrees_of_freedom, options.confidence);
+  return detail::regression::coefficient_intervals(
+      fit, options.confidence, [](const SparseModel& model, const detail::Columns& covariance) {
+        return std::pair<Eigen::VectorXd, Eigen::VectorXd>(
+            detail::entries_at(model.coefficients, model.support), covariance.diagonal());
+      });
 }
 
 }  // namespace infolith

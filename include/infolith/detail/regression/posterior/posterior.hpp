@@ -4,13 +4,8 @@
 
 namespace infolith::detail::regression {
 
-/// The unit of each standardised response; 1 for a constant one.
-[[nodiscard]] inline double response_unit(const Data& data, Index response) {
-  return data.responses.spread(response) > 0 ? data.responses.spread(response) : 1.0;
-}
-
 /// The posterior mean of the standardised coefficients after the first `count` columns.
-[[nodiscard]] inline Vector path_coefficients(const SupportPath& path, Index response,
+[[nodiscard]] inline Vector path_coefficients(const SupportFactor& path, Index response,
                                               Index count) {
   Vector coefficients = path.whitened.col(response).head(count);
   path.factor.solve_upper(coefficients);
@@ -23,7 +18,9 @@ struct Noise {
 };
 
 /// The residuals of a chosen support understate the noise. So where there are held-out `errors`,
-/// the estimate is the one under which the predictive variance agrees with them.
+/// the estimate is the one under which the predictive variance agrees with them. But a search among
+/// m supports hides only about 2 log m degrees of freedom, and a row of great weight or leverage
+/// can make those errors far larger. So the estimate allows for at most 3 log m.
 [[nodiscard]] inline Noise estimate_noise(const Task& task, const SupportPath& path,
                                           const Matrix& inverse,
                                           const std::optional<Vector>& errors) {
@@ -34,6 +31,12 @@ struct Noise {
   const double fitted = static_cast<double>(size) - dot(prior, inverse);
   const auto rows = static_cast<double>(gram.rows);
   Noise noise{Vector(gram.total.size()), std::max(task.problem.free_rows - fitted, 1.0)};
+  double unsearched = noise.degrees_of_freedom;
+  const Index forced = std::ssize(task.space.forced);
+  for (Index count = forced; count < path.size(); ++count) {
+    unsearched -= 3 * std::log(static_cast<double>(task.space.size() - count) /
+                               static_cast<double>(count - forced + 1));
+  }
   for (Index response = 0; response < gram.total.size(); ++response) {
     const Vector coefficients = path_coefficients(path, response, size);
     double squares = path.unexplained(gram, response, size);
@@ -43,15 +46,16 @@ struct Noise {
     const double held_out =
         errors ? (*errors)(response)*gram.weight / (2 * rows - task.problem.free_rows + fitted)
                : 0.0;
-    noise.variances(response) =
-        std::max({squares / noise.degrees_of_freedom, held_out, epsilon * gram.weight / rows});
+    const double most = unsearched > 1 ? squares / unsearched : infinity;
+    noise.variances(response) = std::max({squares / noise.degrees_of_freedom,
+                                          std::min(held_out, most), epsilon * gram.weight / rows});
   }
   return noise;
 }
 
 [[nodiscard]] inline std::vector<PathStep> describe_path(const Task& task, const SupportPath& path,
-                                                         const Vector& factors, Index response,
-                                                         double variance, double empty_evidence) {
+                                                         Index response, double variance,
+                                                         double empty_evidence) {
   const double unit = response_unit(task.data, response);
   const double log_noise = std::log(variance) + 2 * std::log(unit);
   const Vector occam = occam_terms(task, path);
@@ -69,7 +73,8 @@ struct Noise {
     step.coefficients = path_coefficients(path, response, count);
     step.intercept = task.data.responses.mean(response);
     for (Index slot = 0; slot < count; ++slot) {
-      step.coefficients(slot) *= unit * factors(at(path.columns, slot));
+      step.coefficients(slot) *=
+          unit * task.data.columns.factor(at(path.columns, slot), task.options.standardise);
       step.intercept -= step.coefficients(slot) * task.data.columns.mean(at(path.columns, slot));
     }
     step.objective = (quadratic + volume) / 2;
@@ -78,40 +83,58 @@ struct Noise {
   return steps;
 }
 
+/// The posterior mean on a support, in the user's units.
+[[nodiscard]] inline SparseModel model_of(const Task& task, const SupportFactor& path,
+                                          Index response) {
+  const Spreads& columns = task.data.columns;
+  SparseModel model{path.columns, Vector::Zero(columns.mean.size()),
+                    task.data.responses.mean(response)};
+  const Vector coefficients = path_coefficients(path, response, path.factor.size());
+  for (Index slot = 0; slot < coefficients.size(); ++slot) {
+    const Index column = at(path.columns, slot);
+    model.coefficients(column) =
+        coefficients(slot) *
+        (response_unit(task.data, response) * columns.factor(column, task.options.standardise));
+    model.intercept -= model.coefficients(column) * columns.mean(column);
+  }
+  std::sort(model.support.begin(), model.support.end());
+  return model;
+}
+
+/// Of the coefficients of the ascending support, in the user's units. `inverse` is A⁻¹ on the path.
+[[nodiscard]] inline Matrix covariance_of(const Task& task, const SupportFactor& path,
+                                          const Matrix& inverse, double noise_variance) {
+  Indices slots = indices_of({0, path.factor.size()});
+  std::sort(slots.begin(), slots.end(), [&](Index left, Index right) {
+    return at(path.columns, left) < at(path.columns, right);
+  });
+  const Vector scales = filled_vector(inverse.rows(), [&](Index rank) {
+    return std::sqrt(noise_variance) *
+           task.data.columns.factor(at(path.columns, at(slots, rank)), task.options.standardise);
+  });
+  return filled_matrix(inverse.rows(), inverse.rows(), [&](Index left, Index right) {
+    return scales(left) * scales(right) * inverse(at(slots, left), at(slots, right));
+  });
+}
+
 /// Fills in the posterior of one response, in the user's units. `inverse` is A⁻¹ on the path.
 inline void describe_posterior(const Task& task, const SupportPath& path, const Matrix& inverse,
                                Index response, double variance, RegressionFit& fit) {
   const Gram& gram = task.problem.gram;
-  const Vector factors = task.data.columns.factors(task.options.standardise);
   const double unit = response_unit(task.data, response);
   fit.log_evidence =
       -(static_cast<double>(gram.rows) * (log_two_pi + std::log(variance) + 2 * std::log(unit)) +
         gram.total(response) / variance) /
       2;
-  fit.path = describe_path(task, path, factors, response, variance, fit.log_evidence);
-  fit.intercept = task.data.responses.mean(response);
+  fit.path = describe_path(task, path, response, variance, fit.log_evidence);
   if (!fit.path.empty()) {
-    fit.intercept = fit.path.back().intercept;
     fit.objective = fit.path.back().objective;
     fit.log_evidence = fit.path.back().log_evidence;
   }
-  Indices slots = indices_of({0, path.factor.size()});
-  std::sort(slots.begin(), slots.end(), [&](Index left, Index right) {
-    return at(path.columns, left) < at(path.columns, right);
-  });
-  fit.coefficients.setZero(factors.size());
-  fit.support_means.resize(inverse.rows());
-  Vector scales(inverse.rows());
-  for (Index rank = 0; rank < inverse.rows(); ++rank) {
-    const Index column = fit.support.emplace_back(at(path.columns, at(slots, rank)));
-    fit.coefficients(column) = fit.path.back().coefficients(at(slots, rank));
-    fit.support_means(rank) = task.data.columns.mean(column);
-    scales(rank) = std::sqrt(variance) * unit * factors(column);
-  }
-  fit.covariance = filled_matrix(inverse.rows(), inverse.rows(), [&](Index left, Index right) {
-    return scales(left) * scales(right) * inverse(at(slots, left), at(slots, right));
-  });
+  static_cast<SparseModel&>(fit) = model_of(task, path, response);
+  fit.support_means = entries_at(task.data.columns.mean, fit.support);
   fit.noise_variance = task.options.noise_variance.value_or(variance * unit * unit);
+  fit.covariance = covariance_of(task, path, inverse, fit.noise_variance);
   fit.prior_strength =
       task.options.prior_precision.strength().value_or(path.penalty / fit.noise_variance);
   fit.centre_variance = task.options.intercept ? fit.noise_variance / gram.weight : 0.0;

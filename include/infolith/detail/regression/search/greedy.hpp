@@ -65,16 +65,16 @@ struct Scoring {
   return score - 1e-12 * (1 + std::abs(score)) > rival;
 }
 
-/// The best so many contenders, the best first.
+/// The best so many contenders that beat the score `least`, the best first.
 class Leaders {
  public:
-  explicit Leaders(Index count) : count_(count) {}
+  Leaders(Index count, double least) : count_(count), least_(least) {}
 
   [[nodiscard]] const std::vector<Contender>& list() const { return list_; }
 
   /// The score that a newcomer must beat.
   [[nodiscard]] double bar() const {
-    return std::ssize(list_) < count_ ? -infinity : list_.back().score;
+    return std::ssize(list_) < count_ ? least_ : list_.back().score;
   }
 
   bool offer(Contender contender) {
@@ -89,6 +89,7 @@ class Leaders {
 
  private:
   Index count_;
+  double least_;
   std::vector<Contender> list_;
 };
 
@@ -98,7 +99,12 @@ inline void offer_columns(const Problem& problem, const SupportPath& path, const
                           const Scoring& scoring, Leaders& leaders) {
   const double responses = scoring.responses();
   double slack = 0;
-  double bar = -infinity;
+  double bar = 0;
+  const auto tighten_at = [&](double pivot) {
+    slack = responses * pivot;
+    bar = leaders.bar() + responses * (1 + std::log(pivot) - scoring.log_prior_pivot);
+  };
+  tighten_at(problem.gram.weight);
   Vector buffer(std::min<Index>(left.pivots.size(), 128));
   const Chunks stretches{left.pivots.size(), 128};
   for (Index index = 0; index < stretches.count(); ++index) {
@@ -121,19 +127,19 @@ inline void offer_columns(const Problem& problem, const SupportPath& path, const
       if (squares(offset) + slack > bar * pivot && diagonal > 0 && unit >= 0 &&
           !path.taken[to_size(unit)] && problem.space.columns(unit).size() == 1 &&
           leaders.offer(scoring.contender(unit, {squares(offset) / pivot, std::log(pivot)}, 1))) {
-        slack = responses * pivot;
-        bar = leaders.bar() + responses * (1 + std::log(pivot) - scoring.log_prior_pivot);
+        tighten_at(pivot);
       }
     }
   }
 }
 
-/// The `count` best units outside the path, given what is `left`.
+/// The `count` best units outside the path, given what is `left`, of those that beat `least`.
 [[nodiscard]] inline std::vector<Contender> best_units(const Problem& problem,
                                                        const SupportPath& path,
                                                        const Remainders& left,
-                                                       const Scoring& scoring, Index count) {
-  Leaders leaders{count};
+                                                       const Scoring& scoring, Index count,
+                                                       double least = -infinity) {
+  Leaders leaders{count, least};
   offer_columns(problem, path, left, scoring, leaders);
   for (Index group = 0; group < std::ssize(left.blocks); ++group) {
     const Index unit = at(problem.space.groups, group);
@@ -185,24 +191,11 @@ inline void offer_columns(const Problem& problem, const SupportPath& path, const
   return columns;
 }
 
-/// Grows a path for each penalty to `size` units, the forced ones first, or until none is left. The
-/// paths advance in step, so that they share the passes over X.
-[[nodiscard]] inline std::vector<SupportPath> greedy_paths(const Problem& problem,
-                                                           const std::vector<double>& penalties,
-                                                           Index size,
-                                                           const std::optional<Vector>& precisions,
-                                                           const Tick& tick) {
-  std::vector<SupportPath> paths;
-  paths.reserve(penalties.size());
-  std::vector<SupportPath*> growing;
-  for (const double penalty : penalties) {
-    SupportPath& path = paths.emplace_back(problem, penalty);
-    for (const Index unit : problem.space.forced) {
-      path.add(problem, unit);
-    }
-    growing.push_back(&path);
-  }
-  for (Index step = std::ssize(problem.space.forced); step < size && !growing.empty(); ++step) {
+/// Grows paths of one size to `size` units, or until none is left. They advance in step, so that
+/// they share the passes over X.
+inline void grow_paths(const Problem& problem, std::vector<SupportPath*> growing, Index size,
+                       const std::optional<Vector>& precisions, const Tick& tick) {
+  for (Index step = growing.front()->size(); step < size && !growing.empty(); ++step) {
     const auto likeliest = [&](Index count) {
       return likely_columns(problem, growing, precisions, count);
     };
@@ -221,6 +214,22 @@ inline void offer_columns(const Problem& problem, const SupportPath& path, const
     std::erase_if(growing, [&](const SupportPath* path) { return path->size() <= step; });
     tick(step + 1);
   }
+}
+
+/// A path of `size` units for each penalty, the forced ones first.
+[[nodiscard]] inline std::vector<SupportPath> greedy_paths(const Problem& problem,
+                                                           const std::vector<double>& penalties,
+                                                           Index size,
+                                                           const std::optional<Vector>& precisions,
+                                                           const Tick& tick) {
+  std::vector<SupportPath> paths;
+  paths.reserve(penalties.size());
+  std::vector<SupportPath*> growing;
+  growing.reserve(penalties.size());
+  for (const double penalty : penalties) {
+    growing.push_back(&paths.emplace_back(problem, penalty, problem.space.forced));
+  }
+  grow_paths(problem, std::move(growing), size, precisions, tick);
   return paths;
 }
 

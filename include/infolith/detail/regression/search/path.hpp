@@ -40,6 +40,14 @@ struct Problem {
     return block;
   }
 
+  /// Of what the prior adds on `columns`.
+  [[nodiscard]] double log_prior_determinant(IndexSpan columns, double penalty) const {
+    const Index size = std::ssize(columns);
+    return shape == nullptr
+               ? static_cast<double>(size) * std::log(penalty)
+               : Cholesky(with_prior(Matrix::Zero(size, size), columns, penalty)).log_determinant();
+  }
+
   /// A times each direction, under the penalty at the same index.
   [[nodiscard]] std::vector<Vector> times(const std::vector<Direction>& directions,
                                           const std::vector<double>& penalties,
@@ -95,25 +103,20 @@ struct Remainders {
 };
 
 /// A support in the order of entry, with the factorisation of A on it.
-struct SupportPath {
-  SupportPath(const Problem& problem, double prior_penalty)
+struct SupportFactor {
+  SupportFactor(const Problem& problem, double prior_penalty, IndexSpan first_units = {})
       : penalty(prior_penalty),
         whitened(0, problem.gram.cross.cols()),
-        taken(to_size(problem.space.size()), false),
-        left{problem.gram.cross, problem.gram.diagonal, {}} {
-    for (Index column = 0; column < left.pivots.size(); ++column) {
-      left.pivots(column) += problem.ridge(penalty, column);
-    }
-    for (Index group = 0; group < std::ssize(problem.group_grams); ++group) {
-      const IndexSpan members = problem.space.columns(at(problem.space.groups, group));
-      left.blocks.push_back(problem.with_prior(at(problem.group_grams, group), members, penalty));
+        taken(to_size(problem.space.size()), false) {
+    for (const Index unit : first_units) {
+      add(problem, unit);
     }
   }
 
   [[nodiscard]] Index size() const { return std::ssize(units); }
   [[nodiscard]] NestedModels models() const { return {columns, factor, whitened}; }
 
-  /// Extends the factorisation by a unit. `left` falls behind until `catch_up`.
+  /// Extends the factorisation by a unit.
   void add(const Problem& problem, Index unit) {
     units.push_back(unit);
     taken[to_size(unit)] = true;
@@ -136,6 +139,34 @@ struct SupportPath {
     }
   }
 
+  /// The residual sum of squares plus the prior's penalty, after the first `count` columns.
+  [[nodiscard]] double unexplained(const Gram& gram, Index response, Index count) const {
+    const double explained = sum_of_squares(whitened.col(response).head(count));
+    return std::max(gram.total(response) - explained, 16 * epsilon * gram.weight);
+  }
+
+  double penalty;
+  Indices units;
+  Indices columns;
+  Cholesky factor;
+  Matrix whitened;  ///< L⁻¹ Zᵀ W Y.
+  std::vector<bool> taken;
+};
+
+/// A support, and what it leaves of the other columns. That falls behind `add` until `catch_up`.
+struct SupportPath : SupportFactor {
+  SupportPath(const Problem& problem, double prior_penalty, IndexSpan first_units = {})
+      : SupportFactor(problem, prior_penalty, first_units),
+        left{problem.gram.cross, problem.gram.diagonal, {}} {
+    for (Index column = 0; column < left.pivots.size(); ++column) {
+      left.pivots(column) += problem.ridge(penalty, column);
+    }
+    for (Index group = 0; group < std::ssize(problem.group_grams); ++group) {
+      const IndexSpan members = problem.space.columns(at(problem.space.groups, group));
+      left.blocks.push_back(problem.with_prior(at(problem.group_grams, group), members, penalty));
+    }
+  }
+
   /// Takes out the unit at `position`, given the remainders without it.
   void remove(const Problem& problem, Index position, Remainders without) {
     const Chunk place = problem.space.places(units)[to_size(position)];
@@ -150,18 +181,6 @@ struct SupportPath {
     accounted = factor.size();
   }
 
-  /// The residual sum of squares plus the prior's penalty, after the first `count` columns.
-  [[nodiscard]] double unexplained(const Gram& gram, Index response, Index count) const {
-    const double explained = sum_of_squares(whitened.col(response).head(count));
-    return std::max(gram.total(response) - explained, 16 * epsilon * gram.weight);
-  }
-
-  double penalty;
-  Indices units;
-  Indices columns;
-  Cholesky factor;
-  Matrix whitened;  ///< L⁻¹ Zᵀ W Y.
-  std::vector<bool> taken;
   Remainders left;
   Index accounted = 0;  ///< How many of `columns` are eliminated from `left`.
 };

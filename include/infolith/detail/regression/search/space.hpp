@@ -20,6 +20,14 @@ struct Space {
     return {members.data() + at(starts, unit), to_size(at(starts, unit + 1) - at(starts, unit))};
   }
 
+  [[nodiscard]] Indices columns_of(IndexSpan units) const {
+    Indices all;
+    for (const Index unit : units) {
+      all.insert(all.end(), columns(unit).begin(), columns(unit).end());
+    }
+    return all;
+  }
+
   /// Where each of `units` lies when their columns follow each other.
   [[nodiscard]] std::vector<Chunk> places(IndexSpan units) const {
     std::vector<Chunk> result;
@@ -91,8 +99,11 @@ inline void leave_out_copies(const RegressionOptions& options, std::vector<Role>
   }
 }
 
+enum class Copies : char { left_out, kept };
+
 [[nodiscard]] inline Space make_space(const Checks& check, const Data& data,
-                                      const RegressionOptions& options) {
+                                      const RegressionOptions& options,
+                                      Copies copies = Copies::left_out) {
   std::vector<Role> roles(to_size(data.columns.spread.size()), Role::free);
   for (const Index column : options.forced) {
     at(roles, column) = Role::forced;
@@ -117,7 +128,9 @@ inline void leave_out_copies(const RegressionOptions& options, std::vector<Role>
   std::sort(space.constant_columns.begin(), space.constant_columns.end());
   space.duplicate_columns = find_duplicates(data.fingerprints, forced_first);
   number_units(roles, options.groups, space);
-  leave_out_copies(options, roles, space);
+  if (copies == Copies::left_out) {
+    leave_out_copies(options, roles, space);
+  }
   std::vector<bool> seen(to_size(space.size()));
   for (const Index column : options.forced) {
     if (const Index unit = at(space.unit_of, column); unit >= 0 && !seen[to_size(unit)]) {

@@ -41,27 +41,40 @@ inline void add_removal(const SupportPath& path, const Matrix& cross, const Scor
   batch.removals.push_back({position, share, scoring.score(terms, place.size)});
 }
 
+/// Calls `visit` with each removal of a unit at `positions`, and with the remainders without it.
+inline void try_removals(const Problem& problem, const Scoring& scoring, Chunk positions,
+                         const SupportPath& path,
+                         const std::function<void(const Removal&, Remainders&)>& visit) {
+  const Matrix cross = rows_of(problem.gram.cross, path.columns);
+  const std::vector<Chunk> places = problem.space.places(path.units);
+  const Chunks batches{positions.size, panel_width};
+  Remainders trial;
+  for (Index index = 0; index < batches.count(); ++index) {
+    RemovalBatch batch;
+    for (const Index offset : indices_of(batches[index])) {
+      const Index position = positions.begin + offset;
+      add_removal(path, cross, scoring, position, at(places, position), batch);
+    }
+    const std::vector<Vector> columns =
+        problem.times(batch.directions, std::vector(batch.directions.size(), path.penalty), {});
+    for (const Removal& removal : batch.removals) {
+      trial = path.left;
+      for (const Index slot : indices_of(removal.directions)) {
+        trial.eliminate(problem.space, at(columns, slot), at(batch.whitened, slot), -1);
+      }
+      visit(removal, trial);
+    }
+  }
+}
+
 /// Makes the best exchange that takes out one of the units at `positions`, if any raises J.
 inline bool swap_one(const Problem& problem, const Scoring& scoring, Chunk positions,
                      SupportPath& path) {
-  const Matrix cross = rows_of(problem.gram.cross, path.columns);
-  const std::vector<Chunk> places = problem.space.places(path.units);
-  RemovalBatch batch;
-  for (const Index position : indices_of(positions)) {
-    add_removal(path, cross, scoring, position, at(places, position), batch);
-  }
-  const std::vector<Vector> columns =
-      problem.times(batch.directions, std::vector(batch.directions.size(), path.penalty), {});
-  Remainders trial;
   Remainders best_left;
   Index best_position = -1;
   Contender best;
-  for (const Removal& removal : batch.removals) {
-    trial = path.left;
-    for (const Index index : indices_of(removal.directions)) {
-      trial.eliminate(problem.space, at(columns, index), at(batch.whitened, index), -1);
-    }
-    for (const Contender& contender : best_units(problem, path, trial, scoring, 1)) {
+  try_removals(problem, scoring, positions, path, [&](const Removal& removal, Remainders& trial) {
+    for (const Contender& contender : best_units(problem, path, trial, scoring, 1, removal.score)) {
       const double gain = contender.score - removal.score;
       if (gain > best.score + 1e-9 * (1 + std::abs(removal.score))) {
         best = {contender.unit, gain};
@@ -69,7 +82,7 @@ inline bool swap_one(const Problem& problem, const Scoring& scoring, Chunk posit
         std::swap(trial, best_left);
       }
     }
-  }
+  });
   if (best_position < 0) {
     return false;
   }

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <infolith/detail/regression/search/swaps.hpp>
+#include <infolith/detail/regression/tuning/evidence.hpp>
+
+namespace infolith::detail::regression {
+
+/// The likeliest support along one greedy path, found in a few passes over X.
+struct Shortlist {
+  Indices units;  ///< The path, which goes on beyond that support.
+  std::vector<Curve> curves;
+  Index size = 0;
+  double penalty = 0;
+
+  [[nodiscard]] IndexSpan support() const { return IndexSpan(units).first(to_size(size)); }
+};
+
+/// The path is grown under this share of `penalty_unit`, so that it is nearly that of least
+/// squares.
+inline constexpr double shortlist_share = 1e-5;
+
+/// Grows the path until it is a few steps past the likeliest size, under any of `penalties`.
+[[nodiscard]] inline Shortlist shortlist_of(const Task& task, const std::vector<double>& penalties,
+                                            SizeRange limits) {
+  const Problem& problem = task.problem;
+  SupportPath path{problem, shortlist_share * penalty_unit(problem), task.space.forced};
+  auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
+  Shortlist list{.units = {}, .curves = {}, .size = limits.least};
+  do {
+    const Index steps_past = 4 + (list.size - std::ssize(task.space.forced)) / 4;
+    grow_paths(problem, {&path}, std::min(limits.most, list.size + steps_past + 2), task.precisions,
+               task.ticker("evidence", limits.most));
+    list.curves.clear();
+    for (SupportFactor& factor : factors) {
+      while (factor.size() < path.size()) {
+        factor.add(problem, at(path.units, factor.size()));
+      }
+      list.curves.push_back(evidence_curve(task, factor, {limits.least, path.size()}));
+    }
+    const Curve& best = at(list.curves, best_curve(list.curves));
+    list.size = best.best;
+    list.penalty = best.penalty;
+  } while (path.size() < limits.most && path.size() < list.size + 4);
+  list.units = path.units;
+  return list;
+}
+
+/// In a decisive support, every unit has these log odds against being dropped or replaced,
+inline constexpr double decisive_lead = 8;
+
+/// no other unit has more than these of being added,
+inline constexpr double decisive_next = -1;
+
+/// and the other columns together explain no more than noise would, plus so many standard errors.
+inline constexpr double decisive_rest = 1.5;
+
+/// So many suggest a lot of small effects.
+inline constexpr double many_effects = 5;
+
+/// How far the columns outside `path` together explain more than noise would, in standard errors.
+[[nodiscard]] inline double excess_of_the_rest(const Problem& problem, const SupportPath& path,
+                                               const Scoring& scoring) {
+  double squares = 0;
+  double count = 0;
+  for (const Index column : problem.space.members) {
+    if (!path.taken[to_size(at(problem.space.unit_of, column))]) {
+      const double pivot = std::max(path.left.pivots(column) - problem.ridge(path.penalty, column),
+                                    shortlist_share * problem.gram.diagonal(column));
+      for (Index response = 0; response < scoring.precisions.size(); ++response) {
+        const double residual = path.left.residuals(column, response);
+        squares += scoring.precisions(response) * residual * residual / pivot;
+        ++count;
+      }
+    }
+  }
+  return (squares - count) / std::sqrt(2 * std::max(count, 1.0));
+}
+
+/// What the evidence leaves open about a support.
+struct Doubts {
+  bool is_decisive = false;   ///< Then cross-validation could only add noise to the choice.
+  bool favours_none = false;  ///< The support has only forced units.
+  double excess = 0;          ///< See `excess_of_the_rest`.
+};
+
+[[nodiscard]] inline Doubts doubts_about(const Task& task, SupportPath& path) {
+  const Problem& problem = task.problem;
+  const Index forced = std::ssize(task.space.forced);
+  const Index chosen = path.size() - forced;
+  const Index free = task.space.size() - forced;
+  catch_up(problem, {&path}, {});
+  const Scoring scoring = scoring_of(problem, path, task.precisions);
+  const double excess = excess_of_the_rest(problem, path, scoring);
+  // Scores are twice a log ratio.
+  const auto any_beats = [&](const Remainders& left, double score) {
+    return !best_units(problem, path, left, scoring, 1, score).empty();
+  };
+  bool decisive = excess <= decisive_rest &&
+                  (chosen == free ||
+                   !any_beats(path.left, 2 * (decisive_next - log_odds_of_one_more(chosen, free))));
+  try_removals(problem, scoring, {forced, decisive ? chosen : 0}, path,
+               [&](const Removal& removal, const Remainders& left) {
+                 const double bar = removal.score - 2 * decisive_lead;
+                 decisive = decisive && bar > -2 * log_odds_of_one_more(chosen - 1, free) &&
+                            !any_beats(left, bar);
+               });
+  return {decisive, chosen == 0, excess};
+}
+
+}  // namespace infolith::detail::regression
