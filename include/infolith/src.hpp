@@ -9,6 +9,7 @@
 
 #include <infolith/detail/src/box.cpp>
 #include <infolith/detail/src/information.cpp>
+#include <infolith/detail/src/outcomes.cpp>
 #include <infolith/detail/src/planning.cpp>
 #include <infolith/detail/src/projection.cpp>
 #include <infolith/detail/src/regression.cpp>

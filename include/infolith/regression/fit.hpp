@@ -77,6 +77,8 @@ struct RegressionFit : SparseModel {
   SparseModel unshrunk{};                 ///< The least-squares fit on the same support.
   Eigen::MatrixXd unshrunk_covariance{};  ///< Of its coefficients.
   bool prior_was_tuned = false;           ///< Whether the strength was chosen from the data.
+  Eigen::VectorXd lower_bounds{};  ///< Of the coefficients of `support`; empty if there were none.
+  Eigen::VectorXd upper_bounds{};
 
   /// The variance of a new observation of weight 1 at each row of `x`, noise included.
   /// @throws std::invalid_argument unless `x` is finite and has all the columns.

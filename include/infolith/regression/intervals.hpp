@@ -7,6 +7,7 @@ namespace infolith {
 struct RegressionIntervalOptions {
   double confidence = 0.95;   ///< Two-sided.
   Eigen::VectorXd weights{};  ///< Of the new rows, for predictive intervals; 1 by default.
+  Eigen::VectorXd offsets{};  ///< Of the new rows, for logistic and Poisson models; 0 by default.
 };
 
 /// An estimate and its interval, for each coefficient or row.

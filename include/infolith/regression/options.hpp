@@ -19,6 +19,14 @@ enum class SizeRule {
   threshold,           ///< Stops when the log evidence gains less than `threshold`.
 };
 
+/// The kind of outcome.
+enum class Family {
+  gaussian,  ///< A measurement.
+  logistic,  ///< Yes or no.
+  poisson,   ///< A count.
+  cox,       ///< A survival time, perhaps censored.
+};
+
 /// Whatever is left out is chosen from the data.
 struct RegressionOptions {
   std::optional<Index> support_size{};     ///< Columns, or groups; forced ones count.
@@ -39,6 +47,11 @@ struct RegressionOptions {
   std::optional<Index> node_budget{};  ///< For `Search::exact`.
   Executor executor{};
   ProgressCallback progress{};
+  bool non_negative = false;       ///< No coefficient is below 0.
+  Eigen::VectorXd lower_bounds{};  ///< For each coefficient, in the user's units.
+  Eigen::VectorXd upper_bounds{};
+  Eigen::VectorXd offsets{};    ///< Logistic and Poisson: added to each row's linear predictor.
+  std::vector<Index> strata{};  ///< Cox: a label for each row; each has its own baseline hazard.
 };
 
 }  // namespace infolith

@@ -28,6 +28,11 @@ template <Summaries Sums>
                                                      std::span<const CrossProducts> parts,
                                                      const RegressionOptions& options);
 
+[[nodiscard]] INFOLITH_ENGINE MultiResponseFit solve_within_bounds(const Checks& check,
+                                                                   const Design& design,
+                                                                   Matrix responses,
+                                                                   RegressionOptions options);
+
 }  // namespace detail::regression
 
 /// The few columns of `x` that explain `y`, and the Gaussian posterior of their coefficients
@@ -83,5 +88,6 @@ multi_response_regression(const Sums& sums, const RegressionOptions& options = {
 }  // namespace infolith
 
 #ifndef INFOLITH_SEPARATE_COMPILATION
+#include <infolith/detail/regression/newton/bounded.ipp>
 #include <infolith/detail/regression/sparse_regression.ipp>
 #endif

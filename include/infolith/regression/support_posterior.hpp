@@ -26,6 +26,10 @@ struct SupportPosteriorOptions {
   Index max_rounds = 4096;  ///< Of each chain.
   Executor executor{};
   ProgressCallback progress{};
+  Family family = Family::gaussian;  ///< For Cox's, y holds the times.
+  Eigen::VectorXd offsets{};         ///< Logistic and Poisson: added to each linear predictor.
+  Eigen::VectorXd event{};           ///< Cox: 1, or 0 if the time is censored.
+  std::vector<Index> strata{};       ///< Cox: a label for each row.
 };
 
 /// Columns that are alike, of which at least one matters.
@@ -48,6 +52,8 @@ struct SupportPosterior {
   bool size_at_limit = false;             ///< `max_support_size` held the supports back.
   Index rounds = 0;                       ///< That each chain ran after its warm-up.
   std::vector<Index> constant_columns{};  ///< Left out.
+  Family family = Family::gaussian;
+  bool approximate = false;  ///< Whether the evidence is Laplace's approximation.
   std::shared_ptr<const detail::regression::Draws> draws{};  ///< Opaque; for the intervals.
 
   /// The longest list of the likeliest columns of which a share of at most `false_discovery_rate`
@@ -56,16 +62,17 @@ struct SupportPosterior {
   [[nodiscard]] INFOLITH_ENGINE std::vector<Index> discoveries(
       double false_discovery_rate = 0.1) const;
 
-  /// The prediction for each row of a dense or sparse `x`, averaged over the supports.
+  /// The prediction for each row of a dense or sparse `x`, averaged over the supports: a mean, a
+  /// probability, an expected count or a log hazard ratio.
   /// @throws std::invalid_argument unless `x` is finite and has all the columns.
   template <detail::regression::Table X>
-  [[nodiscard]] Eigen::VectorXd predict(const X& x) const {
-    return predict_design(*detail::regression::design_of(x, Executor::serial()));
+  [[nodiscard]] Eigen::VectorXd predict(const X& x, const Eigen::VectorXd& offsets = {}) const {
+    return predict_design(*detail::regression::design_of(x, Executor::serial()), offsets);
   }
 
  private:
   [[nodiscard]] INFOLITH_ENGINE Eigen::VectorXd predict_design(
-      const detail::regression::Design& design) const;
+      const detail::regression::Design& design, const Eigen::VectorXd& offsets) const;
 };
 
 namespace detail::regression {
@@ -76,6 +83,10 @@ sample_supports(const Checks& check, const Design& design, Matrix response, std:
 [[nodiscard]] INFOLITH_ENGINE SupportPosterior
 sample_supports(const Checks& check, std::span<const CrossProducts> parts, std::uint64_t key,
                 const SupportPosteriorOptions& options);
+
+[[nodiscard]] INFOLITH_ENGINE SupportPosterior
+sample_outcome(const Checks& check, const Design& design, Vector y, std::uint64_t key,
+               const SupportPosteriorOptions& options);
 
 [[nodiscard]] INFOLITH_ENGINE RegressionIntervals
 combination_intervals(const SupportPosterior& posterior, const Design& combinations,
@@ -124,7 +135,8 @@ template <detail::regression::Table X>
                                      options);
 }
 
-/// Intervals for a new observation at each row of `x`, which allow for the choice of support.
+/// Intervals for a new observation at each row of `x`, which allow for the choice of support. For
+/// the logistic model they are for the probability, and for Cox's for the log hazard ratio.
 /// @throws std::invalid_argument unless 0 < confidence < 1, and `x` is finite and has all the
 /// columns.
 template <detail::regression::Table X>
@@ -138,5 +150,6 @@ template <detail::regression::Table X>
 
 #ifndef INFOLITH_SEPARATE_COMPILATION
 #include <infolith/detail/regression/posterior/draws.ipp>
+#include <infolith/detail/regression/sampler/outcome_posterior.ipp>
 #include <infolith/detail/regression/sampler/support_posterior.ipp>
 #endif

@@ -51,7 +51,12 @@ struct Draft {
         return decisive_draft(task, list, std::move(path));
       }
     }
-    tuned = tune(task, penalties, limits, doubts);
+    const auto curves_for = [&](const std::vector<double>& tried, SizeRange range) {
+      return task.data.fold_count > 0 ? cross_validate(task, tried, range)
+                                      : weigh_evidence(task, tried, range);
+    };
+    tuned = tune(task, penalties, limits, std::clamp<Index>(task.problem.gram.rows / 2, 4, 32),
+                 doubts, curves_for);
   }
   SupportPath path =
       std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, task.precisions,
@@ -114,12 +119,7 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
     search_exactly(task, precisions, draft.path, fit);
   }
   fit.degrees_of_freedom = draft.noise.degrees_of_freedom;
-  fit.tuning.assign(draft.tuned.curves.begin(), draft.tuned.curves.end());
-  fit.size_was_cut = draft.path.size() < options.support_size.value_or(0);
-  fit.prior_was_tuned = !options.prior_precision.strength();
-  fit.size_at_limit = draft.tuned.at_limit;
-  fit.constant_columns = task.space.constant_columns;
-  fit.duplicate_columns = task.space.duplicate_columns;
+  describe_choices(task, draft.tuned, draft.path.size(), fit);
   return fit;
 }
 
@@ -142,7 +142,8 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
     RegressionFit& fit = result.responses.emplace_back(shared);
     describe_posterior(task, draft.path, inverse, response, draft.noise.variances(response), fit);
     fit.unshrunk = model_of(task, unshrunk, response);
-    fit.unshrunk_covariance = covariance_of(task, unshrunk, unshrunk_inverse, fit.noise_variance);
+    fit.unshrunk_covariance =
+        covariance_of(task, unshrunk.columns, unshrunk_inverse, fit.noise_variance);
     if (draft.tuned.errors) {
       fit.validation_error =
           (*draft.tuned.errors)(response)*std::pow(data.responses.spread(response), 2);

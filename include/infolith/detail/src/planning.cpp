@@ -1,6 +1,5 @@
 // The part of the compiled engine that updates beliefs and chooses actions.
 
-#include <infolith/detail/archive/archive.ipp>
 #include <infolith/detail/belief/fitted_observation.ipp>
 #include <infolith/detail/belief/posterior_shape.ipp>
 #include <infolith/detail/belief/saved_belief.ipp>

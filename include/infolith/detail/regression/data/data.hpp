@@ -14,6 +14,7 @@ struct Data {
   Index fold_count = 0;  ///< Over all partitions; 0 if there is no cross-validation.
   Index folds_per_partition = 0;
   std::function<Fold(Index)> fold;
+  std::vector<Indices> held_out;  ///< The rows of each fold, if there are rows.
   bool folds_were_given = true;
   bool collective = false;  ///< Whether every process must run every fold.
 };
@@ -204,6 +205,7 @@ struct Sample {
   data.fold_count = std::ssize(partitions.held_out);
   data.folds_per_partition = partitions.folds;
   data.folds_were_given = options.folds || !options.row_groups.empty();
+  data.held_out = partitions.held_out;
   data.collective = sample.design->collective();
   if (!stores) {
     data.gram = lazy_gram(sample, sample.weights, sample.statistics);

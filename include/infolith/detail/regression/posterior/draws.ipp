@@ -2,6 +2,7 @@
 
 #include <infolith/detail/numeric/contiguous.hpp>
 #include <infolith/detail/numeric/normal.hpp>
+#include <infolith/detail/regression/outcomes/link.hpp>
 #include <infolith/detail/regression/posterior/new_rows.hpp>
 #include <infolith/regression/support_posterior.hpp>
 
@@ -33,7 +34,7 @@ class DrawQuantiles {
   }
 
   /// Each draw of the sum of `weights` times the standardised coefficients of `columns`. With a
-  /// `row_weight`, of a new observation there.
+  /// `row_weight`, of a new observation there. They are in the unit of y.
   [[nodiscard]] Vector values(IndexSpan columns, const Vector& weights,
                               std::optional<double> row_weight) const {
     Vector sums = row_weight ? draws_.intercepts : Vector::Zero(normals_.size());
@@ -55,25 +56,25 @@ class DrawQuantiles {
       const double noise = row_weight ? draws_.noise_variances(draw) / *row_weight : 0.0;
       sums(draw) += normals_(draw) * std::sqrt(noise + unseen * draws_.unseen_variances(draw));
     }
-    return sums;
+    return draws_.response_unit * sums.array() + (row_weight ? draws_.response_centre : 0.0);
   }
 
-  /// Sets one interval to the quantiles of `values`, in the user's units. Tails that are too thin
-  /// for the draws to show have no bound.
-  void set(RegressionIntervals& intervals, Index row, Vector values, double centre) const {
+  /// Sets one interval to the quantiles of `values`. Tails that are too thin for the draws to show
+  /// have no bound.
+  void set(RegressionIntervals& intervals, Index row, Vector values) const {
     const auto beyond = static_cast<Index>(tail_ * static_cast<double>(values.size() + 1));
     const auto ranked = [&](Index rank) {
       std::nth_element(values.begin(), values.begin() + rank, values.end());
-      return centre + draws_.response_unit * values(rank);
+      return values(rank);
     };
     intervals.lower(row) = beyond > 0 ? ranked(beyond - 1) : -infinity;
     intervals.upper(row) = beyond > 0 ? ranked(values.size() - beyond) : infinity;
   }
 
-  /// For each row of `design`: as a combination of the coefficients, or with `row_weights` as a new
-  /// observation.
-  void set_all(RegressionIntervals& intervals, const Design& design,
-               const Vector* row_weights) const {
+  /// Calls `visit` with each row of `design` and its `values`: as a combination of the
+  /// coefficients, or with `row_weights` as a new observation.
+  void for_each_row(const Design& design, const Vector* row_weights,
+                    const std::function<void(Index, Vector)>& visit) const {
     const Chunks bands{design.rows(), 1 + 100'000 / (std::ssize(used_) + 1)};
     for (Index index = 0; index < bands.count(); ++index) {
       const Matrix block = design.gather(indices_of(bands[index]), used_);
@@ -84,11 +85,9 @@ class DrawQuantiles {
           const double centre = row_weights != nullptr ? draws_.centres(column) : 0.0;
           return (block(offset, slot) - centre) * draws_.factors(column);
         });
-        if (row_weights != nullptr) {
-          set(intervals, row, values(used_, weights, (*row_weights)(row)), draws_.response_centre);
-        } else {
-          set(intervals, row, values(used_, weights, {}), 0);
-        }
+        visit(row,
+              values(used_, weights,
+                     row_weights != nullptr ? std::optional((*row_weights)(row)) : std::nullopt));
       }
     }
   }
@@ -114,7 +113,9 @@ combination_intervals(const SupportPosterior& posterior, const Design& combinati
   const DrawQuantiles quantiles{Checks{"credible_intervals"}, posterior, options.confidence};
   const Vector means = predict(mean_model(posterior, 0), combinations);
   RegressionIntervals intervals{means, means, means};
-  quantiles.set_all(intervals, combinations, nullptr);
+  quantiles.for_each_row(combinations, nullptr, [&](Index row, Vector values) {
+    quantiles.set(intervals, row, std::move(values));
+  });
   return intervals;
 }
 
@@ -124,9 +125,24 @@ INFOLITH_ENGINE RegressionIntervals new_row_intervals(const SupportPosterior& po
   const Checks check{"predictive_intervals"};
   const DrawQuantiles quantiles{check, posterior, options.confidence};
   const Vector weights = new_weights(check, options.weights, design.rows());
-  const Vector means = predict(mean_model(posterior, posterior.intercept), design);
-  RegressionIntervals intervals{means, means, means};
-  quantiles.set_all(intervals, design, &weights);
+  const Family family = posterior.family;
+  const Vector offsets = with_offsets(Vector::Zero(design.rows()), options.offsets);
+  const Vector centres = predict(mean_model(posterior, posterior.intercept), design) + offsets;
+  RegressionIntervals intervals{centres, centres, centres};
+  quantiles.for_each_row(design, &weights, [&](Index row, const Vector& predictors) {
+    const Vector values = expected(family, predictors.array() + offsets(row));
+    quantiles.set(intervals, row, values);
+    if (family == Family::logistic || family == Family::poisson) {
+      intervals.value(row) = values.mean();
+    }
+    if (family == Family::poisson) {
+      const double mean = values.mean();
+      const double variance =
+          posterior.noise_variance * mean + (values.array() - mean).square().mean();
+      intervals.lower(row) = count_quantile(mean, variance, (1 - options.confidence) / 2);
+      intervals.upper(row) = count_quantile(mean, variance, (1 + options.confidence) / 2);
+    }
+  });
   return intervals;
 }
 
@@ -140,15 +156,18 @@ INFOLITH_ENGINE RegressionIntervals credible_intervals(const SupportPosterior& p
   RegressionIntervals intervals{means, means, means};
   for (Index column = 0; column < means.size(); ++column) {
     quantiles.set(intervals, column,
-                  quantiles.values({&column, 1}, posterior.draws->factors.segment(column, 1), {}),
-                  0);
+                  quantiles.values({&column, 1}, posterior.draws->factors.segment(column, 1), {}));
   }
   return intervals;
 }
 
 INFOLITH_ENGINE Eigen::VectorXd SupportPosterior::predict_design(
-    const detail::regression::Design& design) const {
-  return detail::regression::predict(detail::regression::mean_model(*this, intercept), design);
+    const detail::regression::Design& design, const Eigen::VectorXd& offsets) const {
+  namespace core = detail::regression;
+  if (family == Family::logistic || family == Family::poisson) {
+    return core::new_row_intervals(*this, design, {.offsets = offsets}).value;
+  }
+  return core::with_offsets(core::predict(core::mean_model(*this, intercept), design), offsets);
 }
 
 INFOLITH_ENGINE std::vector<Index> SupportPosterior::discoveries(

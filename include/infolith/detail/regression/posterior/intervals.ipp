@@ -87,11 +87,16 @@ INFOLITH_ENGINE RegressionIntervals new_row_intervals(const RegressionFit& fit,
 
 INFOLITH_ENGINE RegressionIntervals credible_intervals(const RegressionFit& fit,
                                                        const RegressionIntervalOptions& options) {
-  return detail::regression::coefficient_intervals(
+  RegressionIntervals intervals = detail::regression::coefficient_intervals(
       fit, options.confidence, [](const SparseModel& model, const detail::Columns& covariance) {
         return std::pair<Eigen::VectorXd, Eigen::VectorXd>(
             detail::entries_at(model.coefficients, model.support), covariance.diagonal());
       });
+  for (Index slot = 0; slot < fit.lower_bounds.size(); ++slot) {
+    intervals.lower(slot) = std::max(intervals.lower(slot), fit.lower_bounds(slot));
+    intervals.upper(slot) = std::min(intervals.upper(slot), fit.upper_bounds(slot));
+  }
+  return intervals;
 }
 
 }  // namespace infolith

@@ -83,38 +83,55 @@ struct Noise {
   return steps;
 }
 
-/// The posterior mean on a support, in the user's units.
-[[nodiscard]] inline SparseModel model_of(const Task& task, const SupportFactor& path,
-                                          Index response) {
-  const Spreads& columns = task.data.columns;
-  SparseModel model{path.columns, Vector::Zero(columns.mean.size()),
-                    task.data.responses.mean(response)};
-  const Vector coefficients = path_coefficients(path, response, path.factor.size());
+/// The model with these standardised `coefficients` of some `columns`, in the user's units.
+[[nodiscard]] inline SparseModel model_of(const Task& task, IndexSpan columns,
+                                          const Vector& coefficients, Index response,
+                                          double intercept) {
+  const Spreads& spreads = task.data.columns;
+  const double unit = response_unit(task.data, response);
+  SparseModel model{{columns.begin(), columns.end()},
+                    Vector::Zero(spreads.mean.size()),
+                    task.data.responses.mean(response) + unit * intercept};
   for (Index slot = 0; slot < coefficients.size(); ++slot) {
-    const Index column = at(path.columns, slot);
+    const Index column = at(columns, slot);
     model.coefficients(column) =
-        coefficients(slot) *
-        (response_unit(task.data, response) * columns.factor(column, task.options.standardise));
-    model.intercept -= model.coefficients(column) * columns.mean(column);
+        coefficients(slot) * (unit * spreads.factor(column, task.options.standardise));
+    model.intercept -= model.coefficients(column) * spreads.mean(column);
   }
   std::sort(model.support.begin(), model.support.end());
   return model;
 }
 
-/// Of the coefficients of the ascending support, in the user's units. `inverse` is A⁻¹ on the path.
-[[nodiscard]] inline Matrix covariance_of(const Task& task, const SupportFactor& path,
+/// The posterior mean on a path's support.
+[[nodiscard]] inline SparseModel model_of(const Task& task, const SupportFactor& path,
+                                          Index response) {
+  return model_of(task, path.columns, path_coefficients(path, response, path.factor.size()),
+                  response, 0);
+}
+
+/// Of the coefficients of `columns` in ascending order, in the user's units. `inverse` is A⁻¹.
+[[nodiscard]] inline Matrix covariance_of(const Task& task, IndexSpan columns,
                                           const Matrix& inverse, double noise_variance) {
-  Indices slots = indices_of({0, path.factor.size()});
-  std::sort(slots.begin(), slots.end(), [&](Index left, Index right) {
-    return at(path.columns, left) < at(path.columns, right);
-  });
+  Indices slots = indices_of({0, std::ssize(columns)});
+  std::sort(slots.begin(), slots.end(),
+            [&](Index left, Index right) { return at(columns, left) < at(columns, right); });
   const Vector scales = filled_vector(inverse.rows(), [&](Index rank) {
     return std::sqrt(noise_variance) *
-           task.data.columns.factor(at(path.columns, at(slots, rank)), task.options.standardise);
+           task.data.columns.factor(at(columns, at(slots, rank)), task.options.standardise);
   });
   return filled_matrix(inverse.rows(), inverse.rows(), [&](Index left, Index right) {
     return scales(left) * scales(right) * inverse(at(slots, left), at(slots, right));
   });
+}
+
+/// Fills in how a support of `size` units was chosen.
+inline void describe_choices(const Task& task, const Tuned& tuned, Index size, RegressionFit& fit) {
+  fit.tuning.assign(tuned.curves.begin(), tuned.curves.end());
+  fit.size_was_cut = size < task.options.support_size.value_or(0);
+  fit.size_at_limit = tuned.at_limit;
+  fit.prior_was_tuned = !task.options.prior_precision.strength();
+  fit.constant_columns = task.space.constant_columns;
+  fit.duplicate_columns = task.space.duplicate_columns;
 }
 
 /// Fills in the posterior of one response, in the user's units. `inverse` is A⁻¹ on the path.
@@ -134,7 +151,7 @@ inline void describe_posterior(const Task& task, const SupportPath& path, const 
   static_cast<SparseModel&>(fit) = model_of(task, path, response);
   fit.support_means = entries_at(task.data.columns.mean, fit.support);
   fit.noise_variance = task.options.noise_variance.value_or(variance * unit * unit);
-  fit.covariance = covariance_of(task, path, inverse, fit.noise_variance);
+  fit.covariance = covariance_of(task, path.columns, inverse, fit.noise_variance);
   fit.prior_strength =
       task.options.prior_precision.strength().value_or(path.penalty / fit.noise_variance);
   fit.centre_variance = task.options.intercept ? fit.noise_variance / gram.weight : 0.0;

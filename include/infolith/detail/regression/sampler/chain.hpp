@@ -72,8 +72,8 @@ class Rounds {
   /// Raises each unit's `interest` to its probability of entering from any of `states`.
   virtual void scan(const std::vector<ChainState>& states, Vector& interest) = 0;
 
-  /// Tells of a stage of the warm-up.
-  virtual void adapt(const Vector& /*mean_coefficients*/) {}
+  /// Tells the chains' means over a stage of the warm-up.
+  virtual void adapt(const Vector& /*coefficients*/, double /*intercept*/) {}
 };
 
 /// The prior of log(penalty). The variance of an effect over that of the noise is 1 / penalty. It

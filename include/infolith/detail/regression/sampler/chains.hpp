@@ -165,7 +165,7 @@ class Chains {
       }
       tallies.clear();
       const auto count = static_cast<double>(warm_up_rounds * limits_.chains);
-      rounds_.adapt(sum.coefficients / count);
+      rounds_.adapt(sum.coefficients / count, sum.intercept / count);
       refocus(sum.probabilities / count);
     }
   }

@@ -179,7 +179,7 @@ class LinearRounds final : public Rounds {
                                Rng& rng) const {
     const Misfit& misfit = system.misfit();
     const Indices slots = system.window().support_slots();
-    Draw draw{system.window().free_support(prior_.forced), system.window().columns_at(slots),
+    Draw draw{system.window().support_from(prior_.forced), system.window().columns_at(slots),
               system.means(slots)};
     draw.noise_variance = misfit.precision ? 1 / *misfit.precision
                                            : std::max(system.unexplained(), misfit.least) /

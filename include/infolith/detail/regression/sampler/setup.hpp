@@ -37,7 +37,9 @@ inline constexpr Index most_group_columns = 256;
                            .size_rule = SizeRule::evidence,
                            .max_support_size = options.max_support_size,
                            .executor = options.executor,
-                           .progress = options.progress};
+                           .progress = options.progress,
+                           .offsets = options.offsets,
+                           .strata = options.strata};
   check_options(check, shared, columns);
   return shared;
 }
@@ -47,6 +49,7 @@ inline constexpr Index most_group_columns = 256;
 [[nodiscard]] inline SupportPrior support_prior(const Task& task, const Vector& weights) {
   const Space& space = task.space;
   const Index forced = std::ssize(space.forced);
+  task.check.that(space.size() > 0, "X must have a column that varies and is not forbidden");
   for (const Index unit : space.groups) {
     task.check.at_most("the number of columns in a group", std::ssize(space.columns(unit)),
                        most_group_columns);

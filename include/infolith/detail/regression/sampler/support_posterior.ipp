@@ -44,8 +44,9 @@ inline double finish_noise(Draws& table, double degrees, std::uint64_t key) {
                                                     const SupportPosteriorOptions& options,
                                                     std::uint64_t key) {
   check.at_least("the number of rows", data.gram->rows, 3);
+  check.that(options.offsets.size() + options.event.size() == 0 && options.strata.empty(),
+             "offsets, events and strata need the family that they belong to");
   const Space space = make_space(check, data, shared, Copies::kept);
-  check.that(space.size() > 0, "X must have a column that varies and is not forbidden");
   const Problem problem{*data.gram, space, shared.prior_precision.shape(), shared.intercept};
   Task task{check, data, space, shared, problem};
   if (shared.noise_variance) {
@@ -86,6 +87,9 @@ inline double finish_noise(Draws& table, double degrees, std::uint64_t key) {
 INFOLITH_ENGINE SupportPosterior sample_supports(const Checks& check, const Design& design,
                                                  Matrix response, std::uint64_t key,
                                                  const SupportPosteriorOptions& options) {
+  if (options.family != Family::gaussian) {
+    return sample_outcome(check, design, response, key, options);
+  }
   const RegressionOptions shared = search_options(check, options, design.columns());
   const Sample sample = make_sample(check, design, std::move(response), shared);
   const Data data = data_of(sample, shared, is_tall(design) || stores_gram(design, shared));
@@ -98,8 +102,9 @@ INFOLITH_ENGINE SupportPosterior sample_supports(const Checks& check,
                                                  const SupportPosteriorOptions& options) {
   check.that(!parts.empty(), "there must be at least one CrossProducts");
   check.that(parts.front().responses() == 1, "the CrossProducts must have one response");
-  check.that(options.noise_degrees_of_freedom.value_or(infinity) == infinity,
-             "Student's noise needs the rows, and not only their cross-products");
+  check.that(options.noise_degrees_of_freedom.value_or(infinity) == infinity &&
+                 options.family == Family::gaussian,
+             "anything but normal noise needs the rows, and not only their cross-products");
   const RegressionOptions shared = search_options(check, options, parts.front().columns());
   return sample_linear(check, data_of(check, parts, shared), nullptr, shared, options, key);
 }

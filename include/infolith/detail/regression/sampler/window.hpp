@@ -54,10 +54,10 @@ struct Window {
     return mapped(slots, [&](Index slot) { return at(columns, slot); });
   }
 
-  /// The support without its `forced` units, ascending.
-  [[nodiscard]] Indices free_support(Index forced) const {
+  /// The units of the support from the position `first` on. After the forced ones they ascend.
+  [[nodiscard]] Indices support_from(Index first) const {
     Indices support;
-    for (Index slot = forced; slot < size(); ++slot) {
+    for (Index slot = first; slot < size(); ++slot) {
       if (at(inside, slot)) {
         support.push_back(at(units, slot));
       }

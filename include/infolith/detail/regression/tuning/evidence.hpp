@@ -41,12 +41,12 @@ namespace infolith::detail::regression {
   return std::log(static_cast<double>(chosen + 1) / static_cast<double>(2 * free - chosen - 1));
 }
 
-/// -log posterior probability of a path's first units, by size, up to a constant.
-[[nodiscard]] inline Curve evidence_curve(const Task& task, const SupportFactor& path,
+/// Adds the prior on supports to `scores`: -log evidence by size, up to a constant.
+[[nodiscard]] inline Curve evidence_curve(const Task& task, double penalty, Vector scores,
                                           SizeRange range) {
   Curve curve;
-  curve.penalty = path.penalty;
-  curve.scores = evidence_scores(task, path, range.most);
+  curve.penalty = penalty;
+  curve.scores = std::move(scores);
   curve.standard_errors.setZero(range.most + 1);
   curve.best = range.least;
   while (curve.best < range.most &&
@@ -63,6 +63,11 @@ namespace infolith::detail::regression {
     curve.best = first_near_lowest(curve.scores, range.least, score_rounding);
   }
   return curve;
+}
+
+[[nodiscard]] inline Curve evidence_curve(const Task& task, const SupportFactor& path,
+                                          SizeRange range) {
+  return evidence_curve(task, path.penalty, evidence_scores(task, path, range.most), range);
 }
 
 [[nodiscard]] inline std::vector<Curve> weigh_evidence(const Task& task,

@@ -19,17 +19,33 @@ struct Shortlist {
 /// squares.
 inline constexpr double shortlist_share = 1e-5;
 
-/// Grows the path until it is a few steps past the likeliest size, under any of `penalties`.
+/// Grows a path until it is a few steps past the likeliest size. `grow` takes it to a size, or as
+/// far as it goes, and sets the units and the curves.
+[[nodiscard]] inline Shortlist grown_shortlist(SizeRange limits,
+                                               const std::function<void(Shortlist&, Index)>& grow) {
+  Shortlist list{.units = {}, .curves = {}, .size = limits.least};
+  for (Index size = -1; size < std::min(limits.most, list.size + 4);) {
+    size = std::min(limits.most, list.size + 6 + list.size / 4);
+    grow(list, size);
+    const Curve& best = at(list.curves, best_curve(list.curves));
+    list.size = best.best;
+    list.penalty = best.penalty;
+    if (std::ssize(list.units) < size) {
+      break;
+    }
+  }
+  return list;
+}
+
+/// Of the linear model, under any of `penalties`.
 [[nodiscard]] inline Shortlist shortlist_of(const Task& task, const std::vector<double>& penalties,
                                             SizeRange limits) {
   const Problem& problem = task.problem;
   SupportPath path{problem, shortlist_share * penalty_unit(problem), task.space.forced};
   auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
-  Shortlist list{.units = {}, .curves = {}, .size = limits.least};
-  do {
-    const Index steps_past = 4 + (list.size - std::ssize(task.space.forced)) / 4;
-    grow_paths(problem, {&path}, std::min(limits.most, list.size + steps_past + 2), task.precisions,
-               task.ticker("evidence", limits.most));
+  return grown_shortlist(limits, [&](Shortlist& list, Index size) {
+    grow_paths(problem, {&path}, size, task.precisions, task.ticker("evidence", limits.most));
+    list.units = path.units;
     list.curves.clear();
     for (SupportFactor& factor : factors) {
       while (factor.size() < path.size()) {
@@ -37,12 +53,7 @@ inline constexpr double shortlist_share = 1e-5;
       }
       list.curves.push_back(evidence_curve(task, factor, {limits.least, path.size()}));
     }
-    const Curve& best = at(list.curves, best_curve(list.curves));
-    list.size = best.best;
-    list.penalty = best.penalty;
-  } while (path.size() < limits.most && path.size() < list.size + 4);
-  list.units = path.units;
-  return list;
+  });
 }
 
 /// In a decisive support, every unit has these log odds against being dropped or replaced,

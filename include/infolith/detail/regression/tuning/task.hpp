@@ -5,6 +5,10 @@
 
 namespace infolith::detail::regression {
 
+[[nodiscard]] inline bool has_bounds(const RegressionOptions& options) {
+  return options.non_negative || options.lower_bounds.size() + options.upper_bounds.size() > 0;
+}
+
 inline void check_options(const Checks& check, const RegressionOptions& options, Index columns) {
   check.at_least("support_size", options.support_size.value_or(0), 0);
   check.at_least("max_support_size", options.max_support_size.value_or(0), 0);
@@ -35,6 +39,8 @@ struct Task {
   const RegressionOptions& options;
   const Problem& problem;              ///< On all rows.
   std::optional<Vector> precisions{};  ///< As in `Scoring`, if the noise is known.
+  /// What a difference in held-out error is worth, unless the errors are sums of squares.
+  std::optional<double> nats_per_error{};
 
   [[nodiscard]] Tick ticker(std::string_view stage, Index total) const {
     return [this, stage, total](Index done) {

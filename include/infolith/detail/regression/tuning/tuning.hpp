@@ -5,6 +5,16 @@
 
 namespace infolith::detail::regression {
 
+/// About how many nats of held-out log likelihood the error `score` lies behind `lowest`.
+[[nodiscard]] inline double nats_behind(const Task& task, double score, double lowest) {
+  if (task.nats_per_error) {
+    return *task.nats_per_error * (score - lowest);
+  }
+  const Gram& gram = task.problem.gram;
+  return static_cast<double>(gram.rows * gram.total.size()) / 2 *
+         std::log((std::max(score, 0.0) + score_rounding) / (lowest + score_rounding));
+}
+
 /// Held-out errors that differ by so many nats are about as good: one row can move them so far.
 inline constexpr double validation_noise = 6;
 
@@ -17,9 +27,9 @@ inline constexpr double validation_noise = 6;
   }
   const double score = curve.scores(curve.best);
   const double fall = curve.scores(range.least + span / 2) - score;
-  const double close =
-      0.99 * std::exp(2 * validation_noise / static_cast<double>(task.problem.gram.rows));
-  return score - 2 * fall <= lowest * (task.data.fold_count > 0 ? close : 1);
+  const double hope = score - 2 * fall;
+  return task.data.fold_count > 0 ? nats_behind(task, hope, 0.99 * lowest) <= validation_noise
+                                  : hope <= lowest;
 }
 
 struct Tuned {
@@ -29,13 +39,6 @@ struct Tuned {
   std::optional<Vector> errors;  ///< Held-out mean squares of the choice, by standardised response.
   bool at_limit = false;
 };
-
-/// About how many nats of held-out log likelihood the error `score` lies behind `lowest`.
-[[nodiscard]] inline double nats_behind(const Task& task, double score, double lowest) {
-  const Gram& gram = task.problem.gram;
-  return static_cast<double>(gram.rows * gram.total.size()) / 2 *
-         std::log((score + score_rounding) / (lowest + score_rounding));
-}
 
 /// The curve that is lowest at `size`.
 [[nodiscard]] inline Index best_curve_at(const std::vector<Curve>& curves, Index size) {
@@ -55,13 +58,14 @@ struct Tuned {
 inline constexpr double exact_fit = 1e-9;
 
 /// A fifth of a standard error is a tie. It goes to the strongest prior that spreads the fit over
-/// more columns, since that choice depends less on the rows at hand.
-[[nodiscard]] inline Index steadiest_curve(const std::vector<Curve>& curves, Index best) {
+/// more columns, or `all`, since that choice depends less on the rows at hand.
+[[nodiscard]] inline Index steadiest_curve(const std::vector<Curve>& curves, Index best,
+                                           Index all) {
   const Curve& leader = at(curves, best);
   const double allowed = leader.scores(leader.best) + leader.standard_errors(leader.best) / 5;
   for (Index index = std::ssize(curves) - 1; index > best; --index) {
     const Curve& curve = at(curves, index);
-    if (curve.best > leader.best && curve.scores(curve.best) < allowed) {
+    if ((curve.best > leader.best || curve.best == all) && curve.scores(curve.best) < allowed) {
       return index;
     }
   }
@@ -120,18 +124,20 @@ inline void step_back_one_standard_error(const std::vector<Curve>& curves, Index
 /// or half as many if the columns together explain more than noise would.
 inline constexpr double lead_over_noise = 3;
 
-/// Chooses the size and one of `penalties`. The range of sizes doubles, for the penalties that
-/// could profit, until none could.
+/// A curve for each penalty, over a range of sizes.
+using CurveMaker = std::function<std::vector<Curve>(const std::vector<double>&, SizeRange)>;
+
+/// Chooses the size and one of `penalties`. The range of sizes starts at `first_span`, and doubles
+/// for the penalties that could profit, until none could.
 [[nodiscard]] inline Tuned tune(const Task& task, const std::vector<double>& penalties,
-                                SizeRange limits, const Doubts& doubts) {
+                                SizeRange limits, Index first_span, const Doubts& doubts,
+                                const CurveMaker& curves_for) {
   Tuned tuned;
   tuned.curves.resize(penalties.size());
-  const Index first_span = std::clamp<Index>(task.problem.gram.rows / 2, 4, 32);
   SizeRange range{limits.least, std::min(limits.most, limits.least + first_span)};
   for (Indices open = indices_of({0, std::ssize(penalties)}); !open.empty();) {
     const auto tried = mapped(open, [&](Index index) { return at(penalties, index); });
-    std::vector<Curve> curves = task.data.fold_count > 0 ? cross_validate(task, tried, range)
-                                                         : weigh_evidence(task, tried, range);
+    std::vector<Curve> curves = curves_for(tried, range);
     for (Index index = 0; index < std::ssize(open); ++index) {
       at(tuned.curves, at(open, index)) = std::move(at(curves, index));
     }
@@ -155,7 +161,8 @@ inline constexpr double lead_over_noise = 3;
         at(tuned.curves, chosen).scores(tuned.size));
     const bool is_noise =
         doubts.favours_none && lead < lead_over_noise / (doubts.excess > many_effects / 2 ? 2 : 1);
-    chosen = steadiest_curve(tuned.curves, chosen);
+    chosen =
+        steadiest_curve(tuned.curves, chosen, limits.least < limits.most ? task.space.size() : -1);
     const Index best = at(tuned.curves, chosen).best;
     tuned.size = is_noise ? limits.least : steady_size(task, tuned.curves, range, best, doubts);
     chosen = tuned.size == best ? chosen : best_curve_at(tuned.curves, tuned.size);

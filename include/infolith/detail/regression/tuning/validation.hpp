@@ -50,18 +50,24 @@ static_assert(Travels<FoldErrors>, "or every rank would run every fold");
   return curve;
 }
 
-[[nodiscard]] inline std::vector<Curve> cross_validate(const Task& task,
-                                                       const std::vector<double>& penalties,
-                                                       SizeRange range) {
-  const std::vector<FoldErrors> folds =
-      task.map("cross-validation", task.data.fold_count,
-               [&](Index fold) { return run_fold(task, fold, penalties, range.most); });
+/// A curve for each penalty, from the errors that `run` gives for each fold.
+[[nodiscard]] inline std::vector<Curve> validation_curves(
+    const Task& task, const std::vector<double>& penalties, SizeRange range,
+    const std::function<FoldErrors(Index)>& run) {
+  const std::vector<FoldErrors> folds = task.map("cross-validation", task.data.fold_count, run);
   return mapped(indices_of({0, std::ssize(penalties)}), [&](Index index) {
     Curve curve = pool_folds(task, folds, index);
     curve.penalty = at(penalties, index);
     curve.best = first_near_lowest(curve.scores, range.least, score_rounding);
     return curve;
   });
+}
+
+[[nodiscard]] inline std::vector<Curve> cross_validate(const Task& task,
+                                                       const std::vector<double>& penalties,
+                                                       SizeRange range) {
+  return validation_curves(task, penalties, range,
+                           [&](Index fold) { return run_fold(task, fold, penalties, range.most); });
 }
 
 }  // namespace infolith::detail::regression

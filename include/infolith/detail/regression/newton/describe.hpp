@@ -1,0 +1,170 @@
+#pragma once
+
+#include <infolith/detail/regression/newton/call.hpp>
+#include <infolith/detail/regression/newton/tuning.hpp>
+#include <infolith/detail/regression/posterior/posterior.hpp>
+#include <infolith/regression/outcome_fit.hpp>
+
+namespace infolith::detail::regression {
+
+/// A finished search.
+struct OutcomeSolution {
+  RowMode mode;
+  Mode unshrunk;
+  OutcomeDraft draft;
+  double dispersion = 1;
+  double degrees_of_freedom = infinity;
+  double null_deviance = 0;
+  bool separated = false;
+};
+
+/// The likelihood has no peak if its fit runs on when a weak prior gets weaker still.
+inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
+  const OutcomeTask& job = finder.job();
+  const double unit = unit_strength(job.task) * solution.dispersion;
+  const RowMode weak = finder.find(solution.mode.units, solution.mode, 1e-5 * unit, 1e-9);
+  const RowMode weaker = finder.find(solution.mode.units, weak, 1e-9 * unit, 1e-12);
+  for (Index row = 0; row < weak.predictors.size(); ++row) {
+    solution.separated |=
+        job.weights(row) > 0 && std::abs(weaker.predictors(row) - weak.predictors(row)) > 1;
+  }
+  solution.unshrunk = solution.separated ? weak : weaker;
+}
+
+[[nodiscard]] inline OutcomeSolution solve(ModeFinder& finder) {
+  const OutcomeTask& job = finder.job();
+  const RegressionOptions& options = job.task.options;
+  OutcomeSolution solution;
+  solution.null_deviance = std::max(-2 * finder.find({}, {}, 1, rough).log_likelihood, 1e-12);
+  OutcomeDraft& draft = solution.draft = draft_of(finder, solution.null_deviance);
+  if (options.search.value_or(options.support_size ? Search::swaps : Search::greedy) ==
+          Search::swaps &&
+      !draft.is_decisive) {
+    swap_units(finder, draft.path, job.task.ticker("swaps", draft.path.mode.size()));
+  }
+  const std::optional<double> dispersion = dispersion_at(job, draft.path.mode);
+  solution.dispersion = dispersion.value_or(1);
+  if (dispersion && !options.noise_variance) {
+    solution.degrees_of_freedom = free_rows_of(job, draft.path.mode);
+    // A search of many columns hides some of the dispersion, which the shortlist does not.
+    solution.dispersion = std::max(*dispersion, draft.tuned.errors ? draft.path.dispersion : 0.0);
+  }
+  const double penalty = draft.tuned.penalty * solution.dispersion;
+  solution.mode = finder.find(draft.path.mode.units, draft.path.mode, penalty, exact);
+  if (const Indices used = units_in_use(job, solution.mode);
+      job.is_bounded && used != solution.mode.units) {
+    solution.mode = finder.find(used, solution.mode, penalty, exact);
+  }
+  find_unshrunk(finder, solution);
+  return solution;
+}
+
+/// A mode's coefficients in the user's units.
+[[nodiscard]] inline SparseModel model_of(const OutcomeTask& job, const Mode& mode) {
+  return model_of(job.task, mode.columns, mode.coefficients.tail(std::ssize(mode.columns)), 0,
+                  job.shared() > 0 ? mode.coefficients(0) : 0.0);
+}
+
+/// The inverse of a mode's posterior precision for its columns, times the dispersion.
+[[nodiscard]] inline Matrix inverse_at(const OutcomeTask& job, const Mode& mode) {
+  const Index size = std::ssize(mode.columns);
+  return Cholesky(prior_of(job, mode.columns, mode.penalty) + mode.information)
+      .inverse()
+      .bottomRightCorner(size, size);
+}
+
+/// The mode on each first few units of a solution's support.
+[[nodiscard]] inline std::vector<PathStep> describe_path(ModeFinder& finder,
+                                                         const OutcomeSolution& solution,
+                                                         double constant) {
+  const OutcomeTask& job = finder.job();
+  const RowMode& last = solution.mode;
+  const double dispersion = solution.dispersion;
+  RowMode mode = finder.find({}, {}, last.penalty, 1e-9);
+  const double empty = objective_of(job, mode, dispersion);
+  const double prior_pivot = std::log(last.penalty / dispersion) +
+                             job.task.problem.log_typical_shape -
+                             2 * std::log(response_unit(job.task.data, 0)) - log_two_pi;
+  const double offset = mode.log_likelihood / dispersion + constant -
+                        laplace_evidence(job, mode, last.penalty / dispersion, dispersion);
+  std::vector<PathStep> steps;
+  for (auto unit = last.units.begin(); unit != last.units.end();) {
+    const IndexSpan entering = job.task.space.columns(*unit++);
+    mode = unit == last.units.end()
+               ? last
+               : finder.find({last.units.begin(), unit}, mode, last.penalty, 1e-6);
+    const SparseModel model = model_of(job, mode);
+    steps.push_back({{entering.begin(), entering.end()},
+                     entries_at(model.coefficients, mode.columns),
+                     model.intercept,
+                     objective_of(job, mode, dispersion) - empty -
+                         static_cast<double>(mode.columns.size()) * prior_pivot / 2,
+                     offset + laplace_evidence(job, mode, last.penalty / dispersion, dispersion)});
+  }
+  return steps;
+}
+
+/// The mean deviance on held-out rows. Without folds, Akaike's correction stands in for them.
+[[nodiscard]] inline double validation_deviance(const OutcomeTask& job,
+                                                const OutcomeSolution& solution, double weight) {
+  if (const std::optional<Vector>& errors = solution.draft.tuned.errors) {
+    return (*errors)(0) * solution.null_deviance / weight;
+  }
+  const double fitted =
+      static_cast<double>(job.task.problem.gram.rows) - free_rows_of(job, solution.mode);
+  return 2 * (fitted * solution.dispersion - solution.mode.log_likelihood) / weight;
+}
+
+/// `constant` turns the log likelihood over the dispersion into a log density.
+[[nodiscard]] inline OutcomeFit describe(const OutcomeCall& call, ModeFinder& finder,
+                                         const OutcomeSolution& solution, double constant) {
+  const OutcomeTask& job = call.job();
+  const Task& task = job.task;
+  const RowMode& mode = solution.mode;
+  const Tuned& tuned = solution.draft.tuned;
+  const double square = std::pow(response_unit(task.data, 0), 2);
+  OutcomeFit fit;
+  static_cast<SparseModel&>(fit) = model_of(job, mode);
+  fit.noise_variance = solution.dispersion * square;
+  fit.degrees_of_freedom = solution.degrees_of_freedom;
+  fit.covariance = covariance_of(task, mode.columns, inverse_at(job, mode), fit.noise_variance);
+  fit.unshrunk = model_of(job, solution.unshrunk);
+  fit.unshrunk_covariance =
+      covariance_of(task, mode.columns, inverse_at(job, solution.unshrunk), fit.noise_variance);
+  // At the means that the curvature weights, the prediction is independent of the coefficients.
+  Vector means = task.data.columns.mean;
+  for (Index slot = 0; job.shared() > 0 && slot < std::ssize(mode.columns); ++slot) {
+    const Index column = at(mode.columns, slot);
+    means(column) +=
+        mode.information(0, slot + 1) / mode.information(0, 0) / job.rows.factors(column);
+  }
+  fit.support_means = entries_at(means, fit.support);
+  fit.centre_variance = job.shared() > 0 ? fit.noise_variance / mode.information(0, 0) : 0.0;
+  fit.prior_strength = task.options.prior_precision.strength().value_or(tuned.penalty / square);
+  fit.path = describe_path(finder, solution, constant);
+  fit.objective = fit.path.empty() ? 0 : fit.path.back().objective;
+  fit.log_evidence = fit.path.empty() ? mode.log_likelihood / solution.dispersion + constant
+                                      : fit.path.back().log_evidence;
+  describe_choices(task, tuned, mode.size(), fit);
+  for (TuningCurve& curve : fit.tuning) {
+    curve.penalty *= solution.dispersion;
+  }
+  if (tuned.errors || solution.draft.is_decisive) {
+    fit.validation_error = validation_deviance(job, solution, job.weights.sum()) * square;
+  }
+  if (job.is_bounded) {
+    fit.lower_bounds = entries_at(call.bounds().lower, fit.support);
+    fit.upper_bounds = entries_at(call.bounds().upper, fit.support);
+    // Rounding in the change of units must not cross a bound.
+    set_entries(fit.coefficients, fit.support,
+                entries_at(fit.coefficients, fit.support)
+                    .cwiseMax(fit.lower_bounds)
+                    .cwiseMin(fit.upper_bounds));
+  }
+  fit.log_likelihood = mode.log_likelihood + job.outcome.best_log_likelihood(job.weights);
+  fit.separated = solution.separated;
+  fit.converged = mode.converged;
+  return fit;
+}
+
+}  // namespace infolith::detail::regression

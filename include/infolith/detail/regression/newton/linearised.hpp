@@ -1,0 +1,28 @@
+#pragma once
+
+#include <infolith/detail/regression/newton/mode.hpp>
+
+namespace infolith::detail::regression {
+
+/// The weighted least-squares problem on all columns that has a mode's gradient, and the diagonal
+/// of its curvature. The linear model's searches can run on it, with a known noise.
+[[nodiscard]] inline std::unique_ptr<Gram> linearised(const OutcomeTask& job, const RowMode& mode) {
+  const Task& task = job.task;
+  const Vector& weights = mode.slope.curvatures;
+  const double least = 1e-12 * weights.mean();
+  const Vector response = filled_vector(weights.size(), [&](Index row) {
+    return mode.predictors(row) + mode.slope.gradient(row) / std::max(weights(row), least);
+  });
+  const ColumnStatistics found = column_statistics(task.check, "X", *job.rows.design, weights,
+                                                   response, task.options.intercept);
+  StandardisedRows rows = job.rows;
+  rows.roots = weights.cwiseSqrt();
+  rows.means = found.mean;
+  const Vector spreads = found.spread.cwiseProduct(rows.factors);
+  GramMargins margins{weights.sum() * spreads.cwiseAbs2(),
+                      spreads.cwiseProduct(found.products.row(0).transpose()), Vector::Ones(1),
+                      weights.sum(), weights.size()};
+  return std::make_unique<LazyGram>(std::move(margins), std::move(rows), task.options.executor);
+}
+
+}  // namespace infolith::detail::regression
