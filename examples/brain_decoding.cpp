@@ -2,6 +2,7 @@
 // voxels are alike (Koyejo, Khanna, Ghosh and Poldrack 2014).
 
 #include <infolith/regression/graph_priors.hpp>
+#include <infolith/regression/outcomes.hpp>
 #include <infolith/regression/sparse_regression.hpp>
 
 #include "brain_decoding/command_line.hpp"
@@ -16,11 +17,14 @@ int main(int argc, char** argv) {
     const il::PriorPrecision prior =
         settings.identity_prior ? il::PriorPrecision{} : il::voxel_prior(scans.coordinates);
     // Scans of one run are alike, so cross-validation holds out whole runs.
-    const il::RegressionFit fit = il::sparse_regression(scans.voxels, scans.response,
-                                                        {.support_size = settings.size,
-                                                         .prior_precision = prior,
-                                                         .row_groups = scans.runs,
-                                                         .progress = programs::progress_bar()});
-    brain_program::report(settings, scans, fit);
+    const il::RegressionOptions options{.support_size = settings.size,
+                                        .prior_precision = prior,
+                                        .row_groups = scans.runs,
+                                        .progress = programs::progress_bar()};
+    if (settings.continuous) {
+      report(settings, scans, il::sparse_regression(scans.voxels, scans.response, options));
+    } else {
+      report(settings, scans, il::logistic_regression(scans.voxels, scans.response.array() > 0, options));
+    }
   });
 }

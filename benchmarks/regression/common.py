@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from support import harness
 from support.harness import Array
 
 warnings.simplefilter("ignore", ConvergenceWarning)
+
+
+def read(name: str) -> pd.DataFrame:
+    return pd.read_csv(harness.SHARED / "data" / f"{name}.csv")
 
 
 @dataclass
@@ -28,19 +33,24 @@ class Run:
     models: list[Model]
     seconds: float
     peak_bytes: float
+    added_bytes: float
+    converged: bool
 
 
 def study(*words: str) -> Run:
-    """Runs study.hpp. Its words: sized, fixed, greedy, swaps, spike, and the arrays' names."""
-    # A process inherits its parent's peak memory, so a small one goes in between.
-    report = harness.run("bench_regression_fits", "study", *words, launcher=["timeout", "3600"])
-    seconds, peak_bytes, _ = map(float, report.split())
+    """Runs study.hpp.
+
+    Its words: sized, fixed, greedy, swaps, spike, posterior, logistic, poisson, cox, and the names
+    of the arrays.
+    """
+    report = harness.run("bench_regression_fits", "study", *words)
+    seconds, before, peak, converged = map(float, report.split())
     models = [Model(column[:-1], column[-1]) for column in harness.load("models").T]
-    return Run(models, seconds, peak_bytes)
+    return Run(models, seconds, peak, peak - before, converged > 0)
 
 
 def ours(x: Array, y: Array, *words: str, size: int = 0, **arrays: Array | None) -> Run:
-    """`arrays` may hold the columns' `coordinates` or `edges`, and the rows' `runs`."""
+    """`arrays` may hold the columns' `coordinates` or `edges`, and the rows' `runs` or `event`."""
     given = {name: values for name, values in arrays.items() if values is not None}
     for name, values in (given | {"x": x, "y": y, "size": np.array([size])}).items():
         harness.save(name, values)
@@ -57,6 +67,7 @@ class Estimator(Protocol):
 def peer(estimator: Estimator, x: Array, y: Array, **arguments: object) -> Model:
     """Fits on standardised columns, as we do."""
     mean, spread = x.mean(axis=0), x.std(axis=0)
+    spread[spread == 0] = 1
     estimator.fit((x - mean) / spread, y, **arguments)
     coefficients = estimator.coef_ / spread
     return Model(coefficients, float(estimator.intercept_ - coefficients @ mean))

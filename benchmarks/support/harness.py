@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 FIGURES = ROOT / "docs" / "figures"
 BUILD = Path(os.environ.get("INFOLITH_BUILD", ROOT / ".build" / "benchmarks"))
-ARRAYS = BUILD / "arrays"
+ARRAYS = Path(os.environ.get("INFOLITH_ARRAYS", BUILD / "arrays"))
 
 
 def save(name: str, values: ArrayLike) -> None:
@@ -45,11 +45,11 @@ def build(target: str) -> Path:
     return BUILD / "bin" / target
 
 
-def run(target: str, *arguments: str, launcher: Sequence[str] = ()) -> str:
+def run(target: str, *arguments: str) -> str:
     """Builds and runs one of our binaries, and returns its standard output."""
     ARRAYS.mkdir(parents=True, exist_ok=True)
     return subprocess.run(
-        [*launcher, build(target), *arguments],
+        [build(target), *arguments],
         check=True,
         stdout=subprocess.PIPE,
         text=True,

@@ -59,11 +59,20 @@ void print_strongest(const Scans& scans, const infolith::RegressionFit& fit) {
   print_table({"strongest", "place", "weight", ""}, rows);
 }
 
+/// The variance of a measurement, or the mean deviance of two classes.
+double error_without_voxels(const Scans& scans) {
+  if (scans.classes.empty()) {
+    return (scans.response.array() - scans.response.mean()).square().mean();
+  }
+  const double share = (1 + scans.response.mean()) / 2;
+  return -2 * (share * std::log(share) + (1 - share) * std::log1p(-share));
+}
+
 }  // namespace
 
 void report(const Settings& settings, const Scans& scans, const infolith::RegressionFit& fit) {
-  const double variance = (scans.response.array() - scans.response.mean()).square().mean();
-  const double explained = 1 - fit.validation_error.value_or(variance) / variance;
+  const double baseline = error_without_voxels(scans);
+  const double explained = 1 - fit.validation_error.value_or(baseline) / baseline;
   if (settings.json) {
     const auto names = mapped(fit.support, [&](Index voxel) { return at(scans.names, voxel); });
     const auto places =
@@ -81,8 +90,8 @@ void report(const Settings& settings, const Scans& scans, const infolith::Regres
   if (!fit.support.empty()) {
     draw(scans, fit);
     print_strongest(scans, fit);
-    fmt::print("\nR² on held-out {} is {:.3f}, a little high as it chose the model.\n",
-               scans.runs.empty() ? "scans" : "runs", explained);
+    fmt::print("\n{} on held-out {} is {:.3f}, a little high as it chose the model.\n",
+ scans.classes.empty() ? "R²" : "The share of the deviance explained",                scans.runs.empty() ? "scans" : "runs", explained);
   }
 }
 

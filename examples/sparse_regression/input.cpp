@@ -44,7 +44,7 @@ void warn_of_typing(const std::string& name, const Categories& categories) {
   }
 }
 
-std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index>& columns) {
+std::vector<Predictor> predictors_of(const Settings& settings, const Table& table, const std::vector<Index>& columns) {
   std::vector<Predictor> predictors;
   for (const Index column : columns) {
     const std::string& name = table.name(column);
@@ -59,8 +59,14 @@ std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index
            in_quotes(name), levels.size(), most_levels);
     }
     warn_of_typing(name, categories);
-    for (std::size_t level = levels.size() > 1 ? 1 : 0; level < levels.size(); ++level) {
-      predictors.push_back({name + "=" + levels[level], name, column, levels[level], levels[0]});
+    // Without an intercept every value has its own coefficient. Two values need one indicator only,
+    // and bounds are on the differences from the first.
+    const infolith::RegressionOptions& options = settings.options;
+    const bool against_first = (options.intercept || settings.family == Family::cox) && levels.size() > 1;
+    const bool omits_first = against_first && (levels.size() == 2 || options.non_negative);
+    for (std::size_t level = omits_first ? 1 : 0; level < levels.size(); ++level) {
+      predictors.push_back({name + "=" + levels[level], name, column, levels[level],
+                            against_first ? std::optional(levels[0]) : std::nullopt});
     }
   }
   std::set<std::string> seen;
@@ -70,26 +76,6 @@ std::vector<Predictor> predictors_of(const Table& table, const std::vector<Index
     }
   }
   return predictors;
-}
-
-Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors) {
-  if (table.rows() * std::ssize(predictors) > most_cells) {
-    fail(
-        "{} rows of {} predictors exceed the limit of {} values; --skip the text columns that "
-        "have many values",
-        table.rows(), predictors.size(), most_cells);
-  }
-  Eigen::MatrixXd x(table.rows(), std::ssize(predictors));
-  for (Index column = 0; column < x.cols(); ++column) {
-    const Predictor& predictor = at(predictors, column);
-    if (!predictor.level) {
-      x.col(column) = table.numbers(predictor.column);
-    }
-    for (Index row = 0; predictor.level && row < x.rows(); ++row) {
-      x(row, column) = table.text(row, predictor.column) == *predictor.level ? 1 : 0;
-    }
-  }
-  return x;
 }
 
 /// The columns of X that come from the table's column `name`. `sources` has the table's column for
@@ -132,14 +118,6 @@ std::vector<Index> group_labels(const Settings& settings, const Table& table,
     ++label;
   }
   return labels;
-}
-
-/// How a second file is read: as the first, without the options that name its columns or lines.
-TableOptions second_file(const Settings& settings, const std::string& file) {
-  return {.file = file,
-          .drop_missing_rows = settings.table.drop_missing_rows,
-          .separator = settings.table.separator,
-          .decimal = settings.table.decimal};
 }
 
 std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Table& table,
@@ -192,23 +170,35 @@ infolith::RegressionOptions options_of(const Settings& settings, const Table& ta
   return options;
 }
 
-/// A value that the fit never saw would pass for the baseline.
-void check_levels(const Table& table, const Problem& problem, const Predictor& used) {
-  std::set<std::string, std::less<>> known;
-  for (const Predictor& predictor : problem.predictors) {
-    if (predictor.source == used.source) {
-      known.insert({*predictor.level, *predictor.baseline});
+}  // namespace
+
+Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors) {
+  if (table.rows() * std::ssize(predictors) > most_cells) {
+    fail(
+        "{} rows of {} predictors exceed the limit of {} values; --skip the text columns that "
+        "have many values",
+        table.rows(), predictors.size(), most_cells);
+  }
+  Eigen::MatrixXd x(table.rows(), std::ssize(predictors));
+  for (Index column = 0; column < x.cols(); ++column) {
+    const Predictor& predictor = at(predictors, column);
+    if (!predictor.level) {
+      x.col(column) = table.numbers(predictor.column);
+    }
+    for (Index row = 0; predictor.level && row < x.rows(); ++row) {
+      x(row, column) = table.text(row, predictor.column) == *predictor.level ? 1 : 0;
     }
   }
-  for (Index row = 0; row < table.rows(); ++row) {
-    if (!known.contains(table.text(row, used.column))) {
-      fail("{}: {} does not occur in the table that was fitted", table.place(row, used.column),
-           in_quotes(table.text(row, used.column)));
-    }
-  }
+  return x;
 }
 
-}  // namespace
+/// How a second file is read: as the first, without the options that name its columns or lines.
+TableOptions second_file(const Settings& settings, const std::string& file) {
+  return {.file = file,
+          .drop_missing_rows = settings.table.drop_missing_rows,
+          .separator = settings.table.separator,
+          .decimal = settings.table.decimal};
+}
 
 Problem read_problem(const Settings& settings) {
   Table table =
@@ -221,7 +211,7 @@ Problem read_problem(const Settings& settings) {
     responses.push_back(table.column(name));
   }
   std::vector<Index> needed = responses;
-  for (const std::string& name : {settings.weights, settings.row_groups}) {
+  for (const std::string& name : {settings.weights, settings.row_groups, settings.event, settings.offset, settings.strata}) {
     if (!name.empty()) {
       needed.push_back(table.column(name));
     }
@@ -230,27 +220,12 @@ Problem read_problem(const Settings& settings) {
   if (columns.empty()) {
     fail("no column is left to explain {} with", in_quotes(table.name(responses[0])));
   }
-  const std::vector<Predictor> predictors = predictors_of(table, columns);
-  Eigen::MatrixXd y = table.matrix(responses);
-  return {predictors, table.names(responses), values_of(table, predictors), std::move(y),
-          options_of(settings, table, mapped(predictors, &Predictor::column))};
-}
-
-NewRows read_new_rows(const Settings& settings, const Problem& problem,
-                      const std::vector<Index>& support) {
-  Table table = read_table(second_file(settings, settings.predict));
-  std::vector<Predictor> used;
-  for (const Index column : support) {
-    used.push_back(at(problem.predictors, column));
-    used.back().column = table.column(used.back().source);
-  }
-  table.complete(mapped(used, &Predictor::column));
-  for (std::size_t index = 0; index < used.size(); ++index) {
-    if (used[index].level && (index == 0 || used[index].column != used[index - 1].column)) {
-      check_levels(table, problem, used[index]);
-    }
-  }
-  return {values_of(table, used), table.lines()};
+  Problem problem;
+  problem.predictors = predictors_of(settings, table, columns);
+  problem.options = options_of(settings, table, mapped(problem.predictors, &Predictor::column));
+  read_outcome(settings, table, responses, problem);
+  problem.x = values_of(table, problem.predictors);
+  return problem;
 }
 
 }  // namespace regression_program

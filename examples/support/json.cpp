@@ -38,6 +38,30 @@ std::string Json::text() const {
   return value_->dump(2, ' ', true, Value::error_handler_t::replace);
 }
 
+Json Json::parse(const std::string& text) {
+  Json result;
+  *result.value_ = Value::parse(text);
+  return result;
+}
+
+Json Json::at(const std::string& key) const {
+  Json member;
+  member.value_ = {value_, &value_->at(key)};
+  return member;
+}
+
+std::vector<Json> Json::elements() const {
+  std::vector<Json> result;
+  for (Value& element : value_->get_ref<Value::array_t&>()) {
+    result.emplace_back().value_ = {value_, &element};
+  }
+  return result;
+}
+
+double Json::number() const { return value_->get<double>(); }
+std::string Json::string() const { return value_->get<std::string>(); }
+bool Json::is_null() const { return value_->is_null(); }
+
 void print_json(const Json& value) { fmt::print("{}\n", value.text()); }
 
 }  // namespace programs

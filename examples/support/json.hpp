@@ -13,7 +13,7 @@
 
 namespace programs {
 
-/// A JSON value to print. It converts from numbers, text, optionals and ranges (Eigen vectors too):
+/// A JSON value. It converts from numbers, text, optionals and ranges (Eigen vectors too):
 ///
 ///   print_json(Json::object({{"sensors", names}, {"information", nats}}));
 ///
@@ -46,6 +46,14 @@ class Json {
   [[nodiscard]] static Json object(const std::vector<std::string>& names, const Json& values);
 
   [[nodiscard]] std::string text() const;
+
+  /// These read a value. Each throws a std::exception that says what is missing or of another type.
+  [[nodiscard]] static Json parse(const std::string& text);
+  [[nodiscard]] Json at(const std::string& key) const;
+  [[nodiscard]] std::vector<Json> elements() const;
+  [[nodiscard]] double number() const;
+  [[nodiscard]] std::string string() const;
+  [[nodiscard]] bool is_null() const;
 
  private:
   std::shared_ptr<nlohmann::ordered_json> value_;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <memory>
 
@@ -118,8 +119,26 @@ std::string csv_line(const std::vector<CsvCell>& cells) {
 void write_file(const std::string& path, const std::string& text) {
   if (path == "-") {
     fmt::print("{}", text);
-  } else if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
-    fail("cannot write {}: {}", path, std::strerror(errno));
+    return;
+  }
+  // A file is replaced at once by a finished copy. A pipe or a device is written as it is.
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const bool in_place = fs::exists(path, error) && !fs::is_regular_file(path, error);
+  const fs::path target = in_place ? fs::path(path) : fs::weakly_canonical(path, error);
+  const fs::path draft = in_place ? target : fs::path(fmt::format("{}.{}.part", target.string(), getpid()));
+  error.clear();
+  if (!(std::ofstream(draft, std::ios::binary) << text << std::flush)) {
+    error.assign(errno, std::generic_category());
+  } else if (!in_place) {
+    fs::rename(draft, target, error);
+  }
+  if (error) {
+    const std::string cause = error.message();
+    if (!in_place) {
+      fs::remove(draft, error);
+    }
+    fail("cannot write {}: {}", path, cause);
   }
 }
 

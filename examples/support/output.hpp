@@ -34,7 +34,7 @@ using CsvCell = std::variant<std::string, double>;
 /// apostrophe in front if a spreadsheet would run it as a formula.
 [[nodiscard]] std::string csv_line(const std::vector<CsvCell>& cells);
 
-/// Writes `text` to the file at `path`, or to standard output for "-".
+/// Writes `text` to the file at `path`, whole or not at all, or to standard output for "-".
 void write_file(const std::string& path, const std::string& text);
 
 /// A callback that draws a bar on standard error if that is a terminal. The bar is wiped when its

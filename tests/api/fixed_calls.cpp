@@ -91,3 +91,25 @@ TEST_CASE("the calls of selection and regression") {
                                     .search = il::Search::greedy});
   CHECK((fit.predict(X) - y).norm() < 0.05 * y.norm());
 }
+
+TEST_CASE("the calls of the posterior over supports and of other outcomes") {
+  il::Rng rng{42};
+  const Eigen::MatrixXd X = Eigen::MatrixXd::NullaryExpr(80, 5, [&] { return rng.normal(); });
+  const Eigen::VectorXd y = 2 * X.col(4) + Eigen::VectorXd::NullaryExpr(80, [&] { return rng.normal(); });
+  const std::vector<Eigen::Index> last{4};
+  auto posterior = il::support_posterior(X, y, rng);
+  CHECK((posterior.converged && posterior.inclusion_probabilities[4] > 0.99 && posterior.discoveries(0.1) == last));
+  CHECK((posterior.credible_sets.at(0).columns == last && posterior.credible_sets[0].probability > 0.95));
+  CHECK((posterior.predict(X) - X * posterior.coefficients).array().isApproxToConstant(posterior.intercept));
+
+  const Eigen::VectorXd yes = (y.array() > 0).cast<double>();
+  const Eigen::VectorXd counts = (y / 2).array().exp().round();
+  const Eigen::VectorXd time = (-y).array().exp();
+  const std::vector<int> event(80, 1);
+  auto odds = il::logistic_regression(X, yes, {.support_size = 1, .prior_precision = 1.0});
+  auto rates = il::poisson_regression(X, counts, {.support_size = 1, .prior_precision = 1.0});
+  auto risks = il::cox_regression(X, time, event, {.support_size = 1, .prior_precision = 1.0});
+  CHECK((odds.support == last && odds.coefficients[4] > 0 && odds.predict(X).maxCoeff() < 1));
+  CHECK((rates.support == last && rates.coefficients[4] > 0 && rates.predict(X).minCoeff() > 0));
+  CHECK((risks.support == last && risks.coefficients[4] > 0 && risks.predict(X).size() == 80));
+}

@@ -519,3 +519,58 @@ TEST_CASE("information from samples keeps its names, order and defaults") {
   are<il::Choice>(
       il::best_action(il::Ensemble<double>({1, 2}), epidemic, {1.0}, rng, {.samples = 40}));
 }
+
+TEST_CASE("supports and other outcomes keep their names, order and defaults") {
+  using il::load_fit, il::multinomial_regression, il::save_fit;
+  static_assert(in_order(il::Family::gaussian, il::Family::logistic, il::Family::poisson, il::Family::cox));
+  il::RegressionOptions fit;
+  fit = {.non_negative = is(fit.non_negative, false),
+         .lower_bounds = none(fit.lower_bounds),
+         .upper_bounds = none(fit.upper_bounds),
+         .offsets = none(fit.offsets),
+         .strata = none(fit.strata)};
+  il::RegressionIntervalOptions next;
+  next = {.weights = none(next.weights), .offsets = none(next.offsets)};
+  il::SupportPosteriorOptions options;
+  options = {.noise_variance = none(options.noise_variance),
+             .prior_precision = options.prior_precision,
+             .intercept = is(options.intercept, true),
+             .standardise = is(options.standardise, true),
+             .weights = none(options.weights),
+             .forced = none(options.forced),
+             .forbidden = none(options.forbidden),
+             .groups = none(options.groups),
+             .inclusion_weights = none(options.inclusion_weights),
+             .max_support_size = none(options.max_support_size),
+             .noise_degrees_of_freedom = none(options.noise_degrees_of_freedom),
+             .background = is(options.background, true),
+             .tolerance = is(options.tolerance, 0.02),
+             .chains = is(options.chains, 4),
+             .max_rounds = is(options.max_rounds, 4096),
+             .executor = options.executor,
+             .progress = none(options.progress),
+             .family = is(options.family, il::Family::gaussian),
+             .offsets = none(options.offsets),
+             .event = none(options.event),
+             .strata = none(options.strata)};
+  const il::SupportPosterior found;
+  are<Vector>(found.inclusion_probabilities, found.standard_errors, found.coefficients);
+  are<double>(found.intercept, found.noise_variance, found.noise_degrees_of_freedom, found.background_probability);
+  are<bool>(found.converged, found.size_at_limit, found.approximate);
+  are<std::vector<il::CredibleSet>>(found.credible_sets);
+  are<Indices>(found.constant_columns, il::MultinomialFit{}.support);
+  are<il::Family>(found.family);
+  const il::CoxFit risks;
+  const il::BaselineSurvival baseline;
+  static_assert(std::derived_from<il::LogisticFit, il::OutcomeFit> && std::derived_from<il::PoissonFit, il::OutcomeFit> &&
+                std::derived_from<il::OutcomeFit, il::RegressionFit>);
+  are<il::SparseModel>(risks.unshrunk);
+  are<Eigen::MatrixXd>(risks.unshrunk_covariance);
+  are<Vector>(risks.lower_bounds, risks.upper_bounds);
+  are<bool>(risks.prior_was_tuned, risks.separated, risks.converged);
+  are<double>(risks.log_likelihood);
+  are<Index>(found.rounds, baseline.stratum);
+  are<std::vector<il::BaselineSurvival>>(risks.baselines);
+  are<std::vector<double>>(baseline.times, baseline.survival, baseline.cumulative_hazard, il::MultinomialFit{}.labels);
+  are<std::vector<il::OutcomeFit>>(il::MultinomialFit{}.classes);
+}

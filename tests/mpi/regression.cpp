@@ -1,4 +1,4 @@
-#include <infolith/regression/sparse_regression.hpp>
+#include <infolith/regression.hpp>
 
 #include "mpi/world.hpp"
 #include "support/catch.hpp"
@@ -28,6 +28,17 @@ TEST_CASE("a regression has the serial run's bits, with folds or columns spread 
     CHECK(fit.covariance == serial.covariance);
     CHECK(fit.validation_error == serial.validation_error);
   }
+
+  const auto posterior_on = [&](const auto& table, const Executor& executor) {
+    Rng own{2};
+    return support_posterior(table, y, own, {.max_rounds = 8, .executor = executor}).coefficients;
+  };
+  const Eigen::VectorXd means = posterior_on(x, Executor::serial());
+  CHECK(posterior_on(x, world().executor) == means);
+  CHECK(posterior_on(local_columns(own_columns()), world().executor) == means);
+  const Eigen::VectorXd classes = (y.array() > y.mean()).cast<double>();
+  CHECK(logistic_regression(local_columns(own_columns()), classes, options).coefficients ==
+        logistic_regression(x, classes, options).coefficients);
 
   options.progress = [](const Progress&) { return world().rank + 1 < world().size; };
   CHECK_THROWS_AS(sparse_regression(local_columns(own_columns()), y, options), Cancelled);

@@ -50,6 +50,13 @@ class StridedDesign final : public DenseDesign {
   }
 
   [[nodiscard]] Matrix gather(IndexSpan rows, IndexSpan columns) const override {
+    if (!rows.empty() && rows.back() - rows.front() + 1 == std::ssize(rows)) {
+      Matrix block(std::ssize(rows), std::ssize(columns));
+      for (Index column = 0; column < block.cols(); ++column) {
+        copy({rows.front(), block.rows()}, {at(columns, column), 1}, &block(0, column));
+      }
+      return block;
+    }
     return filled_matrix(std::ssize(rows), std::ssize(columns), [&](Index row, Index column) {
       return static_cast<double>(
           data_[at(columns, column) * column_stride_ + at(rows, row) * row_stride_]);

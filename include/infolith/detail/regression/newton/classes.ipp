@@ -127,6 +127,14 @@ INFOLITH_ENGINE MultinomialFit fit_classes(const Checks& check, const Design& de
     std::tie(part.unshrunk, part.unshrunk_covariance) =
         class_part(call.job(), solution.unshrunk, plain, classes, own);
     part.support_means = entries_at(data.columns.mean, part.support);
+    for (const Index unit : solution.mode.units) {
+      Indices& entering = part.path.emplace_back().columns;
+      for (const Index column : call.job().task.space.columns(unit)) {
+        if (column % classes == 0) {
+          entering.push_back(column / classes);
+        }
+      }
+    }
   }
   fit.support = fit.classes.front().support;
   return fit;

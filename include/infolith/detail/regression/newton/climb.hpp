@@ -242,8 +242,12 @@ inline void step_up(ModeFinder& finder, ModePath& path, Index most, Index rivals
     return std::find(best->units.begin(), best->units.end(), unit) != best->units.end();
   });
   const Indices used = job.is_bounded ? units_in_use(job, *best) : best->units;
-  path.mode =
-      used == best->units ? std::move(*best) : finder.find(used, *best, best->penalty, rough);
+  if (used == best->units) {
+    path.mode = std::move(*best);
+  } else {
+    path.mode = finder.find(used, *best, best->penalty, rough);
+    path.screened_at = -1;
+  }
   // Under bounds a step may push others out, and rounding could make that go round for ever.
   path.has_ended = ++path.steps > 20 + 4 * path.mode.size();
 }

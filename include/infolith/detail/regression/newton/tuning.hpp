@@ -45,6 +45,19 @@ inline constexpr Index refitted_rivals = 3;
   return strengths;
 }
 
+/// Gives a path the dispersion that its mode shows, and the penalty that goes with it. Under a
+/// penalty that was far too great, the residuals are mostly shrinkage, so it fits again.
+inline void settle_dispersion(ModeFinder& finder, ModePath& path, double strength) {
+  for (bool refits = true; refits;) {
+    const double shown = dispersion_at(finder.job(), path.mode).value_or(1);
+    refits = shown < std::exchange(path.dispersion, shown) / 10;
+    path.mode.penalty = strength * shown;
+    if (refits) {
+      path.mode = finder.find(path.mode.units, path.mode, path.mode.penalty, rough);
+    }
+  }
+}
+
 /// A shortlist whose penalties are strengths, with the mode at each size.
 struct ModeShortlist : Shortlist {
   std::vector<double> strengths{};
@@ -60,7 +73,7 @@ struct ModeShortlist : Shortlist {
   ModeShortlist found;
   std::vector<double> dispersions;
   const auto record = [&](ModePath& now) {
-    now.dispersion = dispersion_at(job, now.mode).value_or(1);
+    settle_dispersion(finder, now, found.strengths.at(found.strengths.size() > 1 ? 1 : 0));
     const auto count = to_size(now.mode.size());
     found.modes.resize(std::max(found.modes.size(), count + 1),
                        found.modes.empty() ? now.mode : found.modes.back());
@@ -68,7 +81,6 @@ struct ModeShortlist : Shortlist {
     found.modes[count] = now.mode;
     dispersions[count] = now.dispersion;
     task.ticker("evidence", limits.most)(now.mode.size());
-    now.mode.penalty = now.dispersion * found.strengths.at(found.strengths.size() > 1 ? 1 : 0);
   };
   found.dispersion = dispersion_at(job, path.mode).value_or(1);
   found.strengths = strength_grid(job, path.mode, found.dispersion);
@@ -146,7 +158,7 @@ struct ModeShortlist : Shortlist {
   const Task& task = job.task;
   if (job.is_bounded || !job.outcome.is_nearly_diagonal()) {
     return {.favours_none = mode.size() == std::ssize(task.space.forced),
-            .excess = many_effects / 2};
+            .excess = 0};
   }
   const std::unique_ptr<Gram> gram = linearised(job, mode);
   const Problem problem{*gram, task.space, task.problem.shape, task.options.intercept};
@@ -198,7 +210,8 @@ struct OutcomeDraft {
   const bool validates =
       task.data.fold_count > 0 && (list.strengths.size() > 1 || limits.least < limits.most);
   if (validates) {
-    const Doubts doubts = doubts_about(job, draft.path.mode, list.dispersion);
+    Doubts doubts = doubts_about(job, draft.path.mode, list.dispersion);
+    doubts.favours_none = list.favours_none(std::ssize(task.space.forced));
     draft.is_decisive = doubts.is_decisive && !task.data.folds_were_given &&
                         task.options.size_rule == SizeRule::least_error &&
                         list.size >= limits.least;

@@ -22,8 +22,8 @@ struct Draws {
   std::vector<ColumnDraws> columns{};
   Vector intercepts{};
   Vector noise_variances{};   ///< Of a new row of weight 1.
-  Matrix loadings{};          ///< For each column, its part in each component of the background.
-  Matrix components{};        ///< For each component, its weight in each draw.
+  std::vector<Vector> loadings{};          ///< For each component of the background, each column's part.
+  std::vector<Vector> components{};        ///< For each component, its weight in each draw.
   Vector unseen_variances{};  ///< Of the background in the directions that no component spans.
 
   [[nodiscard]] auto tied() const {

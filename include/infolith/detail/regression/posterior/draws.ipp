@@ -21,7 +21,7 @@ class DrawQuantiles {
       return normal_quantile(std::fmod(static_cast<double>(draw + 1) * std::numbers::phi, 1.0));
     });
     for (Index column = 0; column < draws_.factors.size(); ++column) {
-      if (draws_.loadings.size() > 0 || !at(draws_.columns, column).draws.empty()) {
+      if (!draws_.loadings.empty() || !at(draws_.columns, column).draws.empty()) {
         used_.push_back(column);
       }
     }
@@ -38,20 +38,18 @@ class DrawQuantiles {
   [[nodiscard]] Vector values(IndexSpan columns, const Vector& weights,
                               std::optional<double> row_weight) const {
     Vector sums = row_weight ? draws_.intercepts : Vector::Zero(normals_.size());
-    Vector seen = Vector::Zero(draws_.loadings.rows());
     for (Index index = 0; index < weights.size(); ++index) {
       const ColumnDraws& own = at(draws_.columns, at(columns, index));
       for (std::size_t entry = 0; weights(index) != 0 && entry < own.draws.size(); ++entry) {
         sums(own.draws[entry]) += weights(index) * own.values[entry];
       }
-      if (seen.size() > 0) {
-        add_scaled(seen, weights(index), draws_.loadings.col(at(columns, index)));
-      }
     }
-    for (Index component = 0; component < seen.size(); ++component) {
-      add_scaled(sums, seen(component), draws_.components.col(component));
+    double unseen = sum_of_squares(weights);
+    for (std::size_t component = 0; component < draws_.loadings.size(); ++component) {
+      const double seen = dot(weights, entries_at(draws_.loadings[component], columns));
+      add_scaled(sums, seen, draws_.components[component]);
+      unseen = std::max(unseen - seen * seen, 0.0);
     }
-    const double unseen = std::max(sum_of_squares(weights) - sum_of_squares(seen), 0.0);
     for (Index draw = 0; draw < sums.size(); ++draw) {
       const double noise = row_weight ? draws_.noise_variances(draw) / *row_weight : 0.0;
       sums(draw) += normals_(draw) * std::sqrt(noise + unseen * draws_.unseen_variances(draw));

@@ -29,6 +29,10 @@ inline constexpr Index most_sparse_entries = 200'000'000;
 /// effect that the rows show clearly cannot hide in it.
 inline constexpr double greatest_background = 4;
 
+/// The prior odds that there is none. At even odds it takes power from the credible sets of sparse
+/// truths among correlated columns.
+inline constexpr double odds_against_background = 3;
+
 /// Zᵀ `vectors`, for the columns of the space alone.
 [[nodiscard]] inline std::vector<Vector> loadings_of(const Space& space,
                                                      const StandardisedRows& rows,
@@ -90,9 +94,9 @@ inline void orthonormalise(Matrix& vectors, Matrix& images, double least) {
   images.conservativeResize(images.rows(), kept);
 }
 
-/// The levels halve, down to one that explains a thirtieth of what the noise does. Together they
-/// are as likely as no background. Those that a column could show alone are the least likely, above
-/// all among few columns, which can hardly tell them from a few clear effects.
+/// The levels halve, down to one that explains a thirtieth of what the noise does. Those that a
+/// column could show alone are the least likely, above all among few columns, which can hardly tell
+/// them from a few clear effects.
 inline void add_levels(const Vector& diagonal, Index rows, Background& background) {
   const double greatest = diagonal.maxCoeff();
   const double least = std::min(static_cast<double>(rows) / 30 * greatest / diagonal.sum(), 0.2);
@@ -105,7 +109,7 @@ inline void add_levels(const Vector& diagonal, Index rows, Background& backgroun
     background.log_priors.push_back(-steepness * squared_errors);
     total += std::exp(background.log_priors.back());
   }
-  background.log_priors.front() = std::log(total);
+  background.log_priors.front() = std::log(total * odds_against_background);
 }
 
 /// Nyström's factorisation of Z Zᵀ, on random vectors after one step of the power method, or on a
@@ -136,6 +140,12 @@ inline void add_levels(const Vector& diagonal, Index rows, Background& backgroun
   background.components = times_kernel(task, rows.columns, basis);
   const Vector diagonal = entries_at(task.problem.gram.diagonal, task.space.members);
   orthonormalise(basis, background.components, 1e-6 * diagonal.maxCoeff());
+  // Components that are no stronger than the others are as much like noise as those.
+  const double typical = diagonal.sum() / static_cast<double>(std::min(height, width));
+  if (!background.is_whole &&
+      background.components.colwise().squaredNorm().maxCoeff() < 1.5 * typical) {
+    return {};
+  }
   add_levels(diagonal, task.problem.gram.rows, background);
   return background;
 }

@@ -13,7 +13,7 @@ namespace infolith::detail::regression {
 
 /// Cross-products with the shared columns integrated out: the intercept's and the background's.
 struct Absorbed {
-  Cholesky factor;  ///< L, of the shared columns' products with their prior.
+  std::shared_ptr<const Cholesky> factor;  ///< L, of the shared columns' products with their prior.
   Matrix whitened;  ///< L⁻¹ times their products with the others.
   Matrix products;  ///< What is left of the others'.
   double log_occam = 0;
@@ -45,6 +45,11 @@ class LinearRounds final : public Rounds {
         response_(rows.response) {
     std::copy_n(background.components.data(), background.components.size(),
                 std::copy_n(rows.constant.data(), rows.constant.size(), shared_.data()));
+    if (noise_degrees == infinity) {
+      const Matrix products = products_of(shared_, rows.columns, {}, {}, {});
+      factors_ = mapped(indices_of({0, std::ssize(background.variances)}),
+                        [&](Index level) { return shared_factor(products, level); });
+    }
     if (std::ssize(task.space.members) <= whole_window && noise_degrees == infinity) {
       Rng unused{0};
       const Vector all = window_chances(task.space, Vector::Zero(task.space.size()), 0);
@@ -74,7 +79,7 @@ class LinearRounds final : public Rounds {
     }
     tally.add(system.window(), sums, draws_per_round);
     Vector shared = absorbed.leftover(all, sums.coefficients / draws_per_round);
-    absorbed.factor.solve_upper(shared);
+    absorbed.factor->solve_upper(shared);
     tally.intercept += intercepts_ > 0 ? shared(0) : 0.0;
     add_scaled(tally.background.head(shared.size() - intercepts_), 1,
                shared.tail(shared.size() - intercepts_));
@@ -117,25 +122,34 @@ class LinearRounds final : public Rounds {
     return misfit;
   }
 
+  /// Of the shared columns' products with their prior, under one level of the background.
+  [[nodiscard]] std::shared_ptr<const Cholesky> shared_factor(const Matrix& products,
+                                                              Index level) const {
+    const Index shared = level > 0 ? shared_.cols() : intercepts_;
+    Matrix block = products.topLeftCorner(shared, shared);
+    for (Index component = intercepts_; component < shared; ++component) {
+      block(component, component) += 1 / at(background_.variances, level);
+    }
+    return std::make_shared<const Cholesky>(block);
+  }
+
   /// Keeps the window's columns at `slots`, and the response.
   [[nodiscard]] Absorbed absorb(const Matrix& products, IndexSpan slots, Index level) const {
-    const double variance = at(background_.variances, level);
-    const Index shared = level > 0 ? shared_.cols() : intercepts_;
     Indices kept = mapped(slots, [&](Index slot) { return shared_.cols() + slot; });
     kept.push_back(products.cols() - 1);
-    Matrix block = products.topLeftCorner(shared, shared);
-    double log_prior = 0;
-    for (Index component = intercepts_; component < shared; ++component) {
-      block(component, component) += 1 / variance;
-      log_prior -= std::log(variance);
-    }
-    Absorbed absorbed{Cholesky(block), {}, -submatrix(products, kept)};
-    absorbed.whitened = absorbed.factor.whitened(
+    Absorbed absorbed{factors_.empty() ? shared_factor(products, level) : at(factors_, level),
+                      {},
+                      -submatrix(products, kept)};
+    const Index shared = absorbed.factor->size();
+    const double log_prior = level > 0 ? -static_cast<double>(shared - intercepts_) *
+                                             std::log(at(background_.variances, level))
+                                       : 0.0;
+    absorbed.whitened = absorbed.factor->whitened(
         filled_matrix(shared, std::ssize(kept),
                       [&](Index row, Index column) { return products(row, at(kept, column)); }));
     add_self_product(absorbed.whitened, absorbed.products, Executor::serial());
     absorbed.products *= -1;
-    absorbed.log_occam = (log_prior - absorbed.factor.log_determinant()) / 2;
+    absorbed.log_occam = (log_prior - absorbed.factor->log_determinant()) / 2;
     return absorbed;
   }
 
@@ -188,7 +202,7 @@ class LinearRounds final : public Rounds {
     draw.coefficients += correlated_normal(Cholesky(system.covariance(slots)), deviation, rng);
     Vector shared = absorbed.leftover(slots, draw.coefficients);
     add_scaled(shared, deviation, normal_vector(shared.size(), rng));
-    absorbed.factor.solve_upper(shared);
+    absorbed.factor->solve_upper(shared);
     draw.intercept = intercepts_ > 0 ? shared(0) : 0.0;
     draw.background = shared.tail(shared.size() - intercepts_);
     draw.background_variance = at(background_.variances, level) * draw.noise_variance;
@@ -221,7 +235,7 @@ class LinearRounds final : public Rounds {
     const Indices slots = system.window().support_slots();
     const Vector means = system.means(slots);
     Vector shared = absorbed.leftover(slots, means);
-    absorbed.factor.solve_upper(shared);
+    absorbed.factor->solve_upper(shared);
     Vector target = rows_.columns.times(system.window().columns_at(slots), means);
     const Vector rest = without_shared(shared);
     for (Index row = 0; row < target.size(); ++row) {
@@ -241,6 +255,7 @@ class LinearRounds final : public Rounds {
   Index intercepts_;
   Matrix shared_;  ///< The intercept's column, if any, then the background's components.
   Matrix response_;
+  std::vector<std::shared_ptr<const Cholesky>> factors_;  ///< By level, under normal noise.
   std::optional<Matrix> whole_products_;  ///< If they are the same in every round.
 };
 

@@ -63,8 +63,9 @@ void centre_along(const Vector& constant, auto&& values) {
                                         const Vector& roots) {
   const Index width = before.cols() + std::ssize(columns) + after.cols();
   Matrix products = Matrix::Zero(width, width);
-  for (Index index = 0; index < rows.bands().count(); ++index) {
-    const Chunk band = rows.bands()[index];
+  const Chunks bands{std::ssize(rows.rows), 128};
+  for (Index index = 0; index < bands.count(); ++index) {
+    const Chunk band = bands[index];
     Matrix block(band.size, width);
     const auto put = [&](const Matrix& part, Index first_row, Index first_column) {
       for (Index column = 0; column < part.cols(); ++column) {

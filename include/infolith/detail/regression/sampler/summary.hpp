@@ -41,20 +41,17 @@ inline double add_background(const Task& task, const StandardisedRows& rows,
   if (present == 0) {
     return 0;
   }
-  const std::vector<Vector> loadings = loadings_of(task.space, rows, background.duals);
+  table.loadings = loadings_of(task.space, rows, background.duals);
   const Index count = std::ssize(means.draws);
-  table.loadings =
-      filled_matrix(std::ssize(loadings), table.factors.size(),
-                    [&](Index component, Index column) { return at(loadings, component)(column); });
-  table.components = filled_matrix(count, std::ssize(loadings), [&](Index index, Index component) {
-    const Draw& draw = at(means.draws, index);
-    return has_it(draw) ? draw.background(component) : 0.0;
-  });
+  for (Index component = 0; component < std::ssize(table.loadings); ++component) {
+    table.components.push_back(filled_vector(count, [&](Index index) {
+      const Draw& draw = at(means.draws, index);
+      return has_it(draw) ? draw.background(component) : 0.0;
+    }));
+    add_scaled(means.coefficients, means.background(component), at(table.loadings, component));
+  }
   for (Index index = 0; background.is_whole && index < count; ++index) {
     table.unseen_variances(index) = at(means.draws, index).background_variance;
-  }
-  for (Index component = 0; component < std::ssize(loadings); ++component) {
-    add_scaled(means.coefficients, means.background(component), at(loadings, component));
   }
   return static_cast<double>(present) / static_cast<double>(count);
 }

@@ -30,8 +30,8 @@ class FlipRates {
     const Index chosen = system.support_size() - prior.forced;
     const double extra = exploration / std::max(static_cast<double>(window.size()), exploration);
     const double to_add =
-        chosen < prior.most ? log_odds_of_one_more(chosen, prior.free) : -infinity;
-    const double to_keep = chosen > 0 ? log_odds_of_one_more(chosen - 1, prior.free) : 0.0;
+        chosen < prior.most ? prior.log_odds(chosen) : -infinity;
+    const double to_keep = chosen > 0 ? prior.log_odds(chosen - 1) : 0.0;
     for (Index slot = prior.forced; slot < window.size(); ++slot) {
       const double log_odds = system.log_ratio(slot) + at(window.tilts, slot) +
                               prior.log_weights(at(window.units, slot));

@@ -14,16 +14,18 @@ struct SupportPrior {
   Index most = 0;      ///< Of those, in one support.
   Vector log_weights;  ///< By unit: added to its log odds.
 
-  /// The log odds of a free `unit`, beside `others` of them.
-  [[nodiscard]] double log_odds(Index unit, Index others) const {
-    return log_odds_of_one_more(others, free) + log_weights(unit);
+  /// The log odds of a unit of typical weight, beside `others`. Up to about four units are expected.
+  /// Expecting one, as the choice of a single support does, halves the odds of every further
+  /// effect, and leaves many a true one just short of a credible set.
+  [[nodiscard]] double log_odds(Index others) const {
+    return log_odds_of_one_more(others, free, std::min(free, 8 + free / 4));
   }
 
   /// Of the free `units`, against none.
   [[nodiscard]] double log_density(IndexSpan units) const {
     double sum = 0;
     for (Index count = 0; count < std::ssize(units); ++count) {
-      sum += log_odds(at(units, count), count);
+      sum += log_odds(count) + log_weights(at(units, count));
     }
     return sum;
   }

@@ -185,15 +185,15 @@ struct SupportPath : SupportFactor {
   Index accounted = 0;  ///< How many of `columns` are eliminated from `left`.
 };
 
-/// Brings the remainders of all `paths` up to date, sharing each pass over X between them.
-inline void catch_up(const Problem& problem, const std::vector<SupportPath*>& paths,
-                     const Forecast& forecast) {
+/// Brings the remainders of all `paths` up to date, sharing each pass over X between them. Each
+/// path holds up to `batch_width` vectors of the full width meanwhile.
+inline void catch_up(const Problem& problem, const std::vector<SupportPath*>& paths, const Forecast& forecast, Index batch_width = panel_width) {
   for (;;) {
     std::vector<SupportPath*> owners;
     std::vector<Direction> directions;
     std::vector<double> penalties;
     for (SupportPath* path : paths) {
-      const Index end = std::min(path->factor.size(), path->accounted + panel_width);
+      const Index end = std::min(path->factor.size(), path->accounted + batch_width);
       for (Index step = path->accounted; step < end; ++step) {
         // Column `step` of the factor of all of A is A L⁻ᵀ e.
         Vector weights = Vector::Zero(step + 1);

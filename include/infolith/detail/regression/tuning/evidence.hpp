@@ -35,10 +35,15 @@ namespace infolith::detail::regression {
   return scores;
 }
 
-/// The prior odds of one more unit, beside `chosen` of the `free` ones. The share that matters is
-/// Beta(1, free), so one unit is expected, and every further one makes a support less likely.
+/// The prior odds of one more unit, beside `chosen` of the `free` ones, if the share that matters is
+/// Beta(1, `doubt`).
+[[nodiscard]] inline double log_odds_of_one_more(Index chosen, Index free, Index doubt) {
+  return std::log(static_cast<double>(chosen + 1) / static_cast<double>(free + doubt - chosen - 1));
+}
+
+/// Under Beta(1, `free`) one unit is expected, and every further one makes a support less likely.
 [[nodiscard]] inline double log_odds_of_one_more(Index chosen, Index free) {
-  return std::log(static_cast<double>(chosen + 1) / static_cast<double>(2 * free - chosen - 1));
+  return log_odds_of_one_more(chosen, free, free);
 }
 
 /// Adds the prior on supports to `scores`: -log evidence by size, up to a constant.

@@ -13,6 +13,12 @@ struct Shortlist {
   double penalty = 0;
 
   [[nodiscard]] IndexSpan support() const { return IndexSpan(units).first(to_size(size)); }
+
+  /// Whether the `forced` units alone are less than about five times less probable.
+  [[nodiscard]] bool favours_none(Index forced) const {
+    const Vector& scores = at(curves, best_curve(curves)).scores;
+    return scores(forced) - scores(size) < 1.5;
+  }
 };
 
 /// The path is grown under this share of `penalty_unit`, so that it is nearly that of least
@@ -90,7 +96,7 @@ inline constexpr double many_effects = 5;
 /// What the evidence leaves open about a support.
 struct Doubts {
   bool is_decisive = false;   ///< Then cross-validation could only add noise to the choice.
-  bool favours_none = false;  ///< The support has only forced units.
+  bool favours_none = false;  ///< See `Shortlist`.
   double excess = 0;          ///< See `excess_of_the_rest`.
 };
 
@@ -115,7 +121,7 @@ struct Doubts {
                  decisive = decisive && bar > -2 * log_odds_of_one_more(chosen - 1, free) &&
                             !any_beats(left, bar);
                });
-  return {decisive, chosen == 0, excess};
+  return {.is_decisive = decisive, .excess = excess};
 }
 
 }  // namespace infolith::detail::regression

@@ -18,6 +18,10 @@ namespace infolith::detail::regression {
 /// Held-out errors that differ by so many nats are about as good: one row can move them so far.
 inline constexpr double validation_noise = 6;
 
+/// What a unit must gain in held-out log likelihood, where the errors are deviances. Without this
+/// charge a yes-or-no outcome takes many times the columns, and predicts no better.
+inline constexpr double nats_per_unit = 0.1;
+
 /// Whether a curve's best size is near its end, and it falls fast enough to rival `lowest` soon.
 [[nodiscard]] inline bool is_promising(const Task& task, const Curve& curve, SizeRange range,
                                        double lowest) {
@@ -28,6 +32,9 @@ inline constexpr double validation_noise = 6;
   const double score = curve.scores(curve.best);
   const double fall = curve.scores(range.least + span / 2) - score;
   const double hope = score - 2 * fall;
+  if (task.nats_per_error && task.data.fold_count > 0) {
+    return nats_behind(task, hope, lowest) < -nats_per_unit * static_cast<double>(span);
+  }
   return task.data.fold_count > 0 ? nats_behind(task, hope, 0.99 * lowest) <= validation_noise
                                   : hope <= lowest;
 }
@@ -103,6 +110,16 @@ inline constexpr double exact_fit = 1e-9;
          first_near_lowest(envelope.head(last + 1), static_cast<Index>(mean / 1.2), score_rounding);
 }
 
+/// The size of least held-out deviance, with `nats_per_unit` charged for each.
+[[nodiscard]] inline Index thrifty_size(const Task& task, const std::vector<Curve>& curves,
+                                        SizeRange range) {
+  const Vector charged = filled_vector(range.most + 1, [&](Index size) {
+    return nats_behind(task, at(curves, best_curve_at(curves, size)).scores(size), 0) +
+           nats_per_unit * static_cast<double>(size);
+  });
+  return first_near_lowest(charged, range.least, score_rounding);
+}
+
 /// The least size within one standard error of the best, under the penalty that is best there.
 inline void step_back_one_standard_error(const std::vector<Curve>& curves, Index least,
                                          Index& chosen, Index& size) {
@@ -161,11 +178,12 @@ using CurveMaker = std::function<std::vector<Curve>(const std::vector<double>&, 
         at(tuned.curves, chosen).scores(tuned.size));
     const bool is_noise =
         doubts.favours_none && lead < lead_over_noise / (doubts.excess > many_effects / 2 ? 2 : 1);
-    chosen =
-        steadiest_curve(tuned.curves, chosen, limits.least < limits.most ? task.space.size() : -1);
+    chosen = steadiest_curve(tuned.curves, chosen, limits.least < limits.most ? task.space.size() : -1);
     const Index best = at(tuned.curves, chosen).best;
-    tuned.size = is_noise ? limits.least : steady_size(task, tuned.curves, range, best, doubts);
-    chosen = tuned.size == best ? chosen : best_curve_at(tuned.curves, tuned.size);
+    tuned.size = is_noise              ? limits.least
+                 : task.nats_per_error ? thrifty_size(task, tuned.curves, range)
+                                       : steady_size(task, tuned.curves, range, best, doubts);
+    chosen = tuned.size == best && !task.nats_per_error ? chosen : best_curve_at(tuned.curves, tuned.size);
   }
   tuned.at_limit = tuned.at_limit && 2 * tuned.size > limits.most;
   tuned.penalty = at(penalties, chosen);

@@ -1,0 +1,76 @@
+#include "regression/oracle.hpp"
+
+namespace infolith::test {
+
+TEST_CASE("The default and the evidence are silent on noise") {
+  const auto [rows, columns] = GENERATE(std::pair<Index, Index>{100, 8}, std::pair<Index, Index>{60, 300});
+  const SizeRule rule = GENERATE(SizeRule::least_error, SizeRule::evidence);
+  Index silent = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    const Simulated noise = simulate(seed, rows, columns, 0);
+    silent += sparse_regression(noise.x, noise.y, {.size_rule = rule}).support.empty();
+  }
+  CHECK(silent >= 36);
+}
+
+TEST_CASE("Decisive evidence needs no folds, unless they are asked for") {
+  const Simulated data = simulate(1, 100, 400, 3, 0, 0.3);
+  bool validated = false;
+  RegressionOptions options{.progress = [&](const Progress& progress) {
+    validated |= progress.stage == "cross-validation";
+    return true;
+  }};
+  const RegressionFit quick = sparse_regression(data.x, data.y, options);
+  CHECK((quick.support == data.support && !validated));
+  // An estimate of a variance from 96 degrees of freedom.
+  CHECK_THAT(quick.validation_error.value_or(0), WithinRel(0.09, 4 * std::sqrt(2.0 / 96)));
+  options.folds = 5;
+  std::ignore = sparse_regression(data.x, data.y, options);
+  CHECK(validated);
+}
+
+TEST_CASE("The unshrunk fit is least squares on the support, and the intervals reach as far") {
+  const Simulated data = simulate(2, 50, 30, 6, 0.9, 2);
+  const RegressionFit fit = sparse_regression(data.x, data.y, {.support_size = 8});
+  const Oracle flat{data.x, data.y, fit.noise_variance, MatrixXd::Zero(30, 30)};
+  CHECK(relative_distance(fit.unshrunk.coefficients(fit.support), flat.coefficients(fit.support)) < 1e-6);
+  CHECK(relative_distance(fit.unshrunk_covariance, flat.covariance(fit.support)) < 1e-6);
+  CHECK_THAT(fit.unshrunk.predict(data.x).mean(), WithinAbs(data.y.mean(), 1e-9));
+  const RegressionIntervals intervals = credible_intervals(fit);
+  const VectorXd reach =
+      flat.coefficients(fit.support) + 1.96 * flat.covariance(fit.support).diagonal().cwiseSqrt();
+  CHECK((intervals.upper.array() >= reach.array()).all());
+  MatrixXd first = MatrixXd::Zero(1, 30);
+  first(0, fit.support[0]) = -2;
+  CHECK_THAT(credible_intervals(fit, first).lower(0), WithinRel(-2 * intervals.upper(0), 1e-12));
+}
+
+TEST_CASE("One row of great weight does not inflate the noise") {
+  const MatrixXd x = VectorXd::LinSpaced(9, 0, 8);
+  const std::vector<double> y{0, 2.1, 3.9, 6.2, 7.8, 10.1, 11.9, 14.1, 15.9};
+  VectorXd weights = VectorXd::Ones(9);
+  weights(0) = 1e6;
+  const RegressionFit fit = sparse_regression(x, y, {.weights = weights});
+  // Weighted least squares, by hand.
+  CHECK_THAT(std::sqrt(fit.noise_variance), WithinAbs(0.141, 0.001));
+  CHECK_THAT(credible_intervals(fit).lower(0), WithinAbs(1.974, 0.001));
+  CHECK_THAT(credible_intervals(fit).upper(0), WithinAbs(2.021, 0.001));
+  CHECK(sparse_regression(x, y, {.weights = weights, .folds = 3}).noise_variance < 0.25);
+}
+
+TEST_CASE("Sums whose digits have cancelled are refused, and constant columns are not") {
+  const Simulated data = simulate(3, 200, 3, 1);
+  const auto sums_of = [](const MatrixXd& table) {
+    return CrossProducts::from_sums(table.transpose().lazyProduct(table), table.colwise().sum(), 200);
+  };
+  MatrixXd table(200, 4);
+  table << data.x, data.y;
+  CHECK_THROWS_WITH(sums_of(table.array() + GENERATE(1e8, 1e9, 1e12)),
+                    mentions("cancelled") || mentions("negative variance"));
+  table.col(2).setConstant(std::numbers::pi);
+  CHECK(sparse_regression(sums_of(table)).constant_columns == Columns{2});
+  table.col(0).array() += 1e9;
+  CHECK_THROWS_WITH(sums_of(table), mentions("column 0") && mentions("cancelled"));
+}
+
+}  // namespace infolith::test
