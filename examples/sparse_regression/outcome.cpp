@@ -32,7 +32,8 @@ Categories classes_of(const Table& table, Index column) {
 Eigen::VectorXd indicator_of(Categories& classes, const std::string& positive) {
   const std::vector<Index> found = matching_names(positive, classes.levels);
   if (found.empty()) {
-    fail("--positive: {} does not occur; {}", in_quotes(positive), suggestion(positive, classes.levels));
+    fail("--positive: {} does not occur; {}", in_quotes(positive),
+         suggestion(positive, classes.levels));
   }
   std::swap(at(classes.levels, found[0]), classes.levels.back());
   return Eigen::VectorXd::NullaryExpr(std::ssize(classes.codes), [&](Index row) {
@@ -59,7 +60,8 @@ Eigen::VectorXd read_events(const Settings& settings, const Table& table) {
   if (!settings.positive.empty()) {
     return indicator_of(classes, settings.positive);
   }
-  const Names words = mapped(classes.levels, [](const std::string& level) { return folded(level); });
+  const Names words =
+      mapped(classes.levels, [](const std::string& level) { return folded(level); });
   if (words != Names{"false", "true"} && words != Names{"no", "yes"}) {
     fail("{} holds {}; pass --positive with the value that means the event came",
          in_quotes(settings.event), listed(classes.levels));
@@ -93,8 +95,8 @@ Eigen::VectorXd read_classes(const Settings& settings, const Table& table, Index
     outcome.classes = classes.levels;
     return Eigen::VectorX<Index>::Map(classes.codes.data(), table.rows()).cast<double>();
   }
-  Eigen::VectorXd y =
-      indicator_of(classes, settings.positive.empty() ? Names(classes.levels).back() : settings.positive);
+  Eigen::VectorXd y = indicator_of(
+      classes, settings.positive.empty() ? Names(classes.levels).back() : settings.positive);
   outcome.classes = classes.levels;
   if (settings.positive.empty() && outcome.classes != Names{"0", "1"}) {
     note("the model is for the odds that {} is {}; --positive names the other", name,
@@ -142,15 +144,17 @@ void read_outcome(const Settings& settings, const Table& table, const std::vecto
       .typical_weight = median_weight(problem.options.weights),
       .offset = settings.offset,
       .strata = settings.strata};
-  if (outcome.family == Family::gaussian && (!settings.offset.empty() || !settings.positive.empty())) {
+  if (outcome.family == Family::gaussian &&
+      (!settings.offset.empty() || !settings.positive.empty())) {
     fail("--offset needs --family poisson or logistic, and --positive needs classes or --event");
   }
   if (outcome.family != Family::gaussian && (responses.size() > 1 || settings.least_squares)) {
     fail("--more-responses and --least-squares are for measurements, and not for --family {}",
          name_of(outcome.family));
   }
-  problem.y = outcome.family == Family::logistic ? read_classes(settings, table, column, outcome)
-                                                 : table.matrix(responses);
+  problem.y = outcome.family == Family::logistic
+                  ? Eigen::MatrixXd(read_classes(settings, table, column, outcome))
+                  : table.matrix(responses);
   if (outcome.family == Family::poisson) {
     refuse_negatives(table, column, "a count");
   } else if (outcome.family == Family::cox) {

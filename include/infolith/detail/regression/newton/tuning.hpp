@@ -157,8 +157,7 @@ struct ModeShortlist : Shortlist {
                                          double dispersion) {
   const Task& task = job.task;
   if (job.is_bounded || !job.outcome.is_nearly_diagonal()) {
-    return {.favours_none = mode.size() == std::ssize(task.space.forced),
-            .excess = 0};
+    return {};
   }
   const std::unique_ptr<Gram> gram = linearised(job, mode);
   const Problem problem{*gram, task.space, task.problem.shape, task.options.intercept};
