@@ -24,7 +24,8 @@ int main(int argc, char** argv) {
     if (settings.continuous) {
       report(settings, scans, il::sparse_regression(scans.voxels, scans.response, options));
     } else {
-      report(settings, scans, il::logistic_regression(scans.voxels, scans.response.array() > 0, options));
+      report(settings, scans,
+             il::logistic_regression(scans.voxels, scans.response.array() > 0, options));
     }
   });
 }

@@ -32,7 +32,7 @@ il::MultiResponseFit least_squares(const program::Problem& problem) {
 
 /// One fit for each response or class.
 std::vector<program::Fit> fit_model(const program::Settings& settings,
-                                  const program::Problem& problem) {
+                                    const program::Problem& problem) {
   const il::RegressionOptions& options = problem.options;
   if (problem.outcome.has_classes()) {
     return programs::mapped(il::multinomial_regression(problem.x, problem.y, options).classes,
@@ -46,9 +46,9 @@ std::vector<program::Fit> fit_model(const program::Settings& settings,
     case il::Family::cox:
       return {il::cox_regression(problem.x, problem.y, problem.event, options)};
     default:
-      const il::MultiResponseFit fit = settings.least_squares
-                                           ? least_squares(problem)
-                                           : il::multi_response_regression(problem.x, problem.y, options);
+      const il::MultiResponseFit fit =
+          settings.least_squares ? least_squares(problem)
+                                 : il::multi_response_regression(problem.x, problem.y, options);
       return programs::mapped(fit.responses,
                               [](const il::RegressionFit& own) { return program::Fit{{own}}; });
   }

@@ -64,11 +64,12 @@ void which_variables_matter(il::Rng& rng) {
   programs::TextRows rows;
   for (const il::Index column : posterior.discoveries(0.01)) {
     const double coefficient = posterior.coefficients[column];
-    rows.push_back({fmt::format("x{}", column),
-                    fmt::format("{:.3f}", posterior.inclusion_probabilities[column]),
-                    fmt::format("{:.2f}", coefficient),
-                    fmt::format("[{:.2f}, {:.2f}]", intervals.lower[column], intervals.upper[column]),
-                    programs::bar(std::abs(coefficient) / 3.2)});
+    rows.push_back(
+        {fmt::format("x{}", column),
+         fmt::format("{:.3f}", posterior.inclusion_probabilities[column]),
+         fmt::format("{:.2f}", coefficient),
+         fmt::format("[{:.2f}, {:.2f}]", intervals.lower[column], intervals.upper[column]),
+         programs::bar(std::abs(coefficient) / 3.2)});
   }
   programs::print_table({"column", "probability", "coefficient", "95% interval", ""}, rows);
 }

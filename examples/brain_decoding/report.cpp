@@ -91,7 +91,8 @@ void report(const Settings& settings, const Scans& scans, const infolith::Regres
     draw(scans, fit);
     print_strongest(scans, fit);
     fmt::print("\n{} on held-out {} is {:.3f}, a little high as it chose the model.\n",
- scans.classes.empty() ? "R²" : "The share of the deviance explained",                scans.runs.empty() ? "scans" : "runs", explained);
+               scans.classes.empty() ? "R²" : "The share of the deviance explained",
+               scans.runs.empty() ? "scans" : "runs", explained);
   }
 }
 

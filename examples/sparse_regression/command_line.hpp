@@ -71,8 +71,9 @@ struct Outcome {
 
   /// A name for each fit: a response, or with more than two classes a class.
   [[nodiscard]] Names fit_names() const {
-    return has_classes() ? mapped(classes, [&](const auto& own) { return responses[0] + "=" + own; })
-                         : responses;
+    return has_classes()
+               ? mapped(classes, [&](const auto& own) { return responses[0] + "=" + own; })
+               : responses;
   }
 };
 
@@ -124,7 +125,8 @@ struct Predictions {
 [[nodiscard]] Problem read_problem(const Settings& settings);
 void read_outcome(const Settings& settings, const Table& table, const std::vector<Index>& responses,
                   Problem& problem);
-[[nodiscard]] Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors);
+[[nodiscard]] Eigen::MatrixXd values_of(const Table& table,
+                                        const std::vector<Predictor>& predictors);
 [[nodiscard]] TableOptions second_file(const Settings& settings, const std::string& file);
 
 // predictions.cpp

@@ -41,10 +41,13 @@ std::vector<Index> listed_columns(const Settings& settings, const Problem& probl
       }
     }
   }
-  const std::set<Index> constant(posterior.constant_columns.begin(), posterior.constant_columns.end());
-  const std::set<Index> forbidden(problem.options.forbidden.begin(), problem.options.forbidden.end());
+  const std::set<Index> constant(posterior.constant_columns.begin(),
+                                 posterior.constant_columns.end());
+  const std::set<Index> forbidden(problem.options.forbidden.begin(),
+                                  problem.options.forbidden.end());
   std::erase_if(columns, [&](Index column) {
-    return !kept.contains(at(groups, column)) || constant.contains(column) || forbidden.contains(column);
+    return !kept.contains(at(groups, column)) || constant.contains(column) ||
+           forbidden.contains(column);
   });
   return columns;
 }
@@ -52,7 +55,8 @@ std::vector<Index> listed_columns(const Settings& settings, const Problem& probl
 /// The posterior mean on some columns, with the others at their means.
 infolith::SparseModel restricted(const Problem& problem, const SupportPosterior& posterior,
                                  const std::vector<Index>& columns) {
-  infolith::SparseModel model{columns, Eigen::VectorXd::Zero(problem.x.cols()), posterior.intercept};
+  infolith::SparseModel model{columns, Eigen::VectorXd::Zero(problem.x.cols()),
+                              posterior.intercept};
   model.coefficients(columns) = posterior.coefficients(columns);
   const Eigen::VectorXd rest = problem.x * (posterior.coefficients - model.coefficients);
   const Eigen::VectorXd& weights = problem.options.weights;
@@ -82,14 +86,16 @@ Names names_in(const Problem& problem, const infolith::CredibleSet& set) {
   return problem.names(terms_of(problem.predictors, set.columns).columns);
 }
 
-void print_findings(const Settings& settings, const Problem& problem, const SupportPosterior& posterior,
-                    const Terms& terms, const infolith::RegressionIntervals& intervals) {
+void print_findings(const Settings& settings, const Problem& problem,
+                    const SupportPosterior& posterior, const Terms& terms,
+                    const infolith::RegressionIntervals& intervals) {
   TextRows rows;
   for (Index rank = 0; rank < std::ssize(terms.columns); ++rank) {
     const double probability = posterior.inclusion_probabilities(at(terms.columns, rank));
-    rows.push_back({at(problem.predictors, at(terms.columns, rank)).name, rounded(intervals.value(rank)),
-                    rounded(intervals.lower(rank)), rounded(intervals.upper(rank)),
-                    fmt::format("{:.3f}", probability), bar(probability)});
+    rows.push_back({at(problem.predictors, at(terms.columns, rank)).name,
+                    rounded(intervals.value(rank)), rounded(intervals.lower(rank)),
+                    rounded(intervals.upper(rank)), fmt::format("{:.3f}", probability),
+                    bar(probability)});
   }
   fmt::print("{} from {} predictors, on {} rows", in_quotes(problem.outcome.responses[0]),
              problem.x.cols(), problem.x.rows());
@@ -124,9 +130,10 @@ void report(const Settings& settings, const Problem& problem, const SupportPoste
       restricted(problem, posterior, listed_columns(settings, problem, posterior));
   const Terms terms = terms_of(problem.predictors, model.support);
   const auto intervals = credible_intervals(posterior, terms.combinations, {settings.confidence});
-  Members members =
-      members_of(problem, terms, model.intercept + model.coefficients(terms.baselines).sum(), intervals);
-  const std::vector<Index> all = terms_of(problem.predictors, indices_below(problem.x.cols())).columns;
+  Members members = members_of(
+      problem, terms, model.intercept + model.coefficients(terms.baselines).sum(), intervals);
+  const std::vector<Index> all =
+      terms_of(problem.predictors, indices_below(problem.x.cols())).columns;
   const auto set_of = [&](const infolith::CredibleSet& set) {
     return Json::object({{"columns", names_in(problem, set)}, {"probability", set.probability}});
   };
@@ -138,7 +145,8 @@ void report(const Settings& settings, const Problem& problem, const SupportPoste
                   {"approximate", posterior.approximate},
                   {"noise_variance", posterior.noise_variance}});
   if (settings.false_discovery_rate) {
-    const Terms found = terms_of(problem.predictors, posterior.discoveries(*settings.false_discovery_rate));
+    const Terms found =
+        terms_of(problem.predictors, posterior.discoveries(*settings.false_discovery_rate));
     members.emplace_back("discoveries", problem.names(found.columns));
   }
   Predictions predictions;
@@ -147,13 +155,15 @@ void report(const Settings& settings, const Problem& problem, const SupportPoste
   } else if (!settings.predict.empty()) {
     // The listed columns alone give a prediction, and no interval.
     const Index size = std::ssize(model.support);
-    const infolith::RegressionFit plain{model, Eigen::MatrixXd::Zero(size, size), Eigen::VectorXd::Zero(size)};
+    const infolith::RegressionFit plain{model, Eigen::MatrixXd::Zero(size, size),
+                                        Eigen::VectorXd::Zero(size)};
     predictions = predict(settings, model_of(problem, {Fit{{plain}}}));
     predictions.names.resize(1);
     predictions.columns.resize(1);
   }
-  deliver(settings, members, [&] { print_findings(settings, problem, posterior, terms, intervals); },
-          predictions);
+  deliver(
+      settings, members, [&] { print_findings(settings, problem, posterior, terms, intervals); },
+      predictions);
 }
 
 }  // namespace regression_program

@@ -27,16 +27,20 @@ void add_model_flags(Flags& flags, Settings& settings) {
 }
 
 void add_outcome_flags(Flags& flags, Settings& settings) {
-  flags.option("--event", settings.event, "With --time: 1 if the event came then, and 0 if censored");
-  flags.option("--positive", settings.positive, "The value of the response or the event that counts as 1");
+  flags.option("--event", settings.event,
+               "With --time: 1 if the event came then, and 0 if censored");
+  flags.option("--positive", settings.positive,
+               "The value of the response or the event that counts as 1");
   flags.option("--strata", settings.strata, "With --time: each value has its own baseline hazard");
-  flags.option("--offset", settings.offset,
-               "A column that is added to the linear predictor, such as the logarithm of an exposure");
+  flags.option(
+      "--offset", settings.offset,
+      "A column that is added to the linear predictor, such as the logarithm of an exposure");
 }
 
 void add_posterior_flags(Flags& flags, Settings& settings) {
   flags.option("--fdr", settings.false_discovery_rate,
-               "List the columns that matter, with at most this share expected to be false", open_unit);
+               "List the columns that matter, with at most this share expected to be false",
+               open_unit);
   flags.flag("--spike-and-slab", settings.spike_and_slab,
              "Give inclusion probabilities, and keep the --size likeliest or those above 0.5");
   flags.option("--seed", settings.seed, "Of the chains for those two", at_least(0));
@@ -95,20 +99,24 @@ void check_combinations(const Flags& flags, const Settings& settings) {
       }
     }
   };
-  const Names searching{"--more-responses", "--search",        "--rule", "--folds",      "--row-groups",
-                        "--non-negative",   "--least-squares", "--save", "--survival-at"};
+  const Names searching{"--more-responses", "--search",     "--rule",
+                        "--folds",          "--row-groups", "--non-negative",
+                        "--least-squares",  "--save",       "--survival-at"};
   exclude("--spike-and-slab", searching);
   exclude("--fdr", searching);
   exclude("--fdr", {"--size", "--spike-and-slab"});
-  exclude("--least-squares", {"--prior", "--graph", "--prior-strength", "--rule", "--folds", "--non-negative"});
-  exclude("--model", {"--response", "--more-responses", "--family", "--time", "--event", "--positive", "--strata",
-                      "--offset", "--size", "--search", "--rule", "--weights", "--force", "--forbid", "--group",
-                      "--non-negative", "--fdr", "--spike-and-slab", "--save"});
+  exclude("--least-squares",
+          {"--prior", "--graph", "--prior-strength", "--rule", "--folds", "--non-negative"});
+  exclude("--model",
+          {"--response", "--more-responses", "--family", "--time", "--event", "--positive",
+           "--strata", "--offset", "--size", "--search", "--rule", "--weights", "--force",
+           "--forbid", "--group", "--non-negative", "--fdr", "--spike-and-slab", "--save"});
 }
 
 /// --time stands for --response, and implies the family.
 void settle_survival(const std::string& time, Settings& settings) {
-  if (time.empty() && settings.event.empty() && settings.strata.empty() && settings.family != Family::cox) {
+  if (time.empty() && settings.event.empty() && settings.strata.empty() &&
+      settings.family != Family::cox) {
     return;
   }
   if (time.empty() == settings.response.empty() || settings.event.empty()) {
@@ -126,8 +134,11 @@ void settle_survival(const std::string& time, Settings& settings) {
 std::string name_of(Family family) { return at(family_names, static_cast<Index>(family)); }
 
 std::optional<Family> family_named(const std::string& name) {
-  const auto found = std::find(family_names.begin(), family_names.end(), name == "binomial" ? "logistic" : name);
-  return found == family_names.end() ? std::nullopt : std::optional(static_cast<Family>(found - family_names.begin()));
+  const auto found =
+      std::find(family_names.begin(), family_names.end(), name == "binomial" ? "logistic" : name);
+  return found == family_names.end()
+             ? std::nullopt
+             : std::optional(static_cast<Family>(found - family_names.begin()));
 }
 
 Settings read_settings(int argc, char** argv) {

@@ -44,7 +44,8 @@ void warn_of_typing(const std::string& name, const Categories& categories) {
   }
 }
 
-std::vector<Predictor> predictors_of(const Settings& settings, const Table& table, const std::vector<Index>& columns) {
+std::vector<Predictor> predictors_of(const Settings& settings, const Table& table,
+                                     const std::vector<Index>& columns) {
   std::vector<Predictor> predictors;
   for (const Index column : columns) {
     const std::string& name = table.name(column);
@@ -62,7 +63,8 @@ std::vector<Predictor> predictors_of(const Settings& settings, const Table& tabl
     // Without an intercept every value has its own coefficient. Two values need one indicator only,
     // and bounds are on the differences from the first.
     const infolith::RegressionOptions& options = settings.options;
-    const bool against_first = (options.intercept || settings.family == Family::cox) && levels.size() > 1;
+    const bool against_first =
+        (options.intercept || settings.family == Family::cox) && levels.size() > 1;
     const bool omits_first = against_first && (levels.size() == 2 || options.non_negative);
     for (std::size_t level = omits_first ? 1 : 0; level < levels.size(); ++level) {
       predictors.push_back({name + "=" + levels[level], name, column, levels[level],
@@ -170,6 +172,22 @@ infolith::RegressionOptions options_of(const Settings& settings, const Table& ta
   return options;
 }
 
+/// One such value, often a code for "missing", can hide its column's effect.
+void warn_of_far_values(const Table& table, const Problem& problem) {
+  for (Index column = 0; table.rows() >= 20 && column < problem.x.cols(); ++column) {
+    Eigen::VectorXd values = problem.x.col(column);
+    const double spread = spread_of(values);
+    Index row = 0;
+    (values.array() - values.mean()).abs().maxCoeff(&row);
+    values(row) = values(row == 0 ? 1 : 0);
+    if (const double rest = spread_of(values); rest > 0 && spread > 5 * rest) {
+      warn("{}: this value lies so far from the column's others that it may hide their effect",
+           table.place(row, at(problem.predictors, column).column));
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors) {
@@ -211,7 +229,8 @@ Problem read_problem(const Settings& settings) {
     responses.push_back(table.column(name));
   }
   std::vector<Index> needed = responses;
-  for (const std::string& name : {settings.weights, settings.row_groups, settings.event, settings.offset, settings.strata}) {
+  for (const std::string& name :
+       {settings.weights, settings.row_groups, settings.event, settings.offset, settings.strata}) {
     if (!name.empty()) {
       needed.push_back(table.column(name));
     }
@@ -225,6 +244,7 @@ Problem read_problem(const Settings& settings) {
   problem.options = options_of(settings, table, mapped(problem.predictors, &Predictor::column));
   read_outcome(settings, table, responses, problem);
   problem.x = values_of(table, problem.predictors);
+  warn_of_far_values(table, problem);
   return problem;
 }
 

@@ -69,9 +69,10 @@ Fit fit_in(const Json& object, Index size) {
               (fit.covariance.diagonal().array() >= 0).all(),
           "a variance is negative");
   for (const Json& entry : object.at("baselines").elements()) {
-    const infolith::BaselineSurvival own{.stratum = std::ssize(fit.baselines),
-                                         .times = numbers_in(entry.at("times")),
-                                         .cumulative_hazard = numbers_in(entry.at("cumulative_hazard"))};
+    const infolith::BaselineSurvival own{
+        .stratum = std::ssize(fit.baselines),
+        .times = numbers_in(entry.at("times")),
+        .cumulative_hazard = numbers_in(entry.at("cumulative_hazard"))};
     require(own.times.size() == own.cumulative_hazard.size() &&
                 std::is_sorted(own.times.begin(), own.times.end()),
             "a baseline's times do not ascend, or do not match its hazards");
@@ -95,10 +96,11 @@ Model model_in(const Json& file) {
   const Outcome& outcome = model.outcome;
   require(!outcome.responses.empty() && model.fits.size() == outcome.fit_names().size(),
           "it needs one fit for each response or class");
-  require(outcome.strata.empty() == outcome.stratum_names.empty() &&
-              model.fits.front().baselines.size() ==
-                  (family == Family::cox ? std::max<std::size_t>(outcome.stratum_names.size(), 1) : 0),
-          "it needs one baseline for each stratum");
+  require(
+      outcome.strata.empty() == outcome.stratum_names.empty() &&
+          model.fits.front().baselines.size() ==
+              (family == Family::cox ? std::max<std::size_t>(outcome.stratum_names.size(), 1) : 0),
+      "it needs one baseline for each stratum");
   require(outcome.typical_weight > 0, "its typical weight is not positive");
   return model;
 }

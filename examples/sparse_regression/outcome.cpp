@@ -92,6 +92,13 @@ Eigen::VectorXd read_classes(const Settings& settings, const Table& table, Index
       fail("--positive, --fdr and --spike-and-slab need two classes, and {} has {}", name,
            classes.levels.size());
     }
+    if (table.holds_numbers(column)) {
+      note(
+          "the {} values of {} are fitted as classes; if they count successes, give their share "
+          "and pass "
+          "the trials as --weights",
+          classes.levels.size(), name);
+    }
     outcome.classes = classes.levels;
     return Eigen::VectorX<Index>::Map(classes.codes.data(), table.rows()).cast<double>();
   }
@@ -165,6 +172,12 @@ void read_outcome(const Settings& settings, const Table& table, const std::vecto
   }
   if (!settings.offset.empty()) {
     problem.options.offsets = table.numbers(table.column(settings.offset));
+    if (problem.options.offsets.maxCoeff() - problem.options.offsets.minCoeff() > 10) {
+      warn(
+          "{} makes the rates differ more than 20,000-fold; an offset is the logarithm of an "
+          "exposure",
+          in_quotes(settings.offset));
+    }
   }
   if (!settings.strata.empty()) {
     Categories strata = table.categories(table.column(settings.strata));

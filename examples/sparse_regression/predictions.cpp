@@ -36,7 +36,8 @@ NewRows read_new_rows(const Settings& settings, const Outcome& outcome,
     Predictor& predictor = found.emplace_back(at(predictors, index));
     predictor.column = table.column(predictor.source);
     if (predictor.level) {
-      levels[predictor.column].insert({*predictor.level, predictor.baseline.value_or(*predictor.level)});
+      levels[predictor.column].insert(
+          {*predictor.level, predictor.baseline.value_or(*predictor.level)});
     }
   }
   const bool has_weights =
@@ -50,8 +51,11 @@ NewRows read_new_rows(const Settings& settings, const Outcome& outcome,
     }
   }
   table.complete(needed);
-  NewRows rows{Eigen::MatrixXd::Zero(table.rows(), std::ssize(predictors)), table.lines(),
-               std::vector<bool>(table.lines().size(), true), {settings.confidence}, {}};
+  NewRows rows{Eigen::MatrixXd::Zero(table.rows(), std::ssize(predictors)),
+               table.lines(),
+               std::vector<bool>(table.lines().size(), true),
+               {settings.confidence},
+               {}};
   rows.x(Eigen::seqN(0, table.rows()), used) = values_of(table, found);
   rows.options.weights.setConstant(table.rows(), outcome.typical_weight);
   if (has_weights) {
@@ -102,15 +106,17 @@ infolith::RegressionIntervals intervals_of(Family family, const Fit& fit, const 
     case Family::cox:
       return predictive_intervals(fit, rows.x, rows.options);
     default:
-      return predictive_intervals(static_cast<const infolith::RegressionFit&>(fit), rows.x, rows.options);
+      return predictive_intervals(static_cast<const infolith::RegressionFit&>(fit), rows.x,
+                                  rows.options);
   }
 }
 
 }  // namespace
 
 Model model_of(const Problem& problem, std::vector<Fit> fits) {
-  Model model{mapped(fits.front().support, [&](Index column) { return at(problem.predictors, column); }),
-              problem.outcome, std::move(fits)};
+  Model model{
+      mapped(fits.front().support, [&](Index column) { return at(problem.predictors, column); }),
+      problem.outcome, std::move(fits)};
   for (Fit& fit : model.fits) {
     fit.coefficients = fit.coefficients(fit.support).eval();
     std::iota(fit.support.begin(), fit.support.end(), 0);
@@ -123,21 +129,24 @@ Predictions predict(const Settings& settings, const Model& model) {
   if (!settings.survival_times.empty() && outcome.family != Family::cox) {
     fail("--survival-at needs a model of survival times");
   }
-  const NewRows rows = read_new_rows(settings, outcome, model.predictors, model.fits.front().support);
+  const NewRows rows =
+      read_new_rows(settings, outcome, model.predictors, model.fits.front().support);
   Predictions predictions{rows.lines};
   if (outcome.has_classes()) {
     const infolith::MultinomialFit fit{{}, {}, {model.fits.begin(), model.fits.end()}};
     const Eigen::MatrixXd chances = fit.predict(rows.x);
     for (Index own = 0; own < chances.cols(); ++own) {
-      add_column(rows, outcome.fit_names().at(static_cast<std::size_t>(own)), chances.col(own), predictions);
+      add_column(rows, outcome.fit_names().at(static_cast<std::size_t>(own)), chances.col(own),
+                 predictions);
     }
     return predictions;
   }
   for (Index response = 0; response < std::ssize(model.fits); ++response) {
-    add_intervals(rows, outcome, response, intervals_of(outcome.family, at(model.fits, response), rows),
-                  predictions);
+    add_intervals(rows, outcome, response,
+                  intervals_of(outcome.family, at(model.fits, response), rows), predictions);
   }
-  for (const double time : std::set(settings.survival_times.begin(), settings.survival_times.end())) {
+  for (const double time :
+       std::set(settings.survival_times.begin(), settings.survival_times.end())) {
     add_column(rows, fmt::format("survival at {}", time),
                model.fits.front().survival(rows.x, {time}, rows.strata), predictions);
   }

@@ -6,9 +6,11 @@ namespace regression_program {
 namespace {
 
 /// Only bounds cut an interval short, and a fit within bounds has no indicator for a baseline.
-infolith::RegressionIntervals intervals_of(const Settings& settings, const Terms& terms, const Fit& fit) {
-  return terms.baselines.empty() ? credible_intervals(fit, {settings.confidence})
-                                 : credible_intervals(fit, terms.combinations, {settings.confidence});
+infolith::RegressionIntervals intervals_of(const Settings& settings, const Terms& terms,
+                                           const Fit& fit) {
+  return terms.baselines.empty()
+             ? credible_intervals(fit, {settings.confidence})
+             : credible_intervals(fit, terms.combinations, {settings.confidence});
 }
 
 double intercept_of(const Terms& terms, const infolith::SparseModel& model) {
@@ -18,7 +20,8 @@ double intercept_of(const Terms& terms, const infolith::SparseModel& model) {
 Members members_of(const Settings& settings, const Problem& problem, const Fit& fit) {
   const Terms terms = terms_of(problem.predictors, fit.support);
   const Eigen::VectorXd unshrunk = terms.combinations * fit.unshrunk.coefficients;
-  Members members = members_of(problem, terms, intercept_of(terms, fit), intervals_of(settings, terms, fit));
+  Members members =
+      members_of(problem, terms, intercept_of(terms, fit), intervals_of(settings, terms, fit));
   members.insert(members.end(),
                  {{"order", problem.names(terms_of(problem.predictors, order_of(fit)).columns)},
                   {"unshrunk_coefficients", Json::object(problem.names(terms.columns), unshrunk)},
@@ -29,7 +32,8 @@ Members members_of(const Settings& settings, const Problem& problem, const Fit& 
                   {"proven_optimal", fit.proven_optimal},
                   {"gap", fit.gap}});
   if (problem.outcome.family != Family::gaussian) {
-    members.insert(members.end(), {{"log_likelihood", fit.log_likelihood}, {"separated", fit.separated}});
+    members.insert(members.end(),
+                   {{"log_likelihood", fit.log_likelihood}, {"separated", fit.separated}});
   }
   return members;
 }
@@ -45,7 +49,9 @@ void warn_about(const Problem& problem, const Fit& fit) {
          in_quotes(at(problem.predictors, first.original).name), fit.duplicate_columns.size());
   }
   if (fit.separated) {
-    warn("these columns separate the outcomes perfectly, so only the prior keeps the coefficients finite");
+    warn(
+        "these columns separate the outcomes perfectly, so only the prior keeps the coefficients "
+        "finite");
   }
   if (fit.size_was_cut) {
     warn("the size was cut to {}, as nothing more can enter", fit.path.size());
@@ -55,7 +61,8 @@ void warn_about(const Problem& problem, const Fit& fit) {
   }
 }
 
-void print_summary(const Settings& settings, const Problem& problem, Index response, const Fit& fit) {
+void print_summary(const Settings& settings, const Problem& problem, Index response,
+                   const Fit& fit) {
   const Family family = problem.outcome.family;
   fmt::print("\n");
   if (family == Family::gaussian) {
@@ -70,15 +77,21 @@ void print_summary(const Settings& settings, const Problem& problem, Index respo
     fmt::print("The variance of a count is {:.3g} times its mean.\n", fit.noise_variance);
   }
   print_meaning(problem.outcome);
-  fmt::print("The {:g}% intervals take these columns as given. To learn how surely each matters, pass --fdr 0.1.\n",
-             100 * settings.confidence);
+  fmt::print(
+      "The {:g}% intervals take these columns as given. To learn how surely each matters, pass "
+      "--fdr 0.1.\n",
+      100 * settings.confidence);
   if (fit.proven_optimal && settings.least_squares) {
     fmt::print("It is proven that no other choice of this size has less squared error.\n");
   } else if (fit.proven_optimal) {
-    fmt::print("It is proven that no other choice of this size is more probable under this prior and noise.\n"
-               "One may have less squared error; --least-squares finds that.\n");
+    fmt::print(
+        "It is proven that no other choice of this size is more probable under this prior and "
+        "noise.\n"
+        "One may have less squared error; --least-squares finds that.\n");
   } else if (fit.gap) {
-    fmt::print("The node budget ran out: another choice may be more probable by up to {:.3g} nats.\n", *fit.gap);
+    fmt::print(
+        "The node budget ran out: another choice may be more probable by up to {:.3g} nats.\n",
+        *fit.gap);
   } else if (settings.options.search == infolith::Search::exact) {
     fmt::print("The node budget ran out: another choice may have less squared error.\n");
   }
@@ -93,8 +106,8 @@ void print_fit(const Settings& settings, const Problem& problem, Index response,
   }
   TextRows rows;
   for (const Index column : terms_of(problem.predictors, order_of(fit)).columns) {
-    const Index rank =
-        std::lower_bound(terms.columns.begin(), terms.columns.end(), column) - terms.columns.begin();
+    const Index rank = std::lower_bound(terms.columns.begin(), terms.columns.end(), column) -
+                       terms.columns.begin();
     rows.push_back({at(problem.predictors, column).name, rounded(intervals.value(rank)),
                     rounded(intervals.lower(rank)), rounded(intervals.upper(rank)),
                     bar(effects(rank) / effects.maxCoeff())});
@@ -105,7 +118,8 @@ void print_fit(const Settings& settings, const Problem& problem, Index response,
   const Names names = problem.outcome.fit_names();
   fmt::print("{}{} from {} of {} predictors, on {} rows, in the order of entry\n\n",
              response > 0 ? "\n" : "", in_quotes(at(names, response)), terms.columns.size(),
-             terms_of(problem.predictors, indices_below(problem.x.cols())).columns.size(), problem.x.rows());
+             terms_of(problem.predictors, indices_below(problem.x.cols())).columns.size(),
+             problem.x.rows());
   print_table({"column", "coefficient", "lower", "upper", "effect of one sd"}, rows);
   print_summary(settings, problem, response, fit);
 }
@@ -131,7 +145,8 @@ void report(const Settings& settings, const Problem& problem, const std::vector<
   const Names names = problem.outcome.fit_names();
   Members others;
   for (std::size_t response = 1; response < fits.size(); ++response) {
-    others.emplace_back(names[response], Json::object(members_of(settings, problem, fits[response])));
+    others.emplace_back(names[response],
+                        Json::object(members_of(settings, problem, fits[response])));
   }
   if (!others.empty()) {
     members.emplace_back("more_responses", Json::object(others));
@@ -145,7 +160,8 @@ void report(const Settings& settings, const Problem& problem, const std::vector<
   if (!settings.save.empty()) {
     save_model(settings.save, model);
   }
-  deliver(settings, members, print, settings.predict.empty() ? Predictions{} : predict(settings, model));
+  deliver(settings, members, print,
+          settings.predict.empty() ? Predictions{} : predict(settings, model));
 }
 
 void report(const Settings& settings, const Model& model) {

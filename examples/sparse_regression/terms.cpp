@@ -73,7 +73,8 @@ Members members_of(const Problem& problem, const Terms& terms, double intercept,
 
 void print_meaning(const Outcome& outcome) {
   if (outcome.has_classes()) {
-    fmt::print("A coefficient is the change in this class's log probability, less the classes' mean.\n");
+    fmt::print(
+        "A coefficient is the change in this class's log probability, less the classes' mean.\n");
   } else if (outcome.family != Family::gaussian) {
     fmt::print("A coefficient is the logarithm of {} for one unit more.\n",
                outcome.family == Family::logistic  ? "an odds ratio"

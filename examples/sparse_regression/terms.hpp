@@ -16,7 +16,8 @@ struct Terms {
 };
 
 /// For some `columns`, in their order. A text column's indicators follow each other.
-[[nodiscard]] Terms terms_of(const std::vector<Predictor>& predictors, const std::vector<Index>& columns);
+[[nodiscard]] Terms terms_of(const std::vector<Predictor>& predictors,
+                             const std::vector<Index>& columns);
 
 [[nodiscard]] std::string rounded(double value);
 

@@ -126,7 +126,8 @@ void write_file(const std::string& path, const std::string& text) {
   std::error_code error;
   const bool in_place = fs::exists(path, error) && !fs::is_regular_file(path, error);
   const fs::path target = in_place ? fs::path(path) : fs::weakly_canonical(path, error);
-  const fs::path draft = in_place ? target : fs::path(fmt::format("{}.{}.part", target.string(), getpid()));
+  const fs::path draft =
+      in_place ? target : fs::path(fmt::format("{}.{}.part", target.string(), getpid()));
   error.clear();
   if (!(std::ofstream(draft, std::ios::binary) << text << std::flush)) {
     error.assign(errno, std::generic_category());

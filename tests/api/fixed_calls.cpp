@@ -95,12 +95,17 @@ TEST_CASE("the calls of selection and regression") {
 TEST_CASE("the calls of the posterior over supports and of other outcomes") {
   il::Rng rng{42};
   const Eigen::MatrixXd X = Eigen::MatrixXd::NullaryExpr(80, 5, [&] { return rng.normal(); });
-  const Eigen::VectorXd y = 2 * X.col(4) + Eigen::VectorXd::NullaryExpr(80, [&] { return rng.normal(); });
+  const Eigen::VectorXd y =
+      2 * X.col(4) + Eigen::VectorXd::NullaryExpr(80, [&] { return rng.normal(); });
   const std::vector<Eigen::Index> last{4};
   auto posterior = il::support_posterior(X, y, rng);
-  CHECK((posterior.converged && posterior.inclusion_probabilities[4] > 0.99 && posterior.discoveries(0.1) == last));
-  CHECK((posterior.credible_sets.at(0).columns == last && posterior.credible_sets[0].probability > 0.95));
-  CHECK((posterior.predict(X) - X * posterior.coefficients).array().isApproxToConstant(posterior.intercept));
+  CHECK((posterior.converged && posterior.inclusion_probabilities[4] > 0.99 &&
+         posterior.discoveries(0.1) == last));
+  CHECK((posterior.credible_sets.at(0).columns == last &&
+         posterior.credible_sets[0].probability > 0.95));
+  CHECK((posterior.predict(X) - X * posterior.coefficients)
+            .array()
+            .isApproxToConstant(posterior.intercept));
 
   const Eigen::VectorXd yes = (y.array() > 0).cast<double>();
   const Eigen::VectorXd counts = (y / 2).array().exp().round();

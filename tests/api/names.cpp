@@ -522,7 +522,8 @@ TEST_CASE("information from samples keeps its names, order and defaults") {
 
 TEST_CASE("supports and other outcomes keep their names, order and defaults") {
   using il::load_fit, il::multinomial_regression, il::save_fit;
-  static_assert(in_order(il::Family::gaussian, il::Family::logistic, il::Family::poisson, il::Family::cox));
+  static_assert(
+      in_order(il::Family::gaussian, il::Family::logistic, il::Family::poisson, il::Family::cox));
   il::RegressionOptions fit;
   fit = {.non_negative = is(fit.non_negative, false),
          .lower_bounds = none(fit.lower_bounds),
@@ -555,14 +556,16 @@ TEST_CASE("supports and other outcomes keep their names, order and defaults") {
              .strata = none(options.strata)};
   const il::SupportPosterior found;
   are<Vector>(found.inclusion_probabilities, found.standard_errors, found.coefficients);
-  are<double>(found.intercept, found.noise_variance, found.noise_degrees_of_freedom, found.background_probability);
+  are<double>(found.intercept, found.noise_variance, found.noise_degrees_of_freedom,
+              found.background_probability);
   are<bool>(found.converged, found.size_at_limit, found.approximate);
   are<std::vector<il::CredibleSet>>(found.credible_sets);
   are<Indices>(found.constant_columns, il::MultinomialFit{}.support);
   are<il::Family>(found.family);
   const il::CoxFit risks;
   const il::BaselineSurvival baseline;
-  static_assert(std::derived_from<il::LogisticFit, il::OutcomeFit> && std::derived_from<il::PoissonFit, il::OutcomeFit> &&
+  static_assert(std::derived_from<il::LogisticFit, il::OutcomeFit> &&
+                std::derived_from<il::PoissonFit, il::OutcomeFit> &&
                 std::derived_from<il::OutcomeFit, il::RegressionFit>);
   are<il::SparseModel>(risks.unshrunk);
   are<Eigen::MatrixXd>(risks.unshrunk_covariance);
@@ -571,6 +574,7 @@ TEST_CASE("supports and other outcomes keep their names, order and defaults") {
   are<double>(risks.log_likelihood);
   are<Index>(found.rounds, baseline.stratum);
   are<std::vector<il::BaselineSurvival>>(risks.baselines);
-  are<std::vector<double>>(baseline.times, baseline.survival, baseline.cumulative_hazard, il::MultinomialFit{}.labels);
+  are<std::vector<double>>(baseline.times, baseline.survival, baseline.cumulative_hazard,
+                           il::MultinomialFit{}.labels);
   are<std::vector<il::OutcomeFit>>(il::MultinomialFit{}.classes);
 }

@@ -13,17 +13,24 @@ std::string trial() {
   for (int row = 0; row < 40; ++row) {
     const int dose = row % 2;
     const bool cured = (row / 2 % 4 == 0) != (dose == 1);
-    text += std::to_string(dose) + (cured ? ",Yes," : row % 3 == 0 ? ",no," : ",No,") +
+    text += std::to_string(dose) +
+            (cured          ? ",Yes,"
+             : row % 3 == 0 ? ",no,"
+                            : ",No,") +
             std::to_string((2 + 4 * dose + row / 2 % 2 * 2 - 1) * 2) + ",0.6931471805599453," +
             std::to_string(1 + row * 7 % 10 + 6 * dose) + (row % 5 == 0 ? ",1," : ",2,") +
-            (row / 2 % 2 == 0 ? "east," : "west,") + (cured ? "a\n" : row % 3 == 0 ? "b\n" : "c\n");
+            (row / 2 % 2 == 0 ? "east," : "west,") +
+            (cured          ? "a\n"
+             : row % 3 == 0 ? "b\n"
+                            : "c\n");
   }
   return scratch_file("trial.csv", text);
 }
 
 /// On the dose alone, under a flat prior.
 ProgramRun fit_trial(Names flags) {
-  flags.insert(flags.end(), {"--force", "dose", "--size", "1", "--prior-strength", "1e-9", "--json"});
+  flags.insert(flags.end(),
+               {"--force", "dose", "--size", "1", "--prior-strength", "1e-9", "--json"});
   flags.insert(flags.begin(), trial());
   return run_program("sparse_regression", flags);
 }
@@ -34,33 +41,40 @@ TEST_CASE("sparse_regression fits classes, counts and survival times") {
   const ProgramRun cured = fit_trial({"--response", "cured"});
   CHECK_THAT(dose_of(cured), WithinRel(std::log(9.0), 1e-7));
   CHECK_THAT(cured.messages, mentions("is 'Yes'"));
-  CHECK_THAT(dose_of(fit_trial({"--response", "cured", "--positive", "no"})), WithinRel(-std::log(9.0), 1e-7));
-  const auto visits = fit_trial({"--response", "visits", "--family", "poisson", "--offset", "log_weeks"}).json();
+  CHECK_THAT(dose_of(fit_trial({"--response", "cured", "--positive", "no"})),
+             WithinRel(-std::log(9.0), 1e-7));
+  const auto visits =
+      fit_trial({"--response", "visits", "--family", "poisson", "--offset", "log_weeks"}).json();
   CHECK_THAT(visits["coefficients"]["dose"].get<double>(), WithinRel(std::log(3.0), 1e-7));
   CHECK_THAT(visits["intercept"].get<double>(), WithinRel(std::log(2.0), 1e-7));
   CHECK(dose_of(fit_trial({"--time", "days", "--event", "died", "--positive", "2"})) < 0);
-  CHECK(dose_of(fit_trial({"--time", "days", "--event", "died", "--positive", "2", "--non-negative"})) == 0);
-  CHECK(fit_trial({"--response", "kind", "--family", "logistic"}).json()["more_responses"].size() == 2);
+  CHECK(dose_of(fit_trial(
+            {"--time", "days", "--event", "died", "--positive", "2", "--non-negative"})) == 0);
+  CHECK(fit_trial({"--response", "kind", "--family", "logistic"}).json()["more_responses"].size() ==
+        2);
 }
 
 TEST_CASE("sparse_regression names the family that a response seems to need, and what is wrong") {
   CHECK_THAT(fit_trial({"--response", "died"}).messages, mentions("--family logistic"));
   CHECK_THAT(fit_trial({"--response", "visits"}).messages, mentions("--family poisson"));
-  CHECK_THAT(fit_trial({"--response", "visits", "--family", "gaussian"}).messages, !mentions("--family"));
+  CHECK_THAT(fit_trial({"--response", "visits", "--family", "gaussian"}).messages,
+             !mentions("--family"));
   CHECK_THAT(fit_trial({"--response", "kind"}).messages, mentions("3 values"));
   CHECK_THAT(fit_trial({"--time", "days", "--event", "died"}).messages, mentions("--positive"));
   CHECK_THAT(fit_trial({"--time", "days"}).messages, mentions("--event"));
   const std::string negative = scratch_file("negative.csv", "x,y\n3,1\n1,-2\n2,3\n");
-  CHECK_THAT(run_program("sparse_regression", {negative, "--response", "y", "--family", "poisson"}).messages,
+  CHECK_THAT(run_program("sparse_regression", {negative, "--response", "y", "--family", "poisson"})
+                 .messages,
              mentions("line 3") && mentions("negative"));
 }
 
 TEST_CASE("A saved model predicts as the fit did, with no table to fit") {
-  const Names flags = GENERATE(
-      Names{"--response", "days", "--more-responses", "visits"}, Names{"--response", "cured"},
-      Names{"--response", "kind", "--family", "logistic"},
-      Names{"--response", "visits", "--family", "poisson", "--offset", "log_weeks"},
-      Names{"--time", "days", "--event", "died", "--positive", "2", "--strata", "ward", "--survival-at", "7"});
+  const Names flags =
+      GENERATE(Names{"--response", "days", "--more-responses", "visits"},
+               Names{"--response", "cured"}, Names{"--response", "kind", "--family", "logistic"},
+               Names{"--response", "visits", "--family", "poisson", "--offset", "log_weeks"},
+               Names{"--time", "days", "--event", "died", "--positive", "2", "--strata", "ward",
+                     "--survival-at", "7"});
   const std::string next = scratch_file("next.csv", "Ward;log weeks;DOSE\nwest;0;1\neast;1,5;0\n");
   const std::string model = scratch_file("model.json");
   Names saving = flags;
@@ -77,8 +91,8 @@ TEST_CASE("A saved model predicts as the fit did, with no table to fit") {
 TEST_CASE("A model of format 1 keeps opening, and a damaged or newer one is named as such") {
   const std::string sample = file_text(INFOLITH_TEST_DATA "/programs/format_1.json");
   const auto predict_with = [](const std::string& text) {
-    return run_program("sparse_regression", {"--model", scratch_file("model.json", text), "--json", "--predict",
-                                             scratch_file("next.csv", "dose\n1\n")});
+    return run_program("sparse_regression", {"--model", scratch_file("model.json", text), "--json",
+                                             "--predict", scratch_file("next.csv", "dose\n1\n")});
   };
   const auto found = predict_with(sample).json()["predictions"];
   CHECK_THAT(found["cured"][0].get<double>(), WithinRel(0.75, 1e-7));
@@ -94,7 +108,8 @@ TEST_CASE("A model of format 1 keeps opening, and a damaged or newer one is name
   CHECK_THAT(changed("/fits", nlohmann::json::array()), mentions("damaged"));
   CHECK_THAT(changed("/predictors/0/name", 3), mentions("damaged"));
   CHECK_THAT(predict_with(sample.substr(0, sample.size() / 2)).messages, mentions("damaged"));
-  CHECK_THAT(fit_trial({"--response", "cured", "--save", "/no/such/folder/model.json"}).messages, mentions("cannot write"));
+  CHECK_THAT(fit_trial({"--response", "cured", "--save", "/no/such/folder/model.json"}).messages,
+             mentions("cannot write"));
 }
 
 TEST_CASE("Under a flat prior, the fits of public tables are those of R's glm and coxph") {
@@ -110,18 +125,22 @@ TEST_CASE("Under a flat prior, the fits of public tables are those of R's glm an
     return run_program("sparse_regression", flags).json();
   };
   const std::map<char, nlohmann::json> fits{
-      {'h', fit({*heart, "--response", "chd", "--family", "logistic", "--size", "4", "--force", "tobacco", "ldl", "famhist", "age"})},
+      {'h', fit({*heart, "--response", "chd", "--family", "logistic", "--size", "4", "--force",
+                 "tobacco", "ldl", "famhist", "age"})},
       {'a', fit({*absence, "--response", "Days", "--family", "poisson", "--size", "4"})},
-      {'l', fit({*lung, "--time", "time", "--event", "status", "--size", "3", "--drop-missing-rows", "--skip", "ph.karno",
-                 "pat.karno", "meal.cal", "wt.loss"})}};
+      {'l', fit({*lung, "--time", "time", "--event", "status", "--size", "3", "--drop-missing-rows",
+                 "--skip", "ph.karno", "pat.karno", "meal.cal", "wt.loss"})}};
   std::istringstream lines(file_text(*reference));
   std::string table;
   std::getline(lines, table);
-  for (std::string model, term, value; std::getline(lines, table, ',') && std::getline(lines, model, ',') &&
-                                       std::getline(lines, term, ',') && std::getline(lines, value);) {
+  for (std::string model, term, value;
+       std::getline(lines, table, ',') && std::getline(lines, model, ',') &&
+       std::getline(lines, term, ',') && std::getline(lines, value);) {
     const nlohmann::json& own = fits.at(table[0]);
     const bool is_likelihood = term.starts_with("log ");
-    const double found = is_likelihood ? own["log_likelihood"] : term == "intercept" ? own[term] : own["coefficients"][term];
+    const double found = is_likelihood         ? own["log_likelihood"]
+                         : term == "intercept" ? own[term]
+                                               : own["coefficients"][term];
     CAPTURE(table, term);
     CHECK_THAT(found, WithinAbs(std::stod(value), is_likelihood ? 1e-4 : 1e-6));
   }

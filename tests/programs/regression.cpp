@@ -104,12 +104,14 @@ TEST_CASE("sparse_regression lists discoveries with probabilities, sets and inte
   CHECK((found["support"] == found["discoveries"] && found["converged"] == true));
   CHECK((found["credible_sets"].size() == 4 && found["inclusion_probabilities"].size() == 200));
   CHECK((found["lower"]["x10"] < 3 && found["upper"]["x10"] > 3));
-  const std::string next = scratch_file("next.csv", "size,age,side,w,street,cost\n1.5,0,west,1,0,1\n");
+  const std::string next =
+      scratch_file("next.csv", "size,age,side,w,street,cost\n1.5,0,west,1,0,1\n");
   const auto houses = explain_price({"--fdr", "0.05", "--predict", next}).json();
   CHECK_THAT(houses["upper"]["side=west"].get<double>(), WithinAbs(5, 1e-3));
   CHECK_THAT(houses["intercept"].get<double>(), WithinAbs(10, 1e-3));
   CHECK_THAT(houses["predictions"]["price lower"][0].get<double>(), WithinAbs(18, 1e-3));
-  CHECK(explain_price({"--spike-and-slab", "--size", "2"}).json()["support"] == Names{"size", "side=north", "side=west"});
+  CHECK(explain_price({"--spike-and-slab", "--size", "2"}).json()["support"] ==
+        Names{"size", "side=north", "side=west"});
 }
 
 TEST_CASE("The names of a text column's values never matter to sparse_regression") {
@@ -117,19 +119,25 @@ TEST_CASE("The names of a text column's values never matter to sparse_regression
     std::string text = "g,x,y\n";
     for (int row = 0; row < 62; ++row) {
       const int noise = row * row % 7 - 3;
-      text += (row < 2 ? rare : "m" + std::to_string(row % 19)) + "," + std::to_string(row * 5 % 11) + "," +
+      text += (row < 2 ? rare : "m" + std::to_string(row % 19)) + "," +
+              std::to_string(row * 5 % 11) + "," +
               std::to_string((row < 2 ? 14 : 0) + row * 5 % 11 + noise) + "\n";
     }
     const std::string file = scratch_file("levels.csv", text);
-    return run_program("sparse_regression", {file, "--response", "y", "--json", "--predict", file}).json();
+    return run_program("sparse_regression", {file, "--response", "y", "--json", "--predict", file})
+        .json();
   };
   const auto first = fit_with("a");
   const auto last = fit_with("z");
   CHECK(first["support"].size() == last["support"].size());
-  CHECK_THAT(first["predictions"]["y upper"][0].get<double>(), WithinRel(last["predictions"]["y upper"][0].get<double>(), 1e-6));
+  CHECK_THAT(first["predictions"]["y upper"][0].get<double>(),
+             WithinRel(last["predictions"]["y upper"][0].get<double>(), 1e-6));
 
-  const std::string file = scratch_file("origin.csv", "g,y\na,10.1\na,9.9\na,10\nb,20.1\nb,19.9\nb,20\nc,30.1\nc,29.9\nc,30\n");
-  const auto through = run_program("sparse_regression", {file, "--response", "y", "--json", "--no-intercept"}).json();
+  const std::string file = scratch_file(
+      "origin.csv", "g,y\na,10.1\na,9.9\na,10\nb,20.1\nb,19.9\nb,20\nc,30.1\nc,29.9\nc,30\n");
+  const auto through =
+      run_program("sparse_regression", {file, "--response", "y", "--json", "--no-intercept"})
+          .json();
   CHECK_THAT(through["coefficients"]["g=a"].get<double>(), WithinAbs(10, 0.01));
 }
 
@@ -137,21 +145,29 @@ TEST_CASE("sparse_regression predicts for the new row's weight, or else the typi
   const auto width = [](const std::string& weight, const std::string& next) {
     std::string text = "x,w,y\n";
     for (int row = 0; row < 20; ++row) {
-      text += std::to_string(row * 7 % 20) + "," + weight + "," + std::to_string(row * 7 % 20 * 3 + row % 3) + "\n";
+      text += std::to_string(row * 7 % 20) + "," + weight + "," +
+              std::to_string(row * 7 % 20 * 3 + row % 3) + "\n";
     }
-    const auto found = run_program("sparse_regression", {scratch_file("weighted.csv", text), "--response", "y", "--weights", "w",
-                                   "--json", "--predict", scratch_file("next.csv", next)}).json()["predictions"];
+    const auto found =
+        run_program("sparse_regression",
+                    {scratch_file("weighted.csv", text), "--response", "y", "--weights", "w",
+                     "--json", "--predict", scratch_file("next.csv", next)})
+            .json()["predictions"];
     return found["y upper"][0].get<double>() - found["y"][0].get<double>();
   };
   CHECK_THAT(width("10000", "x\n9.5\n"), WithinRel(width("1", "x\n9.5\n"), 1e-6));
-  CHECK_THAT(width("10000", "x,w\n9.5,100\n"), WithinRel(width("1", "x\n9.5\n") * std::sqrt(100.05 / 1.05), 1e-6));
+  CHECK_THAT(width("10000", "x,w\n9.5,100\n"),
+             WithinRel(width("1", "x\n9.5\n") * std::sqrt(100.05 / 1.05), 1e-6));
 }
 
 TEST_CASE("sparse_regression --least-squares gives the textbook subsets of Hitters") {
   if (const auto file = shared_path("data/hitters.csv")) {
-    const auto fit = run_program("sparse_regression", {*file, "--response", "Salary", "--size", "7", "--search", "exact",
-                                                       "--least-squares", "--json"}).json();
-    CHECK(fit["support"] == Names{"Hits", "Walks", "CAtBat", "CHits", "CHmRun", "DivisionW", "PutOuts"});
+    const auto fit =
+        run_program("sparse_regression", {*file, "--response", "Salary", "--size", "7", "--search",
+                                          "exact", "--least-squares", "--json"})
+            .json();
+    CHECK(fit["support"] ==
+          Names{"Hits", "Walks", "CAtBat", "CHits", "CHmRun", "DivisionW", "PutOuts"});
     CHECK(fit["proven_optimal"] == true);
     CHECK_THAT(fit["coefficients"]["Hits"].get<double>(), WithinAbs(1.2833513, 1e-5));
   }

@@ -3,7 +3,8 @@
 namespace infolith::test {
 
 TEST_CASE("The default and the evidence are silent on noise") {
-  const auto [rows, columns] = GENERATE(std::pair<Index, Index>{100, 8}, std::pair<Index, Index>{60, 300});
+  const auto [rows, columns] =
+      GENERATE(std::pair<Index, Index>{100, 8}, std::pair<Index, Index>{60, 300});
   const SizeRule rule = GENERATE(SizeRule::least_error, SizeRule::evidence);
   Index silent = 0;
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
@@ -33,7 +34,8 @@ TEST_CASE("The unshrunk fit is least squares on the support, and the intervals r
   const Simulated data = simulate(2, 50, 30, 6, 0.9, 2);
   const RegressionFit fit = sparse_regression(data.x, data.y, {.support_size = 8});
   const Oracle flat{data.x, data.y, fit.noise_variance, MatrixXd::Zero(30, 30)};
-  CHECK(relative_distance(fit.unshrunk.coefficients(fit.support), flat.coefficients(fit.support)) < 1e-6);
+  CHECK(relative_distance(fit.unshrunk.coefficients(fit.support), flat.coefficients(fit.support)) <
+        1e-6);
   CHECK(relative_distance(fit.unshrunk_covariance, flat.covariance(fit.support)) < 1e-6);
   CHECK_THAT(fit.unshrunk.predict(data.x).mean(), WithinAbs(data.y.mean(), 1e-9));
   const RegressionIntervals intervals = credible_intervals(fit);
@@ -61,7 +63,8 @@ TEST_CASE("One row of great weight does not inflate the noise") {
 TEST_CASE("Sums whose digits have cancelled are refused, and constant columns are not") {
   const Simulated data = simulate(3, 200, 3, 1);
   const auto sums_of = [](const MatrixXd& table) {
-    return CrossProducts::from_sums(table.transpose().lazyProduct(table), table.colwise().sum(), 200);
+    return CrossProducts::from_sums(table.transpose().lazyProduct(table), table.colwise().sum(),
+                                    200);
   };
   MatrixXd table(200, 4);
   table << data.x, data.y;

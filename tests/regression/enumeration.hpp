@@ -23,7 +23,8 @@ inline std::vector<Columns> subsets_of(Index count) {
 /// Beta-binomial, as the reference states it.
 inline double log_prior_of(const Columns& units, Index free) {
   const auto size = static_cast<double>(units.size());
-  return std::lgamma(1 + size) + std::lgamma(static_cast<double>(free + std::min(free, 8 + free / 4)) - size);
+  return std::lgamma(1 + size) +
+         std::lgamma(static_cast<double>(free + std::min(free, 8 + free / 4)) - size);
 }
 
 class Enumeration {
@@ -36,7 +37,8 @@ class Enumeration {
     total_ += weight;
     for (Index slot = 0; slot < std::ssize(support); ++slot) {
       included_(detail::at(support, slot)) += weight;
-      means_(detail::at(support, slot)) += coefficients.size() > 0 ? weight * coefficients(slot) : 0;
+      means_(detail::at(support, slot)) +=
+          coefficients.size() > 0 ? weight * coefficients(slot) : 0;
     }
   }
 
@@ -46,8 +48,9 @@ class Enumeration {
     CHECK(found.converged);
     for (Index column = 0; column < included_.size(); ++column) {
       CAPTURE(column);
-      CHECK_THAT(found.inclusion_probabilities(column),
-                 WithinAbs(included_(column) / total_, 4 * found.standard_errors(column) + least_error));
+      CHECK_THAT(
+          found.inclusion_probabilities(column),
+          WithinAbs(included_(column) / total_, 4 * found.standard_errors(column) + least_error));
     }
   }
 

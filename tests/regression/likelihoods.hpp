@@ -76,8 +76,9 @@ inline Outcomes simulate(Family family, std::uint64_t seed, Index rows, Index co
       data.event(row) = rng.uniform() < 0.75 ? 1 : 0;
       data.strata.push_back(7 * (row % 2));
     } else {
-      data.y(row) = family == Family::poisson ? poisson_count(2 * rate, rng)
-                    : rng.uniform() < rate / (1 + rate) ? 1 : 0;
+      data.y(row) = family == Family::poisson           ? poisson_count(2 * rate, rng)
+                    : rng.uniform() < rate / (1 + rate) ? 1
+                                                        : 0;
     }
   }
   return data;

@@ -23,15 +23,17 @@ TEST_CASE("Under a flat prior a fit is the peak of the textbook likelihood, with
   const VectorXd peak = fit.linear_predictor(data.x);
   constexpr double step = 1e-4;
   const auto moved = [&](Index first, double along, Index second, double across) {
-    return data.log_likelihood(peak + step * (along * design.col(first) + across * design.col(second)));
+    return data.log_likelihood(peak +
+                               step * (along * design.col(first) + across * design.col(second)));
   };
   CHECK_THAT(fit.log_likelihood, WithinAbs(data.log_likelihood(peak), 1e-9));
   MatrixXd information(count, count);
   for (Index i = 0; i < count; ++i) {
     CHECK_THAT((moved(i, 1, i, 0) - moved(i, -1, i, 0)) / (2 * step), WithinAbs(0, 1e-5));
     for (Index j = 0; j < count; ++j) {
-      information(i, j) = (moved(i, 1, j, -1) + moved(i, -1, j, 1) - moved(i, 1, j, 1) - moved(i, -1, j, -1)) /
-                          (4 * step * step);
+      information(i, j) =
+          (moved(i, 1, j, -1) + moved(i, -1, j, 1) - moved(i, 1, j, 1) - moved(i, -1, j, -1)) /
+          (4 * step * step);
     }
   }
   const MatrixXd covariance = information.inverse();
@@ -39,7 +41,8 @@ TEST_CASE("Under a flat prior a fit is the peak of the textbook likelihood, with
   CHECK((fit.converged && !fit.separated && fit.path.size() == 3));
   if (data.family == Family::logistic) {
     const RegressionIntervals first = predictive_intervals(LogisticFit{fit}, data.x.topRows(1));
-    const double width = 1.959964 * std::sqrt(design.row(0).dot(covariance * design.row(0).transpose()));
+    const double width =
+        1.959964 * std::sqrt(design.row(0).dot(covariance * design.row(0).transpose()));
     CHECK_THAT(first.upper(0), WithinRel(1 / (1 + std::exp(-peak(0) - width)), 1e-4));
   }
 }
@@ -47,17 +50,24 @@ TEST_CASE("Under a flat prior a fit is the peak of the textbook likelihood, with
 TEST_CASE("Every outcome finds clear effects by itself, on any storage and threads") {
   const Outcomes data = simulate(GENERATE(from_range(families)), 2, 300, 150, 3, 1);
   const OutcomeFit fit = data.fit(data.x, {.executor = Executor::serial()});
-  CHECK(std::includes(fit.support.begin(), fit.support.end(), data.support.begin(), data.support.end()));
+  CHECK(std::includes(fit.support.begin(), fit.support.end(), data.support.begin(),
+                      data.support.end()));
   CHECK(fit.support.size() <= 4);
   CHECK(data.fit(data.x, {.support_size = 3}).support == data.support);
   const OutcomeFit validated = data.fit(data.x, {.folds = 3, .executor = Executor::serial()});
-  CHECK(validated.coefficients == data.fit(data.x, {.folds = 3, .executor = Executor::threads(3)}).coefficients);
+  CHECK(validated.coefficients ==
+        data.fit(data.x, {.folds = 3, .executor = Executor::threads(3)}).coefficients);
   const Eigen::SparseMatrix<double> sparse = data.x.sparseView();
-  CHECK(relative_distance(data.fit(sparse, {.folds = 3}).coefficients, validated.coefficients) < 1e-7);
+  CHECK(relative_distance(data.fit(sparse, {.folds = 3}).coefficients, validated.coefficients) <
+        1e-7);
   Columns groups = detail::indices_of({0, 150});
   groups[1] = 0;
-  CHECK(data.fit(data.x, {.support_size = 3, .prior_precision = chain_prior(150), .forced = {9},
-                          .forbidden = {50}, .groups = groups}).support == Columns{0, 1, 9, 100});
+  CHECK(data.fit(data.x, {.support_size = 3,
+                          .prior_precision = chain_prior(150),
+                          .forced = {9},
+                          .forbidden = {50},
+                          .groups = groups})
+            .support == Columns{0, 1, 9, 100});
 }
 
 TEST_CASE("Every outcome is silent on noise, and counts are so when overdispersed") {
@@ -102,16 +112,20 @@ TEST_CASE("Offsets are exposures, and the interval of a count allows for its dis
   const MatrixXd x = detail::normal_matrix(1500, 2, rng);
   const VectorXd offsets = detail::normal_vector(1500, rng) / 2;
   // Counts that come in threes have three times the variance.
-  const VectorXd y = detail::filled_vector(
-      1500, [&](Index row) { return 3 * poisson_count(std::exp(2 + x(row, 1) / 2 + offsets(row)), rng); });
+  const VectorXd y = detail::filled_vector(1500, [&](Index row) {
+    return 3 * poisson_count(std::exp(2 + x(row, 1) / 2 + offsets(row)), rng);
+  });
   const PoissonFit fit = poisson_regression(x, y, {.offsets = offsets});
   REQUIRE(fit.support == Columns{1});
   CHECK_THAT(fit.coefficients(1), WithinAbs(0.5, 4 * std::sqrt(fit.covariance(0, 0))));
   CHECK_THAT(fit.noise_variance, WithinRel(3, 4 * std::sqrt(4.0 / 1500)));
   CHECK_THAT(fit.predict(x, offsets).sum(), WithinRel(y.sum(), 1e-9));
-  const RegressionIntervals next = predictive_intervals(fit, x, {.confidence = 0.8, .offsets = offsets});
-  const double inside = (next.lower.array() < y.array() && y.array() < next.upper.array()).cast<double>().mean();
-  const double covered = (next.lower.array() <= y.array() && y.array() <= next.upper.array()).cast<double>().mean();
+  const RegressionIntervals next =
+      predictive_intervals(fit, x, {.confidence = 0.8, .offsets = offsets});
+  const double inside =
+      (next.lower.array() < y.array() && y.array() < next.upper.array()).cast<double>().mean();
+  const double covered =
+      (next.lower.array() <= y.array() && y.array() <= next.upper.array()).cast<double>().mean();
   const double error = std::sqrt(0.8 * 0.2 / 1500);
   CHECK((inside < 0.8 + 4 * error && covered > 0.8 - 4 * error && next.lower.minCoeff() >= 0));
 }
@@ -120,7 +134,8 @@ TEST_CASE("Without columns the baseline is Nelson and Aalen's, stratum by stratu
   const std::vector<double> time{1, 2, 2, 3, 5, 4, 6};
   const std::vector<int> event{1, 1, 1, 0, 1, 1, 0};
   const MatrixXd x = VectorXd::LinSpaced(7, 0, 1);
-  const CoxFit fit = cox_regression(x, time, event, {.support_size = 0, .strata = {3, 3, 3, 3, 3, -1, -1}});
+  const CoxFit fit =
+      cox_regression(x, time, event, {.support_size = 0, .strata = {3, 3, 3, 3, 3, -1, -1}});
   REQUIRE(fit.baselines.size() == 2);
   CHECK(fit.baselines[1].times == std::vector<double>{1, 2, 5});
   const MatrixXd survival = fit.survival(x.topRows(2), {0.5, 2, 9}, {3, -1});
@@ -148,7 +163,39 @@ TEST_CASE("Separation gives finite coefficients and a flag") {
     CHECK((fit.predict(x) - y).cwiseAbs().maxCoeff() < 0.5);
   }
   CHECK(poisson_regression(y, VectorXd(3 * y), {.support_size = 1}).separated);
-  CHECK(cox_regression(x, VectorXd(x.array() + 2), VectorXd::Ones(20), {.support_size = 1}).separated);
+  CHECK(cox_regression(x, VectorXd(x.array() + 2), VectorXd::Ones(20), {.support_size = 1})
+            .separated);
+}
+
+TEST_CASE("A skewed column keeps its effect, and is not taken for separation") {
+  Rng rng{10};
+  MatrixXd x = detail::normal_matrix(300, 5, rng);
+  x.col(0) = (3 * x.col(0)).array().exp();
+  const VectorXd y = detail::filled_vector(300, [&](Index row) {
+    return rng.uniform() < 1 / (1 + std::exp(1 - x(row, 0) / 2)) ? 1.0 : 0.0;
+  });
+  const LogisticFit fit = logistic_regression(x, y);
+  REQUIRE((fit.support == Columns{0} && !fit.separated));
+  const double error = std::sqrt(fit.unshrunk_covariance(0, 0));
+  CHECK_THAT(fit.coefficients(0), WithinAbs(0.5, 4 * error));
+  CHECK_THAT(support_posterior(x, y, rng, {.family = Family::logistic}).coefficients(0),
+             WithinAbs(0.5, 4 * error));
+}
+
+TEST_CASE("Intervals cover when the variance of a count grows as the square of its mean") {
+  constexpr int repeats = 100;
+  int covered = 0;
+  Rng rng{11};
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const MatrixXd x = detail::normal_matrix(400, 1, rng);
+    const VectorXd y = detail::filled_vector(400, [&](Index row) {
+      return std::floor(-std::exp(5 + 0.7 * x(row)) * std::log(rng.uniform()));
+    });
+    const RegressionIntervals slope =
+        credible_intervals(poisson_regression(x, y, {.size_rule = SizeRule::evidence}));
+    covered += slope.lower(0) < 0.7 && 0.7 < slope.upper(0) ? 1 : 0;
+  }
+  CHECK(covered >= 95 - 3 * std::sqrt(repeats * 0.95 * 0.05));
 }
 
 TEST_CASE("Several classes share a support, and two of them are the logistic model") {
@@ -178,26 +225,33 @@ TEST_CASE("The posterior over supports is that of Laplace's evidence for each") 
   const auto dispersion = data.family == Family::poisson ? std::optional(1.5) : std::nullopt;
   Enumeration all{5};
   for (const Columns& support : subsets_of(5)) {
-    const OutcomeFit fit = data.fit(data.x, {.support_size = std::ssize(support), .noise_variance = dispersion,
-                                             .prior_precision = 2.0, .forced = support});
+    const OutcomeFit fit = data.fit(data.x, {.support_size = std::ssize(support),
+                                             .noise_variance = dispersion,
+                                             .prior_precision = 2.0,
+                                             .forced = support});
     all.add(support, fit.log_evidence + log_prior_of(support, 5));
   }
   Rng rng{7};
-  const SupportPosterior found = support_posterior(
-      data.x, data.y, rng,
-      {.noise_variance = dispersion, .prior_precision = 2.0, .tolerance = 0.01, .family = data.family,
-       .event = data.event, .strata = data.strata});
+  const SupportPosterior found = support_posterior(data.x, data.y, rng,
+                                                   {.noise_variance = dispersion,
+                                                    .prior_precision = 2.0,
+                                                    .tolerance = 0.01,
+                                                    .family = data.family,
+                                                    .event = data.event,
+                                                    .strata = data.strata});
   all.check_probabilities(found);
   CHECK(found.approximate);
 }
 
 TEST_CASE("Laplace's evidence for one column is close to its integral") {
   Outcomes data = simulate(Family::logistic, 8, 200, 1, 1, 0.5);
-  const RegressionOptions options{.support_size = 1, .prior_precision = 4.0, .intercept = false, .standardise = false};
+  const RegressionOptions options{
+      .support_size = 1, .prior_precision = 4.0, .intercept = false, .standardise = false};
   double integral = 0;
   for (int step = -300; step <= 300; ++step) {
     const double slope = step / 100.0;
-    integral += 0.01 * std::exp(data.log_likelihood(slope * data.x) - 2 * slope * slope) * std::sqrt(2 / std::numbers::pi);
+    integral += 0.01 * std::exp(data.log_likelihood(slope * data.x) - 2 * slope * slope) *
+                std::sqrt(2 / std::numbers::pi);
   }
   // The approximation errs by about 1 / rows.
   CHECK_THAT(data.fit(data.x, options).log_evidence, WithinAbs(std::log(integral), 2.0 / 200));
@@ -206,10 +260,12 @@ TEST_CASE("Laplace's evidence for one column is close to its integral") {
 TEST_CASE("The posterior of a wide logistic table lists its effects, and predicts probabilities") {
   const Outcomes data = simulate(Family::logistic, 9, 200, 200, 3, 1.5);
   Rng rng{9};
-  const SupportPosterior found = support_posterior(data.x, data.y, rng, {.family = Family::logistic});
+  const SupportPosterior found =
+      support_posterior(data.x, data.y, rng, {.family = Family::logistic});
   CHECK((found.converged && found.discoveries(0.05) == data.support));
   const RegressionIntervals chances = predictive_intervals(found, data.x);
-  CHECK((chances.value == found.predict(data.x) && chances.lower.minCoeff() > 0 && chances.upper.maxCoeff() < 1));
+  CHECK((chances.value == found.predict(data.x) && chances.lower.minCoeff() > 0 &&
+         chances.upper.maxCoeff() < 1));
   CHECK_THAT(chances.value.mean(), WithinAbs(data.y.mean(), 0.01));
 }
 
@@ -217,15 +273,20 @@ TEST_CASE("The outcomes name what is wrong") {
   const MatrixXd x = VectorXd::LinSpaced(4, 0, 1);
   using Y = std::vector<double>;
   CHECK_THROWS_WITH(logistic_regression(x, Y{1, 1, 1, 1}), mentions("both classes"));
-  CHECK_THROWS_WITH(logistic_regression(x, Y{0, 1, 2, 1}), mentions("row 2") && mentions("multinomial"));
+  CHECK_THROWS_WITH(logistic_regression(x, Y{0, 1, 2, 1}),
+                    mentions("row 2") && mentions("multinomial"));
   CHECK_THROWS_WITH(logistic_regression(x, Y{0, 1}), mentions("as many rows"));
-  CHECK_THROWS_WITH(logistic_regression(x, Y{0, 1, 0, 1}, {.search = Search::exact}), mentions("exact"));
-  CHECK_THROWS_WITH(poisson_regression(x, Y{0, -1, 2, 1}), mentions("negative") && mentions("row 1"));
+  CHECK_THROWS_WITH(logistic_regression(x, Y{0, 1, 0, 1}, {.search = Search::exact}),
+                    mentions("exact"));
+  CHECK_THROWS_WITH(poisson_regression(x, Y{0, -1, 2, 1}),
+                    mentions("negative") && mentions("row 1"));
   CHECK_THROWS_WITH(poisson_regression(x, Y{0, 0, 0, 0}), mentions("above 0"));
-  CHECK_THROWS_WITH(poisson_regression(x, Y{0, 1, 0, 0}, {.offsets = VectorXd::Ones(2)}), mentions("offsets"));
+  CHECK_THROWS_WITH(poisson_regression(x, Y{0, 1, 0, 0}, {.offsets = VectorXd::Ones(2)}),
+                    mentions("offsets"));
   CHECK_THROWS_WITH(cox_regression(x, Y{1, 2, 3, 4}, Y{0, 0, 0, 0}), mentions("censored"));
   CHECK_THROWS_WITH(cox_regression(x, Y{1, -2, 3, 4}, Y{1, 0, 0, 0}), mentions("negative"));
-  CHECK_THROWS_WITH(cox_regression(x, Y{1, 2, 3, 4}, Y{1, 2, 1, 1}), mentions("event") && mentions("row 1"));
+  CHECK_THROWS_WITH(cox_regression(x, Y{1, 2, 3, 4}, Y{1, 2, 1, 1}),
+                    mentions("event") && mentions("row 1"));
   CHECK_THROWS_WITH(sparse_regression(x, Y{1, 2, 3, 4}, {.strata = {0, 0, 1, 1}}), mentions("Cox"));
 }
 

@@ -32,14 +32,16 @@ TEST_CASE("Probabilities and means are those of all 4096 supports of 12 columns"
   for (const Columns& support : subsets_of(12)) {
     const double tilt = (weights(support) / weights.mean()).array().log().sum();
     const double occam = detail::Cholesky(prior(support, support)).log_determinant() / 2;
- all.add(support, weight_of(oracle, support) + occam + log_prior_of(support, 12) + tilt,
+    all.add(support, weight_of(oracle, support) + occam + log_prior_of(support, 12) + tilt,
             oracle.coefficients(support));
   }
   Rng rng{1};
-  const SupportPosterior found = support_posterior(
-      data.x, data.y, rng,
-      {.noise_variance = 2.5, .prior_precision = prior, .inclusion_weights = weights,
-       .background = false, .tolerance = 0.005});
+  const SupportPosterior found = support_posterior(data.x, data.y, rng,
+                                                   {.noise_variance = 2.5,
+                                                    .prior_precision = prior,
+                                                    .inclusion_weights = weights,
+                                                    .background = false,
+                                                    .tolerance = 0.005});
   all.check_probabilities(found);
   // An error of a probability moves a mean by that share of the coefficient, which is below 2.
   CHECK((found.coefficients - all.means()).cwiseAbs().maxCoeff() < 4 * 0.005 * 2);
@@ -88,10 +90,12 @@ TEST_CASE("Windows on a wide table leave the posterior as it is") {
     }
   }
   Rng rng{3};
-  const SupportPosterior found = support_posterior(
-      data.x, data.y, rng,
-      {.noise_variance = 2.0, .prior_precision = 1.0, .max_support_size = 2, .background = false,
-       .tolerance = 0.005});
+  const SupportPosterior found = support_posterior(data.x, data.y, rng,
+                                                   {.noise_variance = 2.0,
+                                                    .prior_precision = 1.0,
+                                                    .max_support_size = 2,
+                                                    .background = false,
+                                                    .tolerance = 0.005});
   all.check_probabilities(found);
   CHECK(found.size_at_limit);
 }
@@ -109,10 +113,14 @@ TEST_CASE("Groups enter together, beside forced columns and without forbidden on
     all.add(support, oracle.log_evidence(support) + log_prior_of(chosen, 4));
   }
   Rng rng{4};
-  const SupportPosterior found = support_posterior(
-      data.x, data.y, rng,
-      {.noise_variance = 4.0, .prior_precision = 1.0, .forced = {0}, .forbidden = {8},
-       .groups = {0, 1, 1, 1, 2, 3, 2, 4, 5}, .background = false, .tolerance = 0.005});
+  const SupportPosterior found = support_posterior(data.x, data.y, rng,
+                                                   {.noise_variance = 4.0,
+                                                    .prior_precision = 1.0,
+                                                    .forced = {0},
+                                                    .forbidden = {8},
+                                                    .groups = {0, 1, 1, 1, 2, 3, 2, 4, 5},
+                                                    .background = false,
+                                                    .tolerance = 0.005});
   all.check_probabilities(found);
   CHECK(found.discoveries(0.999) == Columns{1, 2, 3, 4, 5, 6, 7});
 }
@@ -139,10 +147,12 @@ TEST_CASE("On a forced support the intervals are those of least squares") {
       data.x, data.y,
       {.noise_variance = 1.0, .prior_precision = 1e-9, .weights = weights, .forced = {0, 1}});
   Rng rng{6};
-  const SupportPosterior found = support_posterior(
-      data.x, data.y, rng,
-      {.noise_variance = 1.0, .prior_precision = 1e-9, .weights = weights, .forced = {0, 1},
-       .background = false});
+  const SupportPosterior found = support_posterior(data.x, data.y, rng,
+                                                   {.noise_variance = 1.0,
+                                                    .prior_precision = 1e-9,
+                                                    .weights = weights,
+                                                    .forced = {0, 1},
+                                                    .background = false});
   // The 97.5% quantile of 1536 normal draws has a standard error of 0.068 deviations.
   const auto compare = [](const RegressionIntervals& drawn, const RegressionIntervals& expected) {
     const VectorXd allowed = 4 * 0.068 * (expected.upper - expected.value) / 1.96;
@@ -172,7 +182,8 @@ TEST_CASE("Predictive intervals cover new rows when many small effects lie besid
     const auto y = data.y.tail(100).array();
     coverage(seed) = (next.lower.array() < y && y < next.upper.array()).cast<double>().mean();
   }
-  const double error = std::sqrt((coverage.array() - coverage.mean()).square().mean() / (repeats - 1));
+  const double error =
+      std::sqrt((coverage.array() - coverage.mean()).square().mean() / (repeats - 1));
   CHECK_THAT(coverage.mean(), WithinAbs(0.9, 4 * error));
 }
 

@@ -63,6 +63,9 @@ struct Draft {
       std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, task.precisions,
                              task.ticker("greedy search", tuned.size))
                     .front());
+  if (tuned.errors && tuned.errors->maxCoeff() < exact_fit) {
+    path = SupportPath{task.problem, penalties.front(), path.units};  // nothing to shrink
+  }
   Noise noise = task.precisions ? Noise{task.precisions->cwiseInverse()}
                                 : estimate_noise(task, path, path.factor.inverse(), tuned.errors);
   return {std::move(tuned), std::move(path), std::move(noise)};

@@ -10,7 +10,7 @@ namespace infolith::detail::regression {
 /// A finished search.
 struct OutcomeSolution {
   RowMode mode;
-  Mode unshrunk;
+  RowMode unshrunk;
   OutcomeDraft draft;
   double dispersion = 1;
   double degrees_of_freedom = infinity;
@@ -22,11 +22,17 @@ struct OutcomeSolution {
 inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
   const OutcomeTask& job = finder.job();
   const double unit = unit_strength(job.task) * solution.dispersion;
-  const RowMode weak = finder.find(solution.mode.units, solution.mode, 1e-5 * unit, 1e-9);
-  const RowMode weaker = finder.find(solution.mode.units, weak, 1e-9 * unit, 1e-12);
+  const Indices& units = solution.mode.units;
+  RowMode weak = finder.find(units, solution.mode, 1e-5 * unit, 1e-9);
+  // A prior is only weak beside the size of the coefficients.
+  if (const double squares = sum_of_squares(weak.coefficients); squares > 10) {
+    weak = finder.find(units, weak, 1e-4 * unit / squares, 1e-9);
+  }
+  const RowMode weaker = finder.find(units, weak, 1e-4 * weak.penalty, 1e-12);
   for (Index row = 0; row < weak.predictors.size(); ++row) {
-    solution.separated |=
-        job.weights(row) > 0 && std::abs(weaker.predictors(row) - weak.predictors(row)) > 1;
+    const double before = weak.predictors(row);
+    solution.separated |= job.weights(row) > 0 &&
+                          std::abs(weaker.predictors(row) - before) > 1 + std::abs(before) / 20;
   }
   solution.unshrunk = solution.separated ? weak : weaker;
 }
@@ -71,6 +77,29 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
   return Cholesky(prior_of(job, mode.columns, mode.penalty) + mode.information)
       .inverse()
       .bottomRightCorner(size, size);
+}
+
+/// The covariance of a mode's columns that follows from each row's own residual, over the
+/// dispersion (White 1982). It holds however the variance of a count grows with its mean.
+[[nodiscard]] inline Matrix sandwich_at(ModeFinder& finder, const RowMode& mode,
+                                        double dispersion) {
+  const OutcomeTask& job = finder.job();
+  const double scale =
+      static_cast<double>(job.task.problem.gram.rows) / free_rows_of(job, mode) / dispersion;
+  const Vector squares = filled_vector(job.weights.size(), [&](Index row) {
+    return job.weights(row) > 0 ? scale * std::pow(mode.slope.gradient(row), 2) / job.weights(row)
+                                : 0.0;
+  });
+  const Matrix filling = Slope{.curvatures = squares}.information(finder.read(mode.columns));
+  const Matrix bread =
+      Cholesky(prior_of(job, mode.columns, mode.penalty) + mode.information).inverse();
+  const Index size = std::ssize(mode.columns);
+  Matrix covariance(size, size);
+  for (Index column = 0; column < size; ++column) {
+    covariance.col(column) =
+        product(bread, product(filling, bread.col(job.shared() + column))).tail(size);
+  }
+  return covariance;
 }
 
 /// The mode on each first few units of a solution's support.

@@ -42,6 +42,13 @@ INFOLITH_ENGINE CoxFit fit_outcome(const Checks& check, Family family, const Des
   const OutcomeSolution solution = solve(finder);
   CoxFit fit{describe(call, finder, solution,
                       outcome->best_log_likelihood(weights) / solution.dispersion)};
+  // With few rows for each column, or hardly any overdispersion, the residuals only add noise.
+  if (family == Family::poisson && solution.dispersion > 1.5 && !solution.separated &&
+      !options.noise_variance && design.rows() > 10 * std::ssize(fit.support)) {
+    fit.unshrunk_covariance = covariance_of(
+        call.job().task, solution.mode.columns,
+        sandwich_at(finder, solution.unshrunk, solution.dispersion), solution.dispersion);
+  }
   if (family == Family::cox) {
     const auto& cox = static_cast<const Cox&>(*outcome);
     fit.baselines =

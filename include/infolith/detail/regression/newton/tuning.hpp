@@ -58,12 +58,56 @@ inline void settle_dispersion(ModeFinder& finder, ModePath& path, double strengt
   }
 }
 
+/// Whether one of `columns` has a value so far out that it sets the standard deviation. The effect
+/// of one such deviation can then be far beyond what the usual priors allow.
+[[nodiscard]] inline bool has_far_values(ModeFinder& finder, IndexSpan columns) {
+  constexpr double far = 5.5;  // standard deviations
+  const OutcomeTask& job = finder.job();
+  const Gram& gram = job.task.problem.gram;
+  const ColumnList list = finder.read(columns);
+  for (Index slot = 0; slot < std::ssize(columns); ++slot) {
+    const auto values = Vector::Map(at(list, job.shared() + slot), std::ssize(job.rows.rows));
+    if (values.cwiseAbs().maxCoeff() >
+        far * std::sqrt(gram.diagonal(at(columns, slot)) / gram.weight)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /// A shortlist whose penalties are strengths, with the mode at each size.
 struct ModeShortlist : Shortlist {
   std::vector<double> strengths{};
   std::vector<Mode> modes{};  ///< A size that the path stepped over has that of the size before.
   double dispersion = 1;      ///< At the likeliest size.
 };
+
+/// Tries much weaker priors on a shortlist's path, with a fit for each size. They join its
+/// strengths if one of them is the likeliest.
+inline void try_weak_priors(ModeFinder& finder, SizeRange limits, ModeShortlist& list) {
+  const OutcomeTask& job = finder.job();
+  const SizeRange range{limits.least, std::ssize(list.units)};
+  std::vector<Curve> curves = list.curves;
+  std::vector<double> strengths = list.strengths;
+  std::vector<Mode> modes = list.modes;
+  for (const double step : {30, 30, 100}) {
+    const double strength = *strengths.insert(strengths.begin(), strengths.front() / step);
+    const auto score = [&](Index size) {
+      Mode& mode = at(modes, size);
+      mode = finder.find(mode.units, mode, strength * list.dispersion, rough);
+      return -laplace_evidence(job, mode, strength, list.dispersion);
+    };
+    curves.insert(curves.begin(),
+                  evidence_curve(job.task, strength, filled_vector(range.most + 1, score), range));
+    if (best_curve(curves) == 0) {
+      list.curves = curves;
+      list.strengths = strengths;
+      list.modes = modes;
+      list.size = curves.front().best;
+      list.penalty = strength;
+    }
+  }
+}
 
 /// The dispersion and the likeliest size depend on each other, so they are settled in turns.
 [[nodiscard]] inline ModeShortlist shortlist_of(ModeFinder& finder, SizeRange limits) {
@@ -103,6 +147,9 @@ struct ModeShortlist : Shortlist {
       }
     }
   });
+  if (found.strengths.size() > 1 && has_far_values(finder, path.mode.columns)) {
+    try_weak_priors(finder, limits, found);
+  }
   return found;
 }
 

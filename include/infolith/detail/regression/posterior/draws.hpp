@@ -21,9 +21,9 @@ struct Draws {
   Indices unit_of{};  ///< By column; -1 if it is forced or left out.
   std::vector<ColumnDraws> columns{};
   Vector intercepts{};
-  Vector noise_variances{};   ///< Of a new row of weight 1.
-  std::vector<Vector> loadings{};          ///< For each component of the background, each column's part.
-  std::vector<Vector> components{};        ///< For each component, its weight in each draw.
+  Vector noise_variances{};          ///< Of a new row of weight 1.
+  std::vector<Vector> loadings{};    ///< For each component of the background, each column's part.
+  std::vector<Vector> components{};  ///< For each component, its weight in each draw.
   Vector unseen_variances{};  ///< Of the background in the directions that no component spans.
 
   [[nodiscard]] auto tied() const {

@@ -87,9 +87,10 @@ class LaplaceRounds final : public Rounds {
   }
 
   /// Under separation the evidence stays level as the prior weakens, so effects are kept below
-  /// about 10 for each standard deviation of a column.
+  /// about 10 for each standard deviation of a column, or ten times what the first fit expects.
   [[nodiscard]] double log_prior_of(double penalty) const {
-    const bool too_weak = penalty < 0.01 * dispersion_ * unit_strength(job_.task);
+    const bool too_weak =
+        penalty < 0.01 * std::min(dispersion_ * unit_strength(job_.task), anchor_.penalty);
     return strength_is_given() ? 0 : too_weak ? -infinity : penalties_.log_density(penalty);
   }
 

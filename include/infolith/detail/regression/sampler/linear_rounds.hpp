@@ -14,8 +14,8 @@ namespace infolith::detail::regression {
 /// Cross-products with the shared columns integrated out: the intercept's and the background's.
 struct Absorbed {
   std::shared_ptr<const Cholesky> factor;  ///< L, of the shared columns' products with their prior.
-  Matrix whitened;  ///< L⁻¹ times their products with the others.
-  Matrix products;  ///< What is left of the others'.
+  Matrix whitened;                         ///< L⁻¹ times their products with the others.
+  Matrix products;                         ///< What is left of the others'.
   double log_occam = 0;
 
   /// L⁻¹ times the shared columns' products with what `coefficients` at `slots` leave of y.
@@ -256,7 +256,7 @@ class LinearRounds final : public Rounds {
   Matrix shared_;  ///< The intercept's column, if any, then the background's components.
   Matrix response_;
   std::vector<std::shared_ptr<const Cholesky>> factors_;  ///< By level, under normal noise.
-  std::optional<Matrix> whole_products_;  ///< If they are the same in every round.
+  std::optional<Matrix> whole_products_;                  ///< If they are the same in every round.
 };
 
 }  // namespace infolith::detail::regression

@@ -32,10 +32,12 @@ inline void scan_from(const Problem& problem, const SupportPrior& prior, const C
   };
   const Index chosen = std::ssize(state.support);
   consider(path.left, -infinity, chosen);
-  try_removals(problem, scoring, {prior.forced, chosen}, path,
-               [&](const Removal& removal, const Remainders& left) {
-                 consider(left, removal.score, chosen - 1);
- }, batch_width);
+  try_removals(
+      problem, scoring, {prior.forced, chosen}, path,
+      [&](const Removal& removal, const Remainders& left) {
+        consider(left, removal.score, chosen - 1);
+      },
+      batch_width);
 }
 
 }  // namespace infolith::detail::regression

@@ -29,8 +29,7 @@ class FlipRates {
     const Window& window = system.window();
     const Index chosen = system.support_size() - prior.forced;
     const double extra = exploration / std::max(static_cast<double>(window.size()), exploration);
-    const double to_add =
-        chosen < prior.most ? prior.log_odds(chosen) : -infinity;
+    const double to_add = chosen < prior.most ? prior.log_odds(chosen) : -infinity;
     const double to_keep = chosen > 0 ? prior.log_odds(chosen - 1) : 0.0;
     for (Index slot = prior.forced; slot < window.size(); ++slot) {
       const double log_odds = system.log_ratio(slot) + at(window.tilts, slot) +

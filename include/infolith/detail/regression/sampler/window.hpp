@@ -14,9 +14,9 @@ struct SupportPrior {
   Index most = 0;      ///< Of those, in one support.
   Vector log_weights;  ///< By unit: added to its log odds.
 
-  /// The log odds of a unit of typical weight, beside `others`. Up to about four units are expected.
-  /// Expecting one, as the choice of a single support does, halves the odds of every further
-  /// effect, and leaves many a true one just short of a credible set.
+  /// The log odds of a unit of typical weight, beside `others`. Up to about four units are
+  /// expected. Expecting one, as the choice of a single support does, halves the odds of every
+  /// further effect, and leaves many a true one just short of a credible set.
   [[nodiscard]] double log_odds(Index others) const {
     return log_odds_of_one_more(others, free, std::min(free, 8 + free / 4));
   }

@@ -187,7 +187,8 @@ struct SupportPath : SupportFactor {
 
 /// Brings the remainders of all `paths` up to date, sharing each pass over X between them. Each
 /// path holds up to `batch_width` vectors of the full width meanwhile.
-inline void catch_up(const Problem& problem, const std::vector<SupportPath*>& paths, const Forecast& forecast, Index batch_width = panel_width) {
+inline void catch_up(const Problem& problem, const std::vector<SupportPath*>& paths,
+                     const Forecast& forecast, Index batch_width = panel_width) {
   for (;;) {
     std::vector<SupportPath*> owners;
     std::vector<Direction> directions;

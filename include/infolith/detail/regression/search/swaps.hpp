@@ -44,7 +44,8 @@ inline void add_removal(const SupportPath& path, const Matrix& cross, const Scor
 /// Calls `visit` with each removal of a unit at `positions`, and with the remainders without it.
 inline void try_removals(const Problem& problem, const Scoring& scoring, Chunk positions,
                          const SupportPath& path,
-                         const std::function<void(const Removal&, Remainders&)>& visit, Index batch_width = panel_width) {
+                         const std::function<void(const Removal&, Remainders&)>& visit,
+                         Index batch_width = panel_width) {
   const Matrix cross = rows_of(problem.gram.cross, path.columns);
   const std::vector<Chunk> places = problem.space.places(path.units);
   const Chunks batches{positions.size, batch_width};

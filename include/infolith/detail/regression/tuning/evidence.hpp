@@ -35,8 +35,8 @@ namespace infolith::detail::regression {
   return scores;
 }
 
-/// The prior odds of one more unit, beside `chosen` of the `free` ones, if the share that matters is
-/// Beta(1, `doubt`).
+/// The prior odds of one more unit, beside `chosen` of the `free` ones, if the share that matters
+/// is Beta(1, `doubt`).
 [[nodiscard]] inline double log_odds_of_one_more(Index chosen, Index free, Index doubt) {
   return std::log(static_cast<double>(chosen + 1) / static_cast<double>(free + doubt - chosen - 1));
 }

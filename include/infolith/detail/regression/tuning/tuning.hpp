@@ -178,12 +178,14 @@ using CurveMaker = std::function<std::vector<Curve>(const std::vector<double>&, 
         at(tuned.curves, chosen).scores(tuned.size));
     const bool is_noise =
         doubts.favours_none && lead < lead_over_noise / (doubts.excess > many_effects / 2 ? 2 : 1);
-    chosen = steadiest_curve(tuned.curves, chosen, limits.least < limits.most ? task.space.size() : -1);
+    chosen =
+        steadiest_curve(tuned.curves, chosen, limits.least < limits.most ? task.space.size() : -1);
     const Index best = at(tuned.curves, chosen).best;
     tuned.size = is_noise              ? limits.least
                  : task.nats_per_error ? thrifty_size(task, tuned.curves, range)
                                        : steady_size(task, tuned.curves, range, best, doubts);
-    chosen = tuned.size == best && !task.nats_per_error ? chosen : best_curve_at(tuned.curves, tuned.size);
+    chosen = tuned.size == best && !task.nats_per_error ? chosen
+                                                        : best_curve_at(tuned.curves, tuned.size);
   }
   tuned.at_limit = tuned.at_limit && 2 * tuned.size > limits.most;
   tuned.penalty = at(penalties, chosen);
