@@ -98,7 +98,8 @@ void print_findings(const Settings& settings, const Problem& problem,
                     bar(probability)});
   }
   fmt::print("{} from {} predictors, on {} rows", in_quotes(problem.outcome.responses[0]),
-             problem.x.cols(), problem.x.rows());
+             terms_of(problem.predictors, indices_below(problem.x.cols())).columns.size(),
+             problem.x.rows());
   if (settings.false_discovery_rate) {
     fmt::print(". Of these columns, at most {:g}% are expected not to matter",
                100 * *settings.false_discovery_rate);

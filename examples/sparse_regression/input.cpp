@@ -6,6 +6,7 @@ namespace regression_program {
 namespace {
 
 constexpr Index most_levels = 1000;
+constexpr Index most_levels_sampled = 256;  // the largest group of support_posterior
 constexpr Index most_cells = 250'000'000;
 
 /// Of 200 correlated columns, four have an effect.
@@ -55,9 +56,10 @@ std::vector<Predictor> predictors_of(const Settings& settings, const Table& tabl
     }
     const Categories categories = table.categories(column);
     const std::vector<std::string>& levels = categories.levels;
-    if (std::ssize(levels) > most_levels) {
+    const Index most = settings.false_discovery_rate ? most_levels_sampled : most_levels;
+    if (std::ssize(levels) > most) {
       fail("{} has {} different values, and a text column may have {}; pass it to --skip",
-           in_quotes(name), levels.size(), most_levels);
+           in_quotes(name), levels.size(), most);
     }
     warn_of_typing(name, categories);
     // Without an intercept every value has its own coefficient. Two values need one indicator only,

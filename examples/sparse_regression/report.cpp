@@ -66,7 +66,8 @@ void print_summary(const Settings& settings, const Problem& problem, Index respo
   const Family family = problem.outcome.family;
   fmt::print("\n");
   if (family == Family::gaussian) {
-    fmt::print("The noise has a standard deviation of {:.4g}.", std::sqrt(fit.noise_variance));
+    fmt::print("The noise has a standard deviation of {:.4g}{}.", std::sqrt(fit.noise_variance),
+               settings.weights.empty() ? "" : " in a row of weight 1");
     const double variance = std::pow(spread_of(problem.y.col(response)), 2);
     if (fit.validation_error && variance > 0 && settings.weights.empty()) {
       fmt::print(" Cross-validated R² is {:.3f}, a little high as it chose the model.",

@@ -54,7 +54,10 @@ Terms terms_of(const std::vector<Predictor>& predictors, const std::vector<Index
   return terms;
 }
 
-std::string rounded(double value) { return fmt::format("{:.5g}", value); }
+std::string rounded(double value) {
+  const double size = std::abs(value);
+  return size >= 1e4 && size < 1e15 ? fmt::format("{:.1f}", value) : fmt::format("{:.5g}", value);
+}
 
 Members members_of(const Problem& problem, const Terms& terms, double intercept,
                    const infolith::RegressionIntervals& intervals) {

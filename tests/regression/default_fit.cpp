@@ -76,4 +76,53 @@ TEST_CASE("Sums whose digits have cancelled are refused, and constant columns ar
   CHECK_THROWS_WITH(sums_of(table), mentions("column 0") && mentions("cancelled"));
 }
 
+namespace {
+
+/// The default fit and the posterior both find `wanted` and no more.
+void check_found(const MatrixXd& x, const VectorXd& y, const Columns& wanted, Rng& rng) {
+  CHECK(sparse_regression(x, y).support == wanted);
+  const VectorXd probabilities = support_posterior(x, y, rng).inclusion_probabilities;
+  CHECK(probabilities(wanted).minCoeff() > 0.99);
+  CHECK((probabilities.array() > 0.9).count() == std::ssize(wanted));
+}
+
+}  // namespace
+
+TEST_CASE("A noisy total does not hide its causes") {
+  Rng rng{4};
+  MatrixXd x = detail::normal_matrix(150, GENERATE(11, 60), rng);
+  const VectorXd total = x.leftCols(10).rowwise().sum();
+  x.col(10) = total + 0.5 * x.col(10);
+  check_found(x, total + 0.1 * detail::normal_vector(150, rng), detail::indices_of({0, 10}), rng);
+}
+
+TEST_CASE("Columns that matter only together are found in a narrow table") {
+  Rng rng{5};
+  MatrixXd x = detail::normal_matrix(300, GENERATE(20, 100), rng);
+  const VectorXd hidden = x.col(2);
+  x.col(2) = x.col(0) + x.col(1) + 0.02 * hidden;
+  const VectorXd y = hidden + 0.3 * detail::normal_vector(300, rng);
+  check_found(x, y, {0, 1, 2}, rng);
+  const VectorXd signs = (y.array() > 0).cast<double>();
+  CHECK(logistic_regression(x, signs).support == Columns{0, 1, 2});
+}
+
+TEST_CASE("One huge effect does not hide clear ones") {
+  Rng rng{6};
+  const MatrixXd x = detail::normal_matrix(200, GENERATE(10, 400), rng);
+  const VectorXd rest = x.col(1) - x.col(2) + detail::normal_vector(200, rng);
+  check_found(x, GENERATE(1e4, 1e5, 1e6) * x.col(0) + rest, {0, 1, 2}, rng);
+}
+
+TEST_CASE("A flat prior gives the noise of least squares on nearly collinear powers") {
+  Rng rng{7};
+  const Eigen::ArrayXd year = Eigen::ArrayXd::LinSpaced(40, 1980, 2019);
+  MatrixXd x(40, 3);
+  x << year, year.square(), year.cube();
+  const VectorXd y = VectorXd(0.01 * (year - 2000).cube()) + detail::normal_vector(40, rng);
+  const RegressionFit fit = sparse_regression(x, y, {.support_size = 3, .prior_precision = 1e-30});
+  // An estimate of a variance from 36 degrees of freedom.
+  CHECK_THAT(fit.noise_variance, WithinAbs(1, 4 * std::sqrt(2.0 / 36)));
+}
+
 }  // namespace infolith::test

@@ -48,7 +48,8 @@ struct Draft {
       SupportPath path{task.problem, list.penalty, list.support()};
       doubts = doubts_about(task, path);
       doubts.favours_none = list.favours_none(std::ssize(task.space.forced));
-      if (doubts.is_decisive && !task.data.folds_were_given && list.size >= limits.least) {
+      if ((doubts.is_decisive || list.overrules_folds) && !task.data.folds_were_given &&
+          list.size >= limits.least) {
         return decisive_draft(task, list, std::move(path));
       }
     }
@@ -71,21 +72,34 @@ struct Draft {
   return {std::move(tuned), std::move(path), std::move(noise)};
 }
 
+/// The responses' mean noise variance, in y².
+[[nodiscard]] inline double mean_variance(const Task& task, const Noise& noise) {
+  return filled_vector(noise.variances.size(),
+                       [&](Index response) {
+                         return noise.variances(response) *
+                                std::pow(response_unit(task.data, response), 2);
+                       })
+      .mean();
+}
+
 /// The searches depend on noise variance x strength. So where only the strength is given, the noise
-/// comes from a fit that tunes that product.
+/// comes from a fit that tunes that product, unless the given prior leaves far less unexplained.
 [[nodiscard]] inline Draft draft_of(const Task& task) {
-  Draft draft = make_draft(task, task.options.noise_variance);
+  Draft first = make_draft(task, task.options.noise_variance);
   if (task.options.noise_variance || !task.options.prior_precision.strength()) {
+    return first;
+  }
+  const auto draft_under = [&](const Noise& noise) {
+    Draft draft = make_draft(task, mean_variance(task, noise));
+    draft.noise.degrees_of_freedom = noise.degrees_of_freedom;
     return draft;
+  };
+  Draft draft = draft_under(first.noise);
+  const Noise own =
+      estimate_noise(task, draft.path, draft.path.factor.inverse(), first.tuned.errors);
+  if (mean_variance(task, own) < mean_variance(task, first.noise) / 2) {
+    return draft_under(own);
   }
-  const Noise noise = draft.noise;
-  double variance = 0;
-  for (Index response = 0; response < noise.variances.size(); ++response) {
-    variance += noise.variances(response) * std::pow(response_unit(task.data, response), 2) /
-                static_cast<double>(noise.variances.size());
-  }
-  draft = make_draft(task, variance);
-  draft.noise.degrees_of_freedom = noise.degrees_of_freedom;
   return draft;
 }
 
@@ -139,7 +153,8 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
   Draft draft = draft_of(task);
   const RegressionFit shared = refine(task, draft);
   const Matrix inverse = draft.path.factor.inverse();
-  const SupportFactor unshrunk{problem, least_share * penalty_unit(problem), draft.path.units};
+  const SupportFactor unshrunk{
+      problem, std::min(least_share * penalty_unit(problem), draft.path.penalty), draft.path.units};
   const Matrix unshrunk_inverse = unshrunk.factor.inverse();
   MultiResponseFit result;
   for (Index response = 0; response < data.responses.mean.size(); ++response) {

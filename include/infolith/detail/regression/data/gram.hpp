@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include <infolith/detail/regression/data/kernels.hpp>
 
@@ -180,11 +181,15 @@ class LazyGram final : public Gram {
       : Gram(std::move(margins)), sample_(std::move(sample)), executor_(std::move(executor)) {}
 
   [[nodiscard]] Vector entries(IndexSpan others, Index column) override {
+    const Vector* own = nullptr;
     return filled_vector(std::ssize(others), [&](Index row) {
       const Index other = at(others, row);
       const auto found = cache_.find(other);
-      return found != cache_.end() ? found->second.values(column)
-                                   : dot(standardised(other), standardised(column));
+      if (found != cache_.end()) {
+        return found->second.values(column);
+      }
+      own = own != nullptr ? own : &standardised(column);
+      return dot(standardised(other), *own);
     });
   }
 
@@ -308,7 +313,7 @@ class LazyGram final : public Gram {
   StandardisedRows sample_;
   Executor executor_;
   std::map<Index, Cached> cache_;
-  std::map<Index, Vector> standardised_;
+  std::unordered_map<Index, Vector> standardised_;
   Index in_use_ = 0;
   bool caches_ = true;
 };

@@ -241,6 +241,9 @@ inline void step_up(ModeFinder& finder, ModePath& path, Index most, Index rivals
   std::erase_if(path.candidates, [&](Index unit) {
     return std::find(best->units.begin(), best->units.end(), unit) != best->units.end();
   });
+  if (best->log_likelihood > path.mode.log_likelihood / 2) {
+    path.screened_at = -1;  // a step that explains so much uncovers other candidates
+  }
   const Indices used = job.is_bounded ? units_in_use(job, *best) : best->units;
   if (used == best->units) {
     path.mode = std::move(*best);

@@ -45,7 +45,7 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
   OutcomeDraft& draft = solution.draft = draft_of(finder, solution.null_deviance);
   if (options.search.value_or(options.support_size ? Search::swaps : Search::greedy) ==
           Search::swaps &&
-      !draft.is_decisive) {
+      !draft.is_decisive && !draft.path.has_ended) {
     swap_units(finder, draft.path, job.task.ticker("swaps", draft.path.mode.size()));
   }
   const std::optional<double> dispersion = dispersion_at(job, draft.path.mode);

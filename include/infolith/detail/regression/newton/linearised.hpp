@@ -5,7 +5,7 @@
 namespace infolith::detail::regression {
 
 /// The weighted least-squares problem on all columns that has a mode's gradient, and the diagonal
-/// of its curvature. The linear model's searches can run on it, with a known noise.
+/// of its curvature. The linear model's searches can run on it.
 [[nodiscard]] inline std::unique_ptr<Gram> linearised(const OutcomeTask& job, const RowMode& mode) {
   const Task& task = job.task;
   const Vector& weights = mode.slope.curvatures;
@@ -19,9 +19,11 @@ namespace infolith::detail::regression {
   rows.roots = weights.cwiseSqrt();
   rows.means = found.mean;
   const Vector spreads = found.spread.cwiseProduct(rows.factors);
+  const double centre = task.options.intercept ? dot(weights, response) / weights.sum() : 0.0;
+  const double total = dot(weights, Vector((response.array() - centre).square()));
   GramMargins margins{weights.sum() * spreads.cwiseAbs2(),
-                      spreads.cwiseProduct(found.products.row(0).transpose()), Vector::Ones(1),
-                      weights.sum(), weights.size()};
+                      spreads.cwiseProduct(found.products.row(0).transpose()),
+                      Vector::Constant(1, total), weights.sum(), weights.size()};
   return std::make_unique<LazyGram>(std::move(margins), std::move(rows), task.options.executor);
 }
 

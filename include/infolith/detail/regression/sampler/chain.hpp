@@ -86,7 +86,7 @@ struct PenaltyPrior {
   double unit = 0;  ///< See `penalty_unit`.
   double rows = 0;
 
-  [[nodiscard]] double least() const { return 1e-10 * unit; }
+  [[nodiscard]] double least() const { return 0.99 * finest_share * unit; }
 
   [[nodiscard]] double log_density(double penalty) const {
     const double share = penalty / unit;

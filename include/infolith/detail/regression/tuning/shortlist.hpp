@@ -1,18 +1,30 @@
 #pragma once
 
-#include <infolith/detail/regression/search/swaps.hpp>
+#include <infolith/detail/regression/search/pruning.hpp>
 #include <infolith/detail/regression/tuning/evidence.hpp>
 
 namespace infolith::detail::regression {
 
-/// The likeliest support along one greedy path, found in a few passes over X.
+/// The likeliest support along one path, found in a few passes over X.
 struct Shortlist {
   Indices units;  ///< The path, which goes on beyond that support.
   std::vector<Curve> curves;
   Index size = 0;
   double penalty = 0;
+  /// Whether cross-validation would miss this support: its searches are greedy, its errors have few
+  /// digits, and its priors are the usual ones.
+  bool overrules_folds = false;
 
   [[nodiscard]] IndexSpan support() const { return IndexSpan(units).first(to_size(size)); }
+
+  /// Its -log probability, up to a constant.
+  [[nodiscard]] double score() const { return at(curves, best_curve(curves)).scores(size); }
+
+  void choose_from_curves() {
+    const Curve& best = at(curves, best_curve(curves));
+    size = best.best;
+    penalty = best.penalty;
+  }
 
   /// Whether the `forced` units alone are less than about five times less probable.
   [[nodiscard]] bool favours_none(Index forced) const {
@@ -25,17 +37,16 @@ struct Shortlist {
 /// squares.
 inline constexpr double shortlist_share = 1e-5;
 
-/// Grows a path until it is a few steps past the likeliest size. `grow` takes it to a size, or as
-/// far as it goes, and sets the units and the curves.
-[[nodiscard]] inline Shortlist grown_shortlist(SizeRange limits,
+/// Grows a path until it is a few steps past the likeliest size, and past `reach`. `grow` takes it
+/// to a size, or as far as it goes, and sets the units and the curves.
+[[nodiscard]] inline Shortlist grown_shortlist(SizeRange limits, Index reach,
                                                const std::function<void(Shortlist&, Index)>& grow) {
   Shortlist list{.units = {}, .curves = {}, .size = limits.least};
-  for (Index size = -1; size < std::min(limits.most, list.size + 4);) {
-    size = std::min(limits.most, list.size + 6 + list.size / 4);
+  for (Index size = -1; size < std::min(limits.most, reach + 4);) {
+    size = std::min(limits.most, std::max(reach + 4, list.size + 6 + list.size / 4));
     grow(list, size);
-    const Curve& best = at(list.curves, best_curve(list.curves));
-    list.size = best.best;
-    list.penalty = best.penalty;
+    list.choose_from_curves();
+    reach = list.size;
     if (std::ssize(list.units) < size) {
       break;
     }
@@ -43,85 +54,95 @@ inline constexpr double shortlist_share = 1e-5;
   return list;
 }
 
-/// Of the linear model, under any of `penalties`.
-[[nodiscard]] inline Shortlist shortlist_of(const Task& task, const std::vector<double>& penalties,
-                                            SizeRange limits) {
+/// Extends each of `factors` to the path `units`, and returns the evidence along it.
+[[nodiscard]] inline std::vector<Curve> curves_along(const Task& task, IndexSpan units, Index least,
+                                                     std::vector<SupportFactor>& factors) {
+  std::vector<Curve> curves;
+  for (SupportFactor& factor : factors) {
+    while (factor.size() < std::ssize(units)) {
+      factor.add(task.problem, at(units, factor.size()));
+    }
+    curves.push_back(evidence_curve(task, factor, {least, factor.size()}));
+  }
+  return curves;
+}
+
+/// Along the linear model's greedy path under `path_penalty`. Each size is weighed under each of
+/// `penalties`.
+[[nodiscard]] inline Shortlist greedy_shortlist(const Task& task, double path_penalty,
+                                                const std::vector<double>& penalties,
+                                                SizeRange limits, Index reach) {
   const Problem& problem = task.problem;
-  SupportPath path{problem, shortlist_share * penalty_unit(problem), task.space.forced};
+  SupportPath path{problem, path_penalty, task.space.forced};
   auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
-  return grown_shortlist(limits, [&](Shortlist& list, Index size) {
+  return grown_shortlist(limits, reach, [&](Shortlist& list, Index size) {
     grow_paths(problem, {&path}, size, task.precisions, task.ticker("evidence", limits.most));
     list.units = path.units;
-    list.curves.clear();
-    for (SupportFactor& factor : factors) {
-      while (factor.size() < path.size()) {
-        factor.add(problem, at(path.units, factor.size()));
-      }
-      list.curves.push_back(evidence_curve(task, factor, {limits.least, path.size()}));
-    }
+    list.curves = curves_along(task, path.units, limits.least, factors);
   });
 }
 
-/// In a decisive support, every unit has these log odds against being dropped or replaced,
-inline constexpr double decisive_lead = 8;
-
-/// no other unit has more than these of being added,
-inline constexpr double decisive_next = -1;
-
-/// and the other columns together explain no more than noise would, plus so many standard errors.
-inline constexpr double decisive_rest = 1.5;
-
-/// So many suggest a lot of small effects.
-inline constexpr double many_effects = 5;
-
-/// How far the columns outside `path` together explain more than noise would, in standard errors.
-[[nodiscard]] inline double excess_of_the_rest(const Problem& problem, const SupportPath& path,
-                                               const Scoring& scoring) {
-  double squares = 0;
-  double count = 0;
-  for (const Index column : problem.space.members) {
-    if (!path.taken[to_size(at(problem.space.unit_of, column))]) {
-      const double pivot = std::max(path.left.pivots(column) - problem.ridge(path.penalty, column),
-                                    shortlist_share * problem.gram.diagonal(column));
-      for (Index response = 0; response < scoring.precisions.size(); ++response) {
-        const double residual = path.left.residuals(column, response);
-        squares += scoring.precisions(response) * residual * residual / pivot;
-        ++count;
-      }
-    }
+/// The likeliest support that backward elimination passes, if the table is narrow enough for that
+/// and no other search was asked for.
+[[nodiscard]] inline std::optional<Shortlist> pruned_shortlist(const Task& task,
+                                                               double path_penalty,
+                                                               const std::vector<double>& penalties,
+                                                               SizeRange limits) {
+  const Problem& problem = task.problem;
+  if (!can_prune(problem) || task.options.search == Search::greedy) {
+    return std::nullopt;
   }
-  return (squares - count) / std::sqrt(2 * std::max(count, 1.0));
+  const Indices order = pruned_order(problem, path_penalty);
+  // Two weak priors find the size, so that the others need only go a little beyond it.
+  const IndexSpan allowed = part_of(order, {0, limits.most});
+  std::vector factors{SupportFactor{problem, path_penalty},
+                      SupportFactor{problem, 1e3 * path_penalty}};
+  Shortlist first{{}, curves_along(task, allowed, limits.least, factors)};
+  first.choose_from_curves();
+  factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
+  return grown_shortlist(limits, first.size, [&](Shortlist& list, Index size) {
+    list.units.assign(order.begin(), order.begin() + size);
+    list.curves = curves_along(task, list.units, limits.least, factors);
+  });
 }
 
-/// What the evidence leaves open about a support.
-struct Doubts {
-  bool is_decisive = false;   ///< Then cross-validation could only add noise to the choice.
-  bool favours_none = false;  ///< See `Shortlist`.
-  double excess = 0;          ///< See `excess_of_the_rest`.
-};
+/// A pruned path that is so many nats ahead shows that the greedy search is misled.
+inline constexpr double misleading_lead = 8;
 
-[[nodiscard]] inline Doubts doubts_about(const Task& task, SupportPath& path) {
-  const Problem& problem = task.problem;
-  const Index forced = std::ssize(task.space.forced);
-  const Index chosen = path.size() - forced;
-  const Index free = task.space.size() - forced;
-  catch_up(problem, {&path}, {});
-  const Scoring scoring = scoring_of(problem, path, task.precisions);
-  const double excess = excess_of_the_rest(problem, path, scoring);
-  // Scores are twice a log ratio.
-  const auto any_beats = [&](const Remainders& left, double score) {
-    return !best_units(problem, path, left, scoring, 1, score).empty();
+/// Takes the `pruned` shortlist in place of a greedy one, if it is clearly likelier.
+template <std::derived_from<Shortlist> List>
+void prefer_if_likelier(List pruned, List& greedy) {
+  if (const double lead = greedy.score() - pruned.score(); lead > 1) {
+    greedy = std::move(pruned);
+    greedy.overrules_folds |= lead > misleading_lead;
+  }
+}
+
+/// Of the linear model, under any of `penalties`. If even the least of several is the likeliest,
+/// the fit is nearly exact, and that penalty could hide effects beside a huge one. So finer ones
+/// are tried.
+[[nodiscard]] inline Shortlist shortlist_of(const Task& task, const std::vector<double>& penalties,
+                                            SizeRange limits) {
+  const auto search = [&](double path_penalty, const std::vector<double>& tried) {
+    std::optional<Shortlist> pruned = pruned_shortlist(task, path_penalty, tried, limits);
+    Shortlist list =
+        greedy_shortlist(task, path_penalty, tried, limits, pruned ? pruned->size : limits.least);
+    if (pruned) {
+      prefer_if_likelier(std::move(*pruned), list);
+    }
+    return list;
   };
-  bool decisive = excess <= decisive_rest &&
-                  (chosen == free ||
-                   !any_beats(path.left, 2 * (decisive_next - log_odds_of_one_more(chosen, free))));
-  try_removals(problem, scoring, {forced, decisive ? chosen : 0}, path,
-               [&](const Removal& removal, const Remainders& left) {
-                 const double bar = removal.score - 2 * decisive_lead;
-                 decisive = decisive && bar > -2 * log_odds_of_one_more(chosen - 1, free) &&
-                            !any_beats(left, bar);
-               });
-  return {.is_decisive = decisive, .excess = excess};
+  const double unit = penalty_unit(task.problem);
+  Shortlist list = search(shortlist_share * unit, penalties);
+  if (penalties.size() > 1 && list.penalty == penalties.front() && list.size > 0) {
+    Shortlist fine =
+        search(finest_share * unit, {finest_share * unit, 50 * finest_share * unit, list.penalty});
+    if (fine.score() < list.score() - misleading_lead) {
+      list = std::move(fine);
+      list.overrules_folds = true;
+    }
+  }
+  return list;
 }
 
 }  // namespace infolith::detail::regression

@@ -154,6 +154,9 @@ inline constexpr Index default_size_limit = 512;
 /// This share of it is no penalty to speak of.
 inline constexpr double least_share = 1e-9;
 
+/// Below about this share, a penalty is lost in rounding.
+inline constexpr double finest_share = 3 * least_pivot;
+
 /// From none to speak of up to far more than that.
 [[nodiscard]] inline std::vector<double> penalty_grid(const Task& task) {
   const double unit = penalty_unit(task.problem);

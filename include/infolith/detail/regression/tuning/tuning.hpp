@@ -1,6 +1,6 @@
 #pragma once
 
-#include <infolith/detail/regression/tuning/shortlist.hpp>
+#include <infolith/detail/regression/tuning/doubts.hpp>
 #include <infolith/detail/regression/tuning/validation.hpp>
 
 namespace infolith::detail::regression {
@@ -114,7 +114,8 @@ inline constexpr double exact_fit = 1e-9;
 [[nodiscard]] inline Index thrifty_size(const Task& task, const std::vector<Curve>& curves,
                                         SizeRange range) {
   const Vector charged = filled_vector(range.most + 1, [&](Index size) {
-    return nats_behind(task, at(curves, best_curve_at(curves, size)).scores(size), 0) +
+    const double score = at(curves, best_curve_at(curves, size)).scores(size);
+    return nats_behind(task, std::max(score, exact_fit), 0) +
            nats_per_unit * static_cast<double>(size);
   });
   return first_near_lowest(charged, range.least, score_rounding);

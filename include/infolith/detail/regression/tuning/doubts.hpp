@@ -1,0 +1,70 @@
+#pragma once
+
+#include <infolith/detail/regression/search/swaps.hpp>
+#include <infolith/detail/regression/tuning/shortlist.hpp>
+
+namespace infolith::detail::regression {
+
+/// In a decisive support, every unit has these log odds against being dropped or replaced,
+inline constexpr double decisive_lead = 8;
+
+/// no other unit has more than these of being added,
+inline constexpr double decisive_next = -1;
+
+/// and the other columns together explain no more than noise would, plus so many standard errors.
+inline constexpr double decisive_rest = 1.5;
+
+/// So many suggest a lot of small effects.
+inline constexpr double many_effects = 5;
+
+/// How far the columns outside `path` together explain more than noise would, in standard errors.
+[[nodiscard]] inline double excess_of_the_rest(const Problem& problem, const SupportPath& path,
+                                               const Scoring& scoring) {
+  double squares = 0;
+  double count = 0;
+  for (const Index column : problem.space.members) {
+    if (!path.taken[to_size(at(problem.space.unit_of, column))]) {
+      const double pivot = std::max(path.left.pivots(column) - problem.ridge(path.penalty, column),
+                                    shortlist_share * problem.gram.diagonal(column));
+      for (Index response = 0; response < scoring.precisions.size(); ++response) {
+        const double residual = path.left.residuals(column, response);
+        squares += scoring.precisions(response) * residual * residual / pivot;
+        ++count;
+      }
+    }
+  }
+  return (squares - count) / std::sqrt(2 * std::max(count, 1.0));
+}
+
+/// What the evidence leaves open about a support.
+struct Doubts {
+  bool is_decisive = false;   ///< Then cross-validation could only add noise to the choice.
+  bool favours_none = false;  ///< See `Shortlist`.
+  double excess = 0;          ///< See `excess_of_the_rest`.
+};
+
+[[nodiscard]] inline Doubts doubts_about(const Task& task, SupportPath& path) {
+  const Problem& problem = task.problem;
+  const Index forced = std::ssize(task.space.forced);
+  const Index chosen = path.size() - forced;
+  const Index free = task.space.size() - forced;
+  catch_up(problem, {&path}, {});
+  const Scoring scoring = scoring_of(problem, path, task.precisions);
+  const double excess = excess_of_the_rest(problem, path, scoring);
+  // Scores are twice a log ratio.
+  const auto any_beats = [&](const Remainders& left, double score) {
+    return !best_units(problem, path, left, scoring, 1, score).empty();
+  };
+  bool decisive = excess <= decisive_rest &&
+                  (chosen == free ||
+                   !any_beats(path.left, 2 * (decisive_next - log_odds_of_one_more(chosen, free))));
+  try_removals(problem, scoring, {forced, decisive ? chosen : 0}, path,
+               [&](const Removal& removal, const Remainders& left) {
+                 const double bar = removal.score - 2 * decisive_lead;
+                 decisive = decisive && bar > -2 * log_odds_of_one_more(chosen - 1, free) &&
+                            !any_beats(left, bar);
+               });
+  return {.is_decisive = decisive, .excess = excess};
+}
+
+}  // namespace infolith::detail::regression
