@@ -151,32 +151,4 @@ class NewtonModel {
   return {std::move(x), std::move(model.factor), log_root, std::max(value, -1e300) - log_root};
 }
 
-/// Away from a mode, only the curvature of Gaussian noise is sure to be positive. Other likelihoods
-/// climb this often first.
-[[nodiscard]] inline Index climbs_for_gain(const Channel& channel) {
-  return channel.is_gaussian() ? 0 : 3;
-}
-
-/// log(posterior / prior) at `x`, if the posterior were the normal that the curvature near there
-/// implies. It is 0 where there is none.
-[[nodiscard]] inline double normal_gain(LogPosterior& posterior, const Eigen::VectorXd& x,
-                                        Index climbs) {
-  const auto size = static_cast<double>(x.size());
-  const double value = std::isfinite(x.sum()) ? posterior.value(x) : -infinity;
-  if (value == -infinity) {
-    return 0;
-  }
-  double gain = -posterior.log_prior(x) - 0.5 * size * log_two_pi;
-  const double deepest = 2 * size + 8;  // below the peak, beyond any normal's draws
-  if (climbs > 0) {
-    const LaplaceMode mode = fit_mode(posterior, x, climbs);
-    gain += mode.log_root - std::min(mode.log_mass + mode.log_root - value, deepest);
-  } else if (NewtonModel model(posterior); model.expand(x, value)) {
-    gain += model.log_root() - std::min(model.gain, deepest);
-  } else {
-    return 0;
-  }
-  return std::isfinite(gain) ? gain : 0;
-}
-
 }  // namespace infolith::detail

@@ -59,6 +59,27 @@ void add_differences(const Function& f, const Eigen::VectorXd& x, double centre,
   }
 }
 
+/// The derivatives of an outcome's log density by a column of Gaussian `moments`, each scaled to a
+/// variance of 1. For a residual r in units of the noise, a mean has r and a standard deviation
+/// (r^2 - 1) / sqrt 2.
+[[nodiscard]] inline Eigen::VectorXd gaussian_scores(const GaussianChannel& channel,
+                                                     const Columns& moments, Index column,
+                                                     const double* outcome) {
+  const Index outputs = channel.outputs(moments);
+  Eigen::VectorXd scores(moments.rows());
+  for (Index row = 0; row < outputs; ++row) {
+    scores[row] = outcome[row] - moments(row, column);
+  }
+  if (channel.noise != nullptr) {
+    channel.noise->whiten(scores.data(), outputs);
+  }
+  for (Index row = outputs; row < moments.rows(); ++row) {
+    const double residual = scores[row - outputs] /= moments(row, column);
+    scores[row] = (residual * residual - 1) / std::numbers::sqrt2;
+  }
+  return scores;
+}
+
 /// Gaussian noise needs only the model's first derivatives, by Fisher scoring; other likelihoods
 /// need second differences.
 class LogPosterior {
@@ -81,6 +102,12 @@ class LogPosterior {
   }
 
   [[nodiscard]] const PriorFit& prior() const { return prior_; }
+
+  /// Under Gaussian noise, from the last `add_curvature`: the prior's share of the gradient, and
+  /// the
+  /// slopes that turn `gaussian_scores` into the outcome's share.
+  [[nodiscard]] const Eigen::VectorXd& prior_gradient() const { return prior_gradient_; }
+  [[nodiscard]] const Columns& noise_slopes() const { return noise_slopes_; }
 
   /// The prior's own log density in the chart, at the point `x` that was valued last.
   [[nodiscard]] double log_prior(const Eigen::VectorXd& x) const {
@@ -217,35 +244,30 @@ class LogPosterior {
     return slopes;
   }
 
-  /// In units of the noise, a mean has the score r and the Fisher information 1, for a residual r.
-  /// A standard deviation has r^2 - 1 and 2.
   void add_fisher_scoring(const Eigen::VectorXd& x, Curvature& curvature) {
-    Columns slopes = slopes_at(x);
+    const GaussianChannel& channel = as_gaussian(channel_);
     const Columns& here = numbers_of(*predictions_);
-    const Index outputs = as_gaussian(channel_).outputs(here);
+    const Index outputs = channel.outputs(here);
+    prior_gradient_ = curvature.gradient;
+    Columns& slopes = noise_slopes_ = slopes_at(x);
     if (slopes.rows() != here.rows()) {
       curvature.gradient.setConstant(infinity);
       return;
     }
-    Columns scores(here.rows(), 1);
-    for (Index row = 0; row < outputs; ++row) {
-      scores(row, 0) = numbers_of(outcomes_)(row, which_) - here(row, 0);
-    }
-    if (const GaussianNoise* noise = as_gaussian(channel_).noise) {
-      noise->whiten(scores.data(), outputs);
-      noise->whiten(slopes.data(), outputs, slopes.cols());
+    if (channel.noise != nullptr) {
+      channel.noise->whiten(slopes.data(), outputs, slopes.cols());
     }
     for (Index row = outputs; row < here.rows(); ++row) {
       const double precision = 1 / here(row, 0);
-      const double residual = scores(row - outputs, 0) *= precision;
-      scores(row, 0) = (residual * residual - 1) / std::numbers::sqrt2;
       for (Index k = 0; k < x.size(); ++k) {
         slopes(row - outputs, k) *= precision;
         slopes(row, k) *= precision * std::numbers::sqrt2;
       }
     }
+    const Eigen::VectorXd scores =
+        gaussian_scores(channel, here, 0, &numbers_of(outcomes_)(0, which_));
     for (Index k = 0; k < x.size(); ++k) {
-      curvature.gradient[k] += slopes.col(k).dot(scores.col(0));
+      curvature.gradient[k] += slopes.col(k).dot(scores);
       for (Index j = 0; j <= k; ++j) {
         curvature.precision(k, j) += slopes.col(k).dot(slopes.col(j));
       }
@@ -263,6 +285,8 @@ class LogPosterior {
   Supported last_;  // this and the next two belong to the point that was valued last
   Stored predictions_;
   double last_prior_ = 0;
+  Eigen::VectorXd prior_gradient_;
+  Columns noise_slopes_;
 };
 
 }  // namespace infolith::detail

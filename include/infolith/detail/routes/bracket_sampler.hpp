@@ -21,9 +21,10 @@ struct GroupMeans {
   double evaluations = 0;
   double pairs = 0;
   Index directions = 1;  ///< See `directions_between`.
+  double averaged = 0;   ///< What the control, drawn alone, would give for these samples.
 
   [[nodiscard]] auto tied() const {
-    return std::tie(lower, upper, coarse, evaluations, pairs, directions);
+    return std::tie(lower, upper, coarse, evaluations, pairs, directions, averaged);
   }
 };
 
@@ -43,8 +44,8 @@ struct BracketSampler {
   Cost effort{3, 0.15};  ///< As in `channel_effort`.
   bool sobol = false;
   double lasting_gap = 0;  ///< About how much of the bracket no inner size can close.
-  /// If there is one, it draws the groups' `coarse` alone. Many of those and a few whole samples
-  /// may then do the work of many whole samples.
+  /// If there is one, it draws what has the mean of `coarse`, alone. Many of those and a few whole
+  /// samples may then do the work of many whole samples.
   std::shared_ptr<const BracketSampler> control{};
 };
 

@@ -6,9 +6,11 @@
 #include <optional>
 #include <vector>
 
+#include <infolith/detail/laplace/control.hpp>
 #include <infolith/detail/laplace/importance.hpp>
 #include <infolith/detail/laplace/normaliser.hpp>
 #include <infolith/detail/routes/bracket_sampler.hpp>
+#include <infolith/detail/routes/prior_draws.hpp>
 
 namespace infolith::detail {
 
@@ -41,10 +43,10 @@ struct SmoothPrior {
 
 /// Fresh outer samples.
 struct OuterSamples {
-  OuterSamples(const Measurement& measurement, Index count, Rng& rng)
-      : latents(measurement.prior.draw(count, rng)),
-        outcomes(
-            simulate_each(measurement.channel, *predict_all(measurement.channel, latents), rng)),
+  OuterSamples(const Measurement& measurement, Index count, bool sobol, Rng& rng)
+      : latents(group_latents(measurement.prior, count, sobol, rng)),
+        predictions(predict_all(measurement.channel, latents)),
+        outcomes(simulate_each(measurement.channel, *predictions, rng)),
         cost{static_cast<double>(count), 0} {}
 
   /// The means of their terms, `doubt` farther apart on each side.
@@ -55,23 +57,30 @@ struct OuterSamples {
   }
 
   Stored latents;
+  Stored predictions;
   Outcomes outcomes;
   Cost cost;
 };
 
-/// The mean of what the terms would be if each posterior were normal about its true latent. That is
-/// no estimate, as it knows of one mode only, but it is cheap and follows the terms closely.
-[[nodiscard]] inline double laplace_control(const Measurement& measurement, const PriorFit& prior,
-                                            OuterSamples& outer) {
+/// The mean of `normal_gain` over outer samples.
+[[nodiscard]] inline NormalGain laplace_control(const Measurement& measurement,
+                                                const PriorFit& prior, OuterSamples& outer) {
+  const Channel& channel = measurement.channel;
+  const Store& outcomes = *outer.outcomes.values;
   const Columns places = prior.chart.to_chart(outer.latents->coordinates(measurement.check()));
-  double sum = 0;
+  NormalGain mean;
   for (Index i = 0; i < places.cols(); ++i) {
-    LogPosterior posterior(measurement, prior, *outer.latents, *outer.outcomes.values, i,
-                           outer.cost);
-    sum += normal_gain(posterior, from_column<Eigen::VectorXd>(places, i),
-                       climbs_for_gain(measurement.channel));
+    LogPosterior posterior(measurement, prior, *outer.latents, outcomes, i, outer.cost);
+    const NormalGain gain =
+        normal_gain(posterior, from_column<Eigen::VectorXd>(places, i),
+                    channel.is_gaussian()
+                        ? gaussian_scores(as_gaussian(channel), numbers_of(*outer.predictions), i,
+                                          &numbers_of(outcomes)(0, i))
+                        : Eigen::VectorXd{});
+    mean.drawn += gain.drawn / static_cast<double>(places.cols());
+    mean.averaged += gain.averaged / static_cast<double>(places.cols());
   }
-  return sum / static_cast<double>(places.cols());
+  return mean;
 }
 
 /// The sampler refers to `measurement` and `prior`.
@@ -80,30 +89,28 @@ struct OuterSamples {
                                                     const Estimation& estimation) {
   const Index size = prior.centre.size();
   const double doubt = estimation.z() * normaliser.error;
+  const bool sobol = estimation.options().sobol && takes_sobol(measurement.prior);
   // A short run of quick fits needs few more samples than the control would leave it.
   constexpr Index first_inner = 16;
-  constexpr double long_tolerance = 0.03;  // for each coordinate
+  constexpr double long_tolerance = 0.05;  // for each coordinate
   const bool is_long = estimation.tolerance() < long_tolerance * static_cast<double>(size);
   const auto control_cost = [&measurement, size](double outer, double /*inner*/) {
-    const Channel& channel = measurement.channel;
-    const Index climbs = climbs_for_gain(channel);
-    return Cost{outer * (2 + (climbs > 0 ? most_fit_evaluations(channel, size, climbs)
-                                         : LogPosterior::curvature_cost(channel, size))),
-                0};
+    return Cost{outer * (1 + most_control_evaluations(measurement.channel, size)), 0};
   };
-  const auto control = [&measurement, &prior](Index count, Index /*inner*/, Rng& rng) {
-    OuterSamples outer(measurement, count, rng);
-    const double mean = laplace_control(measurement, prior, outer);
+  const auto control = [&measurement, &prior, sobol](Index count, Index /*inner*/, Rng& rng) {
+    OuterSamples outer(measurement, count, sobol, rng);
+    const double mean = laplace_control(measurement, prior, outer).averaged;
     return group_means(mean, mean, outer.cost);
   };
   const auto draw = [=, &measurement, &prior](Index count, Index inner, Rng& rng) {
-    OuterSamples outer(measurement, count, rng);
+    OuterSamples outer(measurement, count, sobol, rng);
     const ImportanceTerms terms = LaplaceImportance(measurement, prior, inner, rng, outer.cost)
                                       .terms(*outer.latents, outer.outcomes, normaliser.value, rng);
     const bool controlled = is_long || inner > first_inner;
-    const double coarse = controlled ? laplace_control(measurement, prior, outer) : 0;
+    const NormalGain gain = controlled ? laplace_control(measurement, prior, outer) : NormalGain{};
     GroupMeans means = outer.means(measurement.check(), terms, doubt);
-    means.coarse = coarse;
+    means.coarse = gain.drawn;
+    means.averaged = gain.averaged;
     return means;
   };
   const auto most_cost = [=, &measurement](double outer, double inner) {
@@ -115,10 +122,12 @@ struct OuterSamples {
                          .draw = control,
                          .most_cost = control_cost,
                          .first_inner = first_inner,
-                         .largest_group = 256,
-                         .effort = {3, channel_effort(measurement.channel).pairs}};
+                         .largest_group = 4096,
+                         .effort = {3, channel_effort(measurement.channel).pairs},
+                         .sobol = sobol};
   sampler.control = std::make_shared<const BracketSampler>(sampler);
   sampler.draw = draw;
+  sampler.largest_group = 256;
   sampler.most_cost = most_cost;
   sampler.lasting_gap = 2 * doubt;
   return sampler;
@@ -130,7 +139,7 @@ struct OuterSamples {
                                                      const Estimation& estimation) {
   const double doubt = estimation.z() * normaliser.error;
   const auto draw = [=, &measurement](Index count, Index inner, Rng& rng) {
-    OuterSamples outer(measurement, count, rng);
+    OuterSamples outer(measurement, count, false, rng);
     const ImportanceTerms terms =
         importance_terms(measurement, {measurement.structure.proposal, inner, normaliser.value},
                          *outer.latents, outer.outcomes, rng, outer.cost);

@@ -44,11 +44,6 @@ struct MarginalLogs {
   return prediction_cost(channel, outer + inner) + density_cost(channel, outer * (inner + 1));
 }
 
-/// The outer latents of one group, from a scramble of their own if `sobol`.
-[[nodiscard]] inline Stored group_latents(const Source& prior, Index outer, bool sobol, Rng& rng) {
-  return draw_latents(prior, {0, outer}, sobol ? std::optional(rng()) : std::nullopt, rng);
-}
-
 /// The sampler refers to `measurement`.
 [[nodiscard]] inline BracketSampler nested_sampler(const Measurement& measurement, bool sobol) {
   const Channel& channel = measurement.channel;

@@ -34,4 +34,9 @@ namespace infolith::detail {
   return predict_all(channel, prior.draw(count, rng));
 }
 
+/// The outer latents of one group, from a scramble of their own if `sobol`.
+[[nodiscard]] inline Stored group_latents(const Source& prior, Index outer, bool sobol, Rng& rng) {
+  return draw_latents(prior, {0, outer}, sobol ? std::optional(rng()) : std::nullopt, rng);
+}
+
 }  // namespace infolith::detail

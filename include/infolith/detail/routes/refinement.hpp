@@ -8,22 +8,30 @@
 
 namespace infolith::detail {
 
-/// The mean of a control, drawn until its margin is within a goal or the budget ends.
+/// The mean of a control, from draws of its own.
 struct ControlMean {
-  ControlMean(const BracketSampler& control, Estimation& estimation, double goal) {
-    constexpr double first_outer = 4 * pilot_outer;
-    Tally tally(control, 0);
-    for (double more = first_outer; estimation.affords(tally.most_cost(more));) {
+  static constexpr double first_outer = 4 * pilot_outer;
+
+  explicit ControlMean(const BracketSampler& control) : tally(control, 0) {}
+
+  /// Draws until the margin is within `goal` or the budget ends. It takes at least `least_outer`
+  /// samples, since a rare event that the control explains shows nowhere but here.
+  void draw(double goal, double least_outer, Estimation& estimation) {
+    for (;;) {
+      const double have = tally.outer();
+      const double growth = std::pow(estimation.z() * mean.error / goal, 2) - 1;
+      const double for_margin = growth > 0 ? std::clamp(growth, 0.1, 8.0) * have : 0;
+      const double more =
+          std::min(std::max(for_margin, std::max(least_outer, first_outer) - have), largest_batch);
+      if (more <= 0 || !estimation.affords(tally.most_cost(more))) {
+        return;
+      }
       tally.draw(more, estimation);
       mean = tally.mean(&GroupMeans::lower);
-      const double growth = std::pow(estimation.z() * mean.error / goal, 2) - 1;
-      if (growth <= 0) {
-        break;
-      }
-      more = std::min(std::clamp(growth, 0.1, 8.0) * tally.outer(), largest_batch);
     }
   }
 
+  Tally tally;
   Mean mean{0, infinity};
 };
 
@@ -53,9 +61,14 @@ class Refinement {
       tally_ = Tally(sampler_, step->inner);
     }
     tally_.draw(step->outer, estimation_);
-    offer();
+    if (!control_) {
+      offer();
+    }
     if (control_pays()) {
-      control_.emplace(*sampler_.control, estimation_, control_share * estimation_.tolerance());
+      control_.emplace(*sampler_.control);
+    }
+    if (control_) {
+      control_->draw(control_share * estimation_.tolerance(), tally_.outer(), estimation_);
       offer();
     }
     return true;
@@ -129,8 +142,10 @@ class Refinement {
   void offer() {
     low_ = mean(&GroupMeans::lower, control_.has_value());
     high_ = mean(&GroupMeans::upper, control_.has_value());
-    estimate_ = estimation_.bracket(low_ + control_mean(), high_ + control_mean(), tally_.degrees(),
-                                    tally_.outer());
+    const double count =
+        control_ ? std::min(tally_.outer(), control_->tally.outer()) : tally_.outer();
+    estimate_ =
+        estimation_.bracket(low_ + control_mean(), high_ + control_mean(), tally_.degrees(), count);
     estimation_.offer(estimate_, sampler_.route, sampler_.sobol);
   }
 
@@ -142,14 +157,15 @@ class Refinement {
         gap() > 2 * estimation_.tolerance()) {
       return false;
     }
-    const double error = tally_.mean(&GroupMeans::coarse).error;
+    const double error = tally_.mean(&GroupMeans::averaged).error;
     const Cost cost = sampler_.control->most_cost(
         tally_.outer() *
             std::pow(estimation_.z() * error / (control_share * estimation_.tolerance()), 2),
         0);
     return mean(&GroupMeans::lower, true).error < most_error_left * low_.error &&
            effort(cost) < most_effort * effort(plan(estimation_.tolerance()).cost) &&
-           estimation_.affords(2 * cost);
+           estimation_.affords(2 * cost +
+                               Tally(*sampler_.control, 0).most_cost(ControlMean::first_outer));
   }
 
   [[nodiscard]] double lasting_gap() const {
