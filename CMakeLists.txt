@@ -13,12 +13,20 @@ target_include_directories(infolith INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE
 target_compile_features(infolith INTERFACE cxx_std_20)
 target_link_libraries(infolith INTERFACE Eigen3::Eigen Boost::headers)
 
+if(INFOLITH_BUILD_TESTS)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    enable_language(CUDA)
+  endif()
+endif()
+
 include(.cmake/dependencies.cmake)
 infolith_find_dependencies(missing)
 if(missing)
   message(FATAL_ERROR "${missing}")
 endif()
-infolith_add_optional_targets(${PROJECT_SOURCE_DIR}/include)
+infolith_add_optional_targets(infolith ${PROJECT_SOURCE_DIR}/include)
 
 if(INFOLITH_INSTALL)
   include(.cmake/install.cmake)

@@ -1,6 +1,5 @@
-# find_package(infolith [COMPONENTS openmp mpi]) gives infolith::infolith and infolith::compiled,
-# and infolith::openmp and infolith::mpi where the machine has OpenMP and MPI. A component makes its
-# target a requirement.
+# find_package(infolith [COMPONENTS openmp mpi cuda]) gives infolith::infolith, infolith::compiled
+# and those of the optional targets that it can. A component makes its target a requirement.
 
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 infolith_find_dependencies(infolith_NOT_FOUND_MESSAGE)
@@ -11,7 +10,7 @@ endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/infolith-targets.cmake)
 get_target_property(infolith_headers infolith::infolith INTERFACE_INCLUDE_DIRECTORIES)
-infolith_add_optional_targets(${infolith_headers})
+infolith_add_optional_targets(infolith::infolith ${infolith_headers})
 
 foreach(infolith_component IN LISTS infolith_FIND_COMPONENTS)
   if(TARGET infolith::${infolith_component})

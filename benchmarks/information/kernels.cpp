@@ -180,7 +180,7 @@ void drug(benchmark::State& state) {
   }
 }
 BENCHMARK(drug)
-    ->ArgsProduct({{800, 400, 250, 180, 130, 60}, {0, 1}})
+    ->ArgsProduct({{800, 400, 250, 200, 170, 130, 50, 10}, {0, 1}})
     ->Iterations(40)
     ->UseRealTime();
 

@@ -1,14 +1,16 @@
-"""The time that mutual_information and Pyro's nmc_eig take to reach a given error."""
+"""The time that mutual_information and Pyro's estimators take to reach a given error."""
 
 import math
 import sys
 import time
+from collections import defaultdict
+
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pyro
 
-from information import pyro_peer
+from information import pyro_peer, pyro_variational
 from support import harness
 
 BINARY = "bench_information_kernels"
@@ -44,6 +46,19 @@ def our_points(pattern: str) -> list[Point]:
     return sorted((c["seconds"], c["rmse"]) for c in harness.measure(BINARY, pattern, 1).values())
 
 
+def variational_points(model: pyro_peer.Model, truth: float) -> dict[str, list[Point]]:
+    """Each trained estimator with more and more samples and training."""
+    points = defaultdict(list)
+    for name, estimator in pyro_variational.ESTIMATORS.items():
+        for steps, outer, repeats in ((0, 1400, 40), (0, 2000, 40), (0, 8000, 8), (500, 20_000, 3)):
+            trials = [
+                pyro_variational.trial(estimator, model, steps, outer) for _ in range(repeats)
+            ]
+            seconds, values = np.transpose(trials)
+            points[name].append((min(seconds), math.sqrt(np.mean((values - truth) ** 2))))
+    return points
+
+
 def report(name: str, ours: list[Point], seconds: float, error: float) -> None:
     own, rmse = min(point for point in ours if point[1] <= error)
     row = [name, error, own * 1e3, rmse, seconds * 1e3, seconds / own]
@@ -67,11 +82,19 @@ def drug() -> None:
         model = pyro_peer.drug_model(bool(varying))
         frontier = pyro_frontier(model, truth, sizes, 40_000_000, 128_000)
         ours = our_points(f"^drug/[0-9]*/{varying}/")
-        report(f"drug, {name}", ours, pyro_seconds(frontier, 0.05), 0.05)
+        trained = variational_points(model, truth)
+        harness.print_table(
+            [name, "Seconds", "RMSE"],
+            ([who, *point] for who, own in ({"ours": ours} | trained).items() for point in own),
+        )
+        reached = [seconds for own in trained.values() for seconds, error in own if error <= 0.05]
+        report(f"drug, {name}", ours, min([pyro_seconds(frontier, 0.05), *reached]), 0.05)
         budgets = np.geomspace(0.02, 20, 30)
         errors = [min(math.sqrt(b**2 + v * s / t) for s, b, v in frontier) for t in budgets]
         axes[varying].loglog(*zip(*ours, strict=True), "o-", label="mutual_information")
         axes[varying].loglog(budgets, errors, label="Pyro's nmc_eig at its best N and M")
+        for who, points in trained.items():
+            axes[varying].loglog(*zip(*points, strict=True), ".--", label=who)
         axes[varying].set(title=name, xlabel="seconds")
     axes[0].set_ylabel("RMSE, nats")
     axes[1].legend(frameon=False)

@@ -28,21 +28,24 @@ void time_fit(benchmark::State& state, const X& x, const il::RegressionOptions& 
   bench::save("coefficients", fit.coefficients);
 }
 
+il::Index size() { return static_cast<il::Index>(bench::load("size")(0, 0)); }
+
 /// The least-squares limit, in which the peers solve the same problem.
-il::RegressionOptions fixed(il::Search search) {
-  return {.support_size = static_cast<il::Index>(bench::load("size")(0, 0)),
+il::RegressionOptions fixed() {
+  return {.support_size = size(),
           .noise_variance = 1e-3,
           .prior_precision = 1e-3,
-          .search = search};
+          .search = il::Search::greedy};
 }
 
-void greedy(benchmark::State& state) { time_fit(state, table(), fixed(il::Search::greedy)); }
-void swaps(benchmark::State& state) { time_fit(state, table(), fixed(il::Search::swaps)); }
+void greedy(benchmark::State& state) { time_fit(state, table(), fixed()); }
+void sized(benchmark::State& state) { time_fit(state, table(), {.support_size = size()}); }
+
 void automatic(benchmark::State& state) { time_fit(state, table(), {}); }
 
 void row_major(benchmark::State& state) {
   using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  time_fit(state, RowMajor(table()), fixed(il::Search::greedy));
+  time_fit(state, RowMajor(table()), {.support_size = size()});
 }
 
 il::Executor threads() { return il::detail::for_this_file(il::RegressionOptions{}).executor; }
@@ -83,7 +86,7 @@ void memory_limit(benchmark::State& state) {
 }  // namespace
 
 BENCHMARK(greedy)->UseRealTime();
-BENCHMARK(swaps)->UseRealTime();
+BENCHMARK(sized)->UseRealTime();
 BENCHMARK(automatic)->UseRealTime();
 BENCHMARK(row_major)->UseRealTime();
 BENCHMARK(first_pass)->UseRealTime();

@@ -1,13 +1,18 @@
-"""Sparse regression beside scikit-learn and abess. Arguments pick among the parts below."""
+"""Sparse regression beside scikit-learn, abess and glmnet. Arguments pick among the parts below."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import abess
 import numpy as np
-from sklearn.linear_model import LassoCV, orthogonal_mp
+from sklearn.linear_model import LassoCV, OrthogonalMatchingPursuitCV, orthogonal_mp
+
+from regression import r_peers
+from regression.accuracy import tables
+from regression.discoveries import simulate
+
 
 from support import harness
 from support.harness import Array
@@ -47,13 +52,22 @@ def problem(rows: int, columns: int, size: int) -> Problem:
     return Problem(x, y, truth, size)
 
 
-def time_peer(case: Problem, who: str, call: Callable[[], Array], repeats: int) -> float:
+def repeats_for(x: Array) -> int:
+    return 7 if x.size <= 5_000_000 else 2
+
+
+def time_ours(call: str) -> tuple[float, Array]:
+    """The seconds and the coefficients of one of the calls in fits.cpp, on the saved arrays."""
+    return harness.measure(TARGET, call)[call]["seconds"], harness.load("coefficients")[:, 0]
+
+
+def time_peer(case: Problem, who: str, call: Callable[[], Array], ours: Array) -> float:
     """The fastest call, whose answer must be ours."""
     answers: list[Array] = []
-    seconds = harness.best_seconds(lambda: answers.append(call()), repeats)
+    seconds = harness.best_seconds(lambda: answers.append(call()), repeats_for(case.x))
     case.require_support(who, answers[-1])
-    ours = harness.load("coefficients")[:, 0]
     harness.require(np.allclose(answers[-1], ours, rtol=1e-4), f"{who}'s coefficients differ")
+
     return seconds
 
 
@@ -62,47 +76,80 @@ def fit_abess(case: Problem) -> Array:
     return np.asarray(estimator.fit(case.x, case.y).coef_)
 
 
+SHAPES = ((100, 1000, 5), (500, 10_000, 20), (1000, 50_000, 50), (100_000, 200, 20))
+
+
 def fixed_size() -> None:
     rows = []
-    for shape, repeats in (
-        ((500, 10_000, 20), 7),
-        ((1000, 50_000, 50), 2),
-        ((100_000, 200, 20), 2),
-    ):
+    for shape in SHAPES:
         case = problem(*shape)
-        times = harness.measure(TARGET, "greedy|swaps|row_major")
-        ours = times["greedy"]["seconds"]
+        sized, coefficients = time_ours("sized")
+        case.require_support("the call with a size", coefficients)
+        greedy, least_squares = time_ours("greedy")
         omp = partial(orthogonal_mp, case.x, case.y, n_nonzero_coefs=case.size)
-        tall = shape[0] > shape[1]
-        omp_seconds = min(
-            time_peer(case, "orthogonal_mp", partial(omp, precompute=gram), repeats)
-            for gram in {False, tall}
+        pursuit = min(
+            time_peer(case, "orthogonal_mp", partial(omp, precompute=gram), least_squares)
+            for gram in {False, shape[0] > shape[1]}
         )
-        splicing = partial(fit_abess, case)
-        abess_seconds = time_peer(case, "abess", splicing, repeats)
-        others = [1e3 * times[name]["seconds"] for name in ("swaps", "row_major")]
-        rows.append([case.name, 1e3 * ours, omp_seconds / ours, abess_seconds / ours, *others])
-    header = ["Fixed size", "Ours, ms", "x orthogonal_mp", "x abess", "With swaps", "Row-major"]
-    harness.print_table(header, rows)
+        splicing = time_peer(case, "abess", partial(fit_abess, case), least_squares)
+        given = [1e3 * greedy, pursuit / greedy, 1e3 * time_ours("row_major")[0]]
+        rows.append([case.name, 1e3 * sized, pursuit / sized, splicing / sized, *given])
+    header = ["Size given", "Ours, ms", "x orthogonal_mp", "x abess", "All given, ms"]
+    harness.print_table([*header, "x orthogonal_mp", "Row-major, ms"], rows)
+
+
+def automatic_fits(x: Array, y: Array, most: int) -> dict[str, tuple[float, Array]]:
+    """Each method's seconds and coefficients. The pursuit is told a limit on the size."""
+    for name, values in (("x", x), ("y", y)):
+        harness.save(name, values)
+    fits = {"ours": time_ours("automatic")}
+    for name, estimator in (
+        ("abess", abess.LinearRegression(thread=2)),
+        ("OMP", OrthogonalMatchingPursuitCV(max_iter=most)),
+        ("LassoCV", LassoCV(alphas=50, tol=1e-3)),
+    ):
+        fits[name] = harness.best_seconds(partial(estimator.fit, x, y), 2), estimator.coef_
+    lasso = min((r_peers.glmnet(x, y) for _ in range(2)), key=lambda answer: answer.seconds)
+    return fits | {"glmnet": (lasso.seconds, lasso.model.coefficients)}
+
+
+def ratios(fits: dict[str, tuple[float, Array]]) -> list[float]:
+    ours, *peers = (seconds for seconds, _ in fits.values())
+    return [1e3 * ours, *(seconds / ours for seconds in peers)]
+
+
+RATIOS = ["Ours, ms", "x abess", "x OMP", "x LassoCV", "x cv.glmnet"]
+
+
+def simulations() -> Iterator[Problem]:
+    """Clear effects, and then faint ones among correlated columns, which need cross-validation."""
+    for shape in SHAPES:
+        yield problem(*shape)
+    for rows, columns, size in SHAPES[:2]:
+        data = simulate(0, (rows, columns), tuple(np.linspace(2, 10, size) / np.sqrt(rows)), 0.5)
+        yield Problem(np.asfortranarray(data.x), data.measurements(1), data.truth, size)
 
 
 def automatic() -> None:
-    case = problem(500, 10_000, 20)
-    ours = harness.measure(TARGET, "automatic")["automatic"]["seconds"]
-    lasso, splicing = LassoCV(cv=5, n_jobs=2), abess.LinearRegression(cv=5, thread=2)
-    seconds = {
-        "ours": ours,
-        "LassoCV": harness.best_seconds(partial(lasso.fit, case.x, case.y), 1),
-        "abess": harness.best_seconds(partial(splicing.fit, case.x, case.y), 2),
-    }
-    coefficients = (harness.load("coefficients")[:, 0], lasso.coef_, splicing.coef_)
-    fits = dict(zip(seconds, coefficients, strict=True))
     rows = []
-    for name, fit in fits.items():
-        harness.require(bool(np.all(fit[case.truth != 0] != 0)), f"{name} missed a true effect")
-        error = float(np.sum((fit - case.truth) ** 2) / len(case.y))
-        rows.append([name, seconds[name], seconds[name] / ours, np.count_nonzero(fit), error])
-    harness.print_table([case.name, "Seconds", "x ours", "Columns", "Excess error"], rows)
+    for case in simulations():
+        fits = automatic_fits(case.x, case.y, 2 * case.size)
+        ours, *peers = (
+            float(np.sum((fit - case.truth) ** 2 * np.var(case.x, axis=0)))
+            for _, fit in fits.values()
+        )
+        rows.append([case.name, *ratios(fits), ours, min(peers)])
+    harness.print_table(["Automatic", *RATIOS, "Squared error", "The best peer's"], rows)
+
+
+def public_tables() -> None:
+    rows = []
+    for data in tables():
+        varying = data.x[:, np.std(data.x, axis=0) > 0]
+        x = np.asfortranarray((varying - varying.mean(axis=0)) / varying.std(axis=0))
+        fits = automatic_fits(x, data.y, min(x.shape[1], len(x) // 2))
+        rows.append([f"{data.name}, {len(x)} x {x.shape[1]}", *ratios(fits)])
+    harness.print_table(["Automatic", *RATIOS], rows)
 
 
 def limits() -> None:
@@ -124,6 +171,6 @@ def limits() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fixed_size, automatic, limits)}
+    parts = {part.__name__: part for part in (fixed_size, automatic, public_tables, limits)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

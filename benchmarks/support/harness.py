@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ def load(name: str) -> Array:
         return np.fromfile(file, dtype=np.float64).reshape(shape, order="F")
 
 
+@cache
 def build(target: str) -> Path:
     """Builds one of our binaries if it is stale."""
     subprocess.run(["ninja", "--quiet", "-C", BUILD, target], check=True, stdout=sys.stderr)

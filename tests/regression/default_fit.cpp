@@ -3,12 +3,13 @@
 namespace infolith::test {
 
 TEST_CASE("The default and the evidence are silent on noise") {
-  const auto [rows, columns] =
-      GENERATE(std::pair<Index, Index>{100, 8}, std::pair<Index, Index>{60, 300});
+  using Case = std::tuple<Index, Index, double>;
+  const auto [rows, columns, correlation] =
+      GENERATE(Case{100, 8, 0}, Case{60, 300, 0}, Case{60, 150, 0.9});
   const SizeRule rule = GENERATE(SizeRule::least_error, SizeRule::evidence);
   Index silent = 0;
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
-    const Simulated noise = simulate(seed, rows, columns, 0);
+    const Simulated noise = simulate(seed, rows, columns, 0, correlation);
     silent += sparse_regression(noise.x, noise.y, {.size_rule = rule}).support.empty();
   }
   CHECK(silent >= 36);

@@ -108,12 +108,19 @@ class Cluster {
   [[nodiscard]] virtual std::vector<Bytes> gather(const std::function<Bytes()>& work) const = 0;
 };
 
+namespace device {
+class Device;
+}
+
+/// Where sums of Gaussian densities go, or null for the processor.
+using SharedDevice = std::shared_ptr<const device::Device>;
+
 struct ExecutorAccess;
 
 }  // namespace detail
 
 /// Where independent work items run. Results come back in index order, so no result of the library
-/// depends on the executor.
+/// depends on the threads or ranks.
 class Executor {
  public:
   /// All OpenMP threads for a call from a file compiled with OpenMP, otherwise the calling thread.
@@ -199,6 +206,7 @@ class Executor {
   Index threads_ = 0;
   detail::Team team_ = nullptr;  // set in the copy that a public call hands to the engine
   std::shared_ptr<const detail::Cluster> cluster_;
+  detail::SharedDevice device_;
 };
 
 namespace detail {
@@ -211,6 +219,14 @@ struct ExecutorAccess {
   [[nodiscard]] static const Cluster* cluster(const Executor& executor) {
     return executor.cluster_.get();
   }
+  [[nodiscard]] static Executor beside(SharedDevice device, Executor host) {
+    host.device_ = std::move(device);
+    return host;
+  }
+  [[nodiscard]] static const SharedDevice& device(const Executor& executor) {
+    return executor.device_;
+  }
+  [[nodiscard]] static Index threads(const Executor& executor) { return executor.threads_; }
   [[nodiscard]] static Executor on(Team team, Executor executor) {
     executor.team_ = team;
     return executor;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <unordered_map>
+
+#include <boost/container_hash/hash.hpp>
 
 #include <infolith/detail/belief/densities.hpp>
 #include <infolith/detail/belief/posterior_shape.hpp>
@@ -33,7 +35,7 @@ INFOLITH_ENGINE PosteriorShape finite_shape(const Eigen::VectorXd& weights,
                                             const PointBytes& bytes_of) {
   Eigen::VectorXd masses = weights;
   if (bytes_of) {
-    std::map<Bytes, Index> firsts;
+    std::unordered_map<Bytes, Index, boost::hash<Bytes>> firsts;
     for (const Index k : weighty_points(weights)) {
       const Index first = firsts.try_emplace(bytes_of(k), k).first->second;
       masses[k] = 0;

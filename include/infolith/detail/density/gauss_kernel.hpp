@@ -7,26 +7,10 @@
 #include <array>
 #include <limits>
 
+#include <infolith/detail/density/gauss_centres.hpp>
 #include <infolith/detail/numeric/simd.hpp>
 
 namespace infolith::detail {
-
-/// How the exponent of outcome y and centre c is formed, on top of the centre's bias.
-enum class GaussForm {
-  product,     ///< y . c; the squared norms are in the bias and outside the kernel
-  difference,  ///< -|y - c|^2
-  scaled,      ///< -|(y - c) * precision|^2
-  affine,      ///< -|y * precision - c|^2, the same with c already scaled
-};
-
-/// Columns of `dimension` numbers for each centre.
-template <class Real>
-struct GaussCentres {
-  Index dimension = 0;
-  const Real* positions = nullptr;
-  const Real* biases = nullptr;
-  const Real* precisions = nullptr;
-};
 
 inline constexpr Index gauss_vectors = 3;  // with four centres, twelve accumulators in registers
 inline constexpr Index gauss_unroll = 4;
@@ -175,18 +159,8 @@ class GaussPanel {
   }
 
   [[gnu::always_inline]] void accumulate(Vector& term, Vector y, Index entry) const {
-    if constexpr (form == GaussForm::product) {
-      term += y * centres_.positions[entry];
-    } else if constexpr (form == GaussForm::affine) {
-      const Vector distance = y * centres_.precisions[entry] - centres_.positions[entry];
-      term -= distance * distance;
-    } else {
-      Vector distance = centres_.positions[entry] - y;
-      if constexpr (form == GaussForm::scaled) {
-        distance *= centres_.precisions[entry];
-      }
-      term -= distance * distance;
-    }
+    add_coordinate<form>(term, y, centres_.positions[entry],
+                         has_precisions<form> ? centres_.precisions[entry] : Real{1});
   }
 
   GaussCentres<Real> centres_;

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include <infolith/detail/density/block_sums.hpp>
+#include <infolith/detail/density/gauss_forms.hpp>
 #include <infolith/detail/density/gauss_kernel.hpp>
-#include <infolith/detail/numeric/coordinates.hpp>
 
 namespace infolith::detail {
 
@@ -18,33 +18,18 @@ namespace infolith::detail {
 /// the number of centres. Without precisions, all are 1.
 ///
 /// Where the centres spread far along one axis, they and the outcomes are sorted along it, and
-/// tiles that cannot contribute are skipped. Near the origin the exponents are a matrix product in
-/// float; farther out, where that would cancel, they are differences, in float and then in double.
-/// With precisions they are differences too, in float while each centre is near the origin in units
-/// of its own noise.
+/// tiles that cannot contribute are skipped.
 class GaussTransform {
  public:
   /// The biases are finite. There is at least one centre for each block.
   GaussTransform(const Columns& centres, const Columns& precisions, const Eigen::ArrayXd& biases,
-                 Index blocks)
-      : scaled_(precisions.size() > 0) {
+                 Index blocks) {
     choose_axis(centres, precisions);
-    const std::vector<Index> order = lay_out(centres, blocks);
-    const Index count = std::ssize(order);
-    positions_ = columns_at(centres, order);
-    positions_ *= unit;
-    precisions_ = columns_at(precisions, order);
-    biases_.resize(count);
-    for (Index j = 0; j < count; ++j) {
-      const Index source = at(order, j);
-      const bool padding = j > 0 && source == at(order, j - 1);
-      biases_[j] = padding ? -infinity : std::numbers::log2e * biases[source];
-    }
+    forms_ = GaussForms(centres, precisions, biases, lay_out(centres, blocks));
     for (Tile& tile : tiles_) {
       bound(tile);
       greatest_bias_ = std::max(greatest_bias_, tile.greatest_bias);
     }
-    scaled_ ? prepare_affine_form() : prepare_single_forms();
   }
 
   /// Entropies need a single block.
@@ -54,66 +39,24 @@ class GaussTransform {
 
     BlockSums result{Eigen::ArrayXd(outcomes.cols()), Eigen::ArrayXXd(outcomes.cols(), blocks()),
                      Eigen::ArrayXd(with_entropies ? outcomes.cols() : 0)};
-    const Chunks panels{outcomes.cols(), Single::rows};
+    const Chunks panels{outcomes.cols(), GaussPanel<float, GaussForm::product>::rows};
     for (Index panel = 0; panel < panels.count(); ++panel) {
       const auto rows = std::span<const Index>(order).subspan(to_size(panels[panel].begin),
                                                               to_size(panels[panel].size));
-      double farthest = 0;
-      for (const Index row : rows) {
-        farthest = std::max(farthest, unit * unit * outcomes.col(row).squaredNorm());
-      }
-      if (!products_.biases.empty() && std::sqrt(farthest) < product_reach()) {
-        sweep<Single>(products_.view(), outcomes, rows, result);
-        continue;
-      }
-      if (!differences_.biases.empty() && std::sqrt(farthest) < largest_single_distance) {
-        sweep<GaussPanel<float, GaussForm::difference>>(differences_.view(), outcomes, rows,
-                                                        result);
-        continue;
-      }
-      if (!affine_.biases.empty() && std::sqrt(farthest) < affine_range) {
-        sweep<GaussPanel<float, GaussForm::affine>>(affine_.view(), outcomes, rows, result);
-        continue;
-      }
-      const GaussCentres<double> centres{outcomes.rows(), positions_.data(), biases_.data(),
-                                         precisions_.data()};
-      for (std::size_t done = 0; done < rows.size(); done += Double::rows) {
-        const std::size_t size = std::min(rows.size() - done, to_size(Double::rows));
-        if (scaled_) {
-          sweep<Scaled>(centres, outcomes, rows.subspan(done, size), result);
-        } else {
-          sweep<Double>(centres, outcomes, rows.subspan(done, size), result);
-        }
-      }
+      forms_.with_form_for(
+          outcomes, rows, [&]<class Real>(auto form, const GaussCentres<Real>& centres) {
+            const Chunks parts{std::ssize(rows), GaussPanel<Real, form()>::rows};
+            for (Index part = 0; part < parts.count(); ++part) {
+              sweep<form()>(centres, outcomes,
+                            rows.subspan(to_size(parts[part].begin), to_size(parts[part].size)),
+                            result);
+            }
+          });
     }
     return result;
   }
 
  private:
-  using Single = GaussPanel<float, GaussForm::product>;
-  using Double = GaussPanel<double, GaussForm::difference>;
-  using Scaled = GaussPanel<double, GaussForm::scaled>;
-
-  /// In these units the exponent to base 2 is minus the squared distance: sqrt(log2(e) / 2).
-  static constexpr double unit = 0.84932180028801904272;
-  /// Exponents up to this size round by less than 5e-5 nats in float.
-  static constexpr double largest_single_exponent = 2000;
-  /// So do the differences between nearby points within this distance of the origin.
-  static constexpr double largest_single_distance = 200;
-  /// With outcomes and precisions below this, no square overflows in float.
-  static constexpr double affine_range = 1e9;
-
-  struct SingleCentres {
-    std::vector<float> positions;
-    std::vector<float> biases;
-    std::vector<float> precisions{};
-
-    [[nodiscard]] GaussCentres<float> view() const {
-      return {std::ssize(positions) / std::ssize(biases), positions.data(), biases.data(),
-              precisions.data()};
-    }
-  };
-
   struct Tile {
     Chunk span;
     double low = 0;  // the extent along the axis
@@ -130,7 +73,7 @@ class GaussTransform {
     for (Index look = 0; look < looked_at; ++look) {
       const Index j = look * centres.cols() / looked_at;
       for (Index k = 0; k < centres.rows(); ++k) {
-        spread[k] += std::abs(centres(k, j) * (scaled_ ? precisions(k, j) : 1));
+        spread[k] += std::abs(centres(k, j) * (precisions.size() > 0 ? precisions(k, j) : 1));
       }
     }
     axis_ = std::max_element(spread.data(), spread.data() + spread.size()) - spread.data();
@@ -169,78 +112,27 @@ class GaussTransform {
 
   void bound(Tile& tile) const {
     const auto [begin, size] = tile.span;
-    tile.low = positions_(axis_, begin);
-    tile.high = positions_(axis_, begin + size - 1);
+    tile.low = forms_.position(axis_, begin);
+    tile.high = forms_.position(axis_, begin + size - 1);
     for (Index j = begin; j < begin + size; ++j) {
-      tile.greatest_bias = std::max(tile.greatest_bias, biases_[j]);
-      tile.least_precision = std::min(tile.least_precision, scaled_ ? precisions_(axis_, j) : 1);
+      tile.greatest_bias = std::max(tile.greatest_bias, forms_.bias(j));
+      tile.least_precision = std::min(tile.least_precision, forms_.precision(axis_, j));
     }
-  }
-
-  /// The centres in float, for each form that some outcomes may suit.
-  void prepare_single_forms() {
-    std::vector<double> squares(to_size(positions_.cols()));
-    for (Index j = 0; j < positions_.cols(); ++j) {
-      at(squares, j) = positions_.col(j).squaredNorm();
-    }
-    radius_ = std::sqrt(*std::max_element(squares.begin(), squares.end()));
-    const auto convert = [&](SingleCentres& single, double factor, double square_share) {
-      single = {std::vector<float>(to_size(positions_.size())), std::vector<float>(squares.size())};
-      std::transform(positions_.data(), positions_.data() + positions_.size(),
-                     single.positions.begin(),
-                     [&](double c) { return static_cast<float>(factor * c); });
-      std::transform(squares.begin(), squares.end(), biases_.data(), single.biases.begin(),
-                     [&](double square, double bias) {
-                       return static_cast<float>(bias - square_share * square);
-                     });
-    };
-    if (product_reach() > 0) {
-      convert(products_, 2, 1);  // -|y - c|^2 = y . 2c - |c|^2 - |y|^2
-    }
-    if (product_reach() < 2 * radius_ && radius_ < largest_single_distance) {
-      convert(differences_, 1, 0);
-    }
-  }
-
-  /// Each centre in float and in units of its own noise, unless one is too far out for that.
-  void prepare_affine_form() {
-    SingleCentres single;
-    for (Index j = 0; j < positions_.cols(); ++j) {
-      double farthest = 0;
-      for (Index k = 0; k < positions_.rows(); ++k) {
-        const double precision = precisions_(k, j);
-        const double position = positions_(k, j) * precision;
-        farthest = std::max(farthest, std::abs(position));
-        if (!(farthest < largest_single_distance && precision < affine_range &&
-              precision * affine_range > 1)) {
-          return;
-        }
-        single.positions.push_back(static_cast<float>(position));
-        single.precisions.push_back(static_cast<float>(precision));
-      }
-      single.biases.push_back(static_cast<float>(biases_[j]));
-    }
-    affine_ = std::move(single);
-  }
-
-  /// Outcomes within this distance of the origin suit the product form.
-  [[nodiscard]] double product_reach() const {
-    return (largest_single_exponent / (radius_ + 1) - radius_) / 2;
   }
 
   /// Runs one panel of outcomes past all blocks, and writes its rows of the result.
-  template <class Panel, class Real>
+  template <GaussForm form, class Real>
   void sweep(const GaussCentres<Real>& centres, const Columns& outcomes,
              std::span<const Index> rows, BlockSums& result) const {
+    using Panel = GaussPanel<Real, form>;
     PointColumns<Real> packed(Panel::rows, outcomes.rows());
     std::array<double, Panel::rows> offsets{};
     for (Index lane = 0; lane < Panel::rows; ++lane) {
       const Index column = at(rows, std::min(lane, std::ssize(rows) - 1));
       for (Index k = 0; k < outcomes.rows(); ++k) {
-        packed(lane, k) = static_cast<Real>(unit * outcomes(k, column));
+        packed(lane, k) = static_cast<Real>(GaussForms::unit * outcomes(k, column));
       }
-      at(offsets, lane) =
-          std::is_same_v<Panel, Single> ? -unit * unit * outcomes.col(column).squaredNorm() : 0.0;
+      at(offsets, lane) = GaussForms::offset(form, outcomes, column);
     }
     PointColumns<Real> sums(Panel::rows, blocks());
     PointColumns<Real> peaks(Panel::rows, blocks());
@@ -257,14 +149,12 @@ class GaussTransform {
         panel.rebase(&sums(0, block), &peaks(0, block));
       }
       for (Index lane = 0; with_entropies && lane < std::ssize(rows); ++lane) {
-        const double sum = sums(lane, 0);
-        result.entropies[at(rows, lane)] =
-            std::log(sum) - std::numbers::ln2 * panel.moment(lane) / sum;
+        result.entropies[at(rows, lane)] = GaussForms::entropy(sums(lane, 0), panel.moment(lane));
       }
     }
     for (Index lane = 0; lane < std::ssize(rows); ++lane) {
-      const double peak = peaks(lane, blocks() - 1) + at(offsets, lane);
-      result.shift[at(rows, lane)] = peak > -1e300 ? std::numbers::ln2 * peak : -infinity;
+      result.shift[at(rows, lane)] =
+          GaussForms::shift(peaks(lane, blocks() - 1) + at(offsets, lane));
       for (Index block = 0; block < blocks(); ++block) {
         result.sums(at(rows, lane), block) = sums(lane, block);
       }
@@ -286,7 +176,7 @@ class GaussTransform {
       }
       panel.take_sums(&sums(0, block));
     }
-    const auto least = static_cast<Real>(positions_.cols()) * Real{0x1p-32};
+    const auto least = static_cast<Real>(forms_.size()) * Real{0x1p-32};
     for (Index lane = 0; lane < Panel::rows; ++lane) {
       Real sum = 0;
       for (Index block = 0; block < blocks(); ++block) {
@@ -306,7 +196,7 @@ class GaussTransform {
                  Real* peaks, bool with_moments) const {
     const auto first = tiles_.begin() + at(first_tile_, block);
     const auto last = tiles_.begin() + at(first_tile_, block + 1);
-    const double margin = 30 + std::log2(static_cast<double>(positions_.cols()));
+    const double margin = 30 + std::log2(static_cast<double>(forms_.size()));
     double negligible = -infinity;
     const auto raise_threshold = [&] {
       panel.store_peaks(peaks);
@@ -333,19 +223,12 @@ class GaussTransform {
     panel.store_peaks(peaks);
   }
 
-  bool scaled_;
   Index axis_ = 0;
   bool sorted_ = false;
   std::vector<Tile> tiles_;
   std::vector<Index> first_tile_;  // of each block, and one past the last
-  Columns positions_;
-  Columns precisions_;
-  Eigen::ArrayXd biases_;
+  GaussForms forms_;
   double greatest_bias_ = -infinity;
-  double radius_ = 0;
-  SingleCentres products_;
-  SingleCentres differences_;
-  SingleCentres affine_;
 };
 
 }  // namespace infolith::detail

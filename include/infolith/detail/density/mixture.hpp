@@ -29,10 +29,11 @@ struct GaussPoints {
 /// Maps outcomes y to sum_j w_j prod(precision_j) exp(-|(y - centre_j) precision_j|^2 / 2).
 using GaussSums = std::function<BlockSums(const Columns& outcomes, bool with_entropies)>;
 
-/// All sums of Gaussian densities are made here, so this is where another device would plug in. Log
-/// weights are finite, or absent for weights of 1.
+/// All sums of Gaussian densities are made here, on the `device` if there is one and they are long.
+/// Log weights are finite, or absent for weights of 1.
 [[nodiscard]] INFOLITH_ENGINE GaussSums gauss_sums(const GaussPoints& points,
-                                                   const Eigen::ArrayXd& log_weights, Index blocks);
+                                                   const Eigen::ArrayXd& log_weights, Index blocks,
+                                                   const SharedDevice& device = {});
 
 /// Maps outcomes y to the sums of w_j p(y | prediction_j) over blocks of the predictions. It is
 /// serial and thread-safe, and refers to its channel.
@@ -45,7 +46,8 @@ using Mixture = std::function<BlockSums(const Store& outcomes)>;
 
 /// By the Gauss transform where the noise is Gaussian, and otherwise directly.
 [[nodiscard]] INFOLITH_ENGINE Mixture mixture_of(const Channel& channel, Stored predictions,
-                                                 Eigen::ArrayXd log_weights = {}, Index blocks = 1);
+                                                 Eigen::ArrayXd log_weights, Index blocks,
+                                                 const SharedDevice& device = {});
 
 /// log sum exp, to a relative error of 2e-9 in the sum. None of `logs` is NaN or +infinity.
 [[nodiscard]] INFOLITH_ENGINE double log_total(const Eigen::ArrayXd& logs);

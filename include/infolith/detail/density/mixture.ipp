@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <infolith/core/log_space.hpp>
+#include <infolith/detail/density/device_transform.hpp>
 #include <infolith/detail/density/gauss_transform.hpp>
 #include <infolith/detail/density/mixture.hpp>
 
@@ -137,7 +138,7 @@ INFOLITH_ENGINE GaussPoints gauss_points(const GaussianChannel& channel, const S
 }
 
 INFOLITH_ENGINE GaussSums gauss_sums(const GaussPoints& points, const Eigen::ArrayXd& log_weights,
-                                     Index blocks) {
+                                     Index blocks, const SharedDevice& device) {
   const Columns& precisions = points.precisions;
   Eigen::ArrayXd biases = log_weights;
   if (log_weights.size() == 0) {
@@ -146,11 +147,19 @@ INFOLITH_ENGINE GaussSums gauss_sums(const GaussPoints& points, const Eigen::Arr
   for (Index k = 0; precisions.size() > 0 && k < biases.size(); ++k) {
     biases[k] += log_of_product(&precisions(0, k), precisions.rows());
   }
+  if (device && biases.size() >= DeviceTransform::least_centres) {
+    return [transform = std::make_shared<const DeviceTransform>(
+                device, points.centres, precisions, biases, blocks)](const Columns& outcomes,
+                                                                     bool with_entropies) {
+      return (*transform)(outcomes, with_entropies);
+    };
+  }
   return GaussTransform(points.centres, precisions, biases, blocks);
 }
 
 INFOLITH_ENGINE Mixture mixture_of(const Channel& channel, Stored predictions,
-                                   Eigen::ArrayXd log_weights, Index blocks) {
+                                   Eigen::ArrayXd log_weights, Index blocks,
+                                   const SharedDevice& device) {
   if (!channel.is_gaussian()) {
     return direct_mixture(channel, std::move(predictions), std::move(log_weights), blocks);
   }
@@ -161,7 +170,7 @@ INFOLITH_ENGINE Mixture mixture_of(const Channel& channel, Stored predictions,
   const double log_scale = gaussian.noise != nullptr
                                ? gaussian.noise->log_normaliser(outputs)
                                : -0.5 * log_two_pi * static_cast<double>(outputs);
-  return [&gaussian, sums = gauss_sums(points, log_weights, blocks), origin = points.origin,
+  return [&gaussian, sums = gauss_sums(points, log_weights, blocks, device), origin = points.origin,
           log_scale](const Store& outcomes) {
     BlockSums result = sums(standardised(gaussian, numbers_of(outcomes), origin), false);
     result.shift += log_scale;

@@ -35,6 +35,7 @@ struct Measurement {
   const Source& prior;
   const Channel& channel;
   const Structure& structure;
+  SharedDevice device{};  ///< For the sums over its inner samples.
 
   [[nodiscard]] const Checks& check() const { return channel.traits.check; }
 };

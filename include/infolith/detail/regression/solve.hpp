@@ -47,7 +47,7 @@ struct Draft {
           shortlist_of(task, penalties, {std::ssize(task.space.forced), limits.most});
       SupportPath path{task.problem, list.penalty, list.support()};
       doubts = doubts_about(task, path);
-      doubts.favours_none = list.favours_none(std::ssize(task.space.forced));
+      doubts.add_evidence_for_none(task, list);
       if ((doubts.is_decisive || list.overrules_folds) && !task.data.folds_were_given &&
           list.size >= limits.least) {
         return decisive_draft(task, list, std::move(path));

@@ -20,9 +20,10 @@ class ConditionalSums {
   /// Sums over `predictions` for the outer samples in `rows`.
   void set(IndexSpan rows, const Stored& predictions) {
     constexpr std::size_t least_for_kernel = 4;  // fewer outcomes do not repay its set-up
-    const auto make_mixture = rows.size() >= least_for_kernel ? mixture_of : direct_mixture;
-    const Eigen::ArrayXd logs =
-        make_mixture(channel_, predictions, {}, 1)(*outcomes_.values->pick(rows)).log_totals();
+    const Mixture mixture = rows.size() >= least_for_kernel
+                                ? mixture_of(channel_, predictions, {}, 1)
+                                : direct_mixture(channel_, predictions);
+    const Eigen::ArrayXd logs = mixture(*outcomes_.values->pick(rows)).log_totals();
     const auto count = static_cast<double>(predictions->size());
     for (Index k = 0; k < logs.size(); ++k) {
       log_sums_[at(rows, k)] = logs[k];

@@ -44,6 +44,7 @@ inline void estimate_finite(const Measurement& measurement, Estimation& estimati
   const MutualInformationOptions& options = estimation.options();
   const Channel& channel = measurement.channel;
   Pool pool = finite_pool(measurement.check(), measurement.prior);
+  pool.device = ExecutorAccess::device(options.executor);
   const Stored predictions = predict_all(channel, pool.latents, options.executor, options.progress);
   estimation.spend(prediction_cost(channel, static_cast<double>(pool.size())));
   if (pool.subject != Subject::latent) {
@@ -120,7 +121,9 @@ INFOLITH_ENGINE MutualInformation estimate_information(const Measurement& measur
   if (sums_over_points(measurement.prior, estimation)) {
     estimate_finite(measurement, estimation);
   } else {
-    estimate_sampled(measurement, estimation);
+    estimate_sampled({measurement.prior, measurement.channel, measurement.structure,
+                      ExecutorAccess::device(options.executor)},
+                     estimation);
   }
   MutualInformation result = estimation.result();
   result.saturated = separates;

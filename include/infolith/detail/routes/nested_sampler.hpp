@@ -25,7 +25,8 @@ struct MarginalLogs {
     constexpr double wide_weight = 0.1;  // of one inner sample
     const Channel& channel = measurement.channel;
     const Stored predictions = draw_predictions(measurement.prior, channel, inner, rng);
-    const BlockSums sums = mixture_of(channel, predictions, {}, 2)(*outcomes.values);
+    const BlockSums sums =
+        mixture_of(channel, predictions, {}, 2, measurement.device)(*outcomes.values);
     const Eigen::ArrayXd log_sum = sums.log_totals();
     with_own = log_mean_with_own(log_sum, inner, outcomes.own);
     const auto count = static_cast<double>(inner);

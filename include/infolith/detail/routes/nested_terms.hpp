@@ -106,7 +106,8 @@ struct NestedJob {
       map_chunks(model_chunks(job.inner), draw_inner, job.executor, job.progress, "inner samples");
   const Stored kept = job.robust_inner ? predictions : nullptr;
   const Index blocks = std::min<Index>(job.inner, 10);
-  const Mixture mixture = mixture_of(job.channel, std::move(predictions), {}, blocks);
+  const Mixture mixture = mixture_of(job.channel, std::move(predictions), {}, blocks,
+                                     ExecutorAccess::device(job.executor));
   const Chunks chunks = job.outer_chunks();
   const auto work = [&](Index chunk) {
     Rng rng = Rng::stream(job.key, chunk);
@@ -152,7 +153,8 @@ struct NestedJob {
 /// The exact inner sum over a finite prior, with one outer latent from each stratum of its weight.
 [[nodiscard]] inline std::vector<NestedTerms> exact_terms(const NestedJob& job, const Pool& pool) {
   const Stored predictions = predict_all(job.channel, pool.latents, job.executor, job.progress);
-  const Mixture mixture = mixture_of(job.channel, predictions, pool.weights.log());
+  const Mixture mixture = mixture_of(job.channel, predictions, pool.weights.log(), 1,
+                                     ExecutorAccess::device(job.executor));
   const WeightedIndex index(pool.weights.matrix());
   const Chunks chunks = job.outer_chunks();
   const auto work = [&](Index chunk) {

@@ -116,11 +116,11 @@ class GaussianTerms {
     });
     log_weights = log_weights.log();
     if (log_weights.size() == pool_.size()) {
-      return gauss_sums(points_, log_weights, 1);
+      return gauss_sums(points_, log_weights, 1, pool_.device);
     }
     return gauss_sums(
         {columns_at(points_.centres, members), columns_at(points_.precisions, members)},
-        log_weights, 1);
+        log_weights, 1, pool_.device);
   }
 
   /// Columns 2k and 2k + 1 belong to experiment k. Their log densities are added to `own`.

@@ -87,6 +87,7 @@ struct Pool {
   /// that loses. See `merging_loss`.
   std::shared_ptr<const Pool> yardstick;
   std::vector<Twins> twins;  ///< If that rests on the targets' being near each other.
+  SharedDevice device;       ///< For the sums over its points.
 };
 
 /// The targets of the latents, for a source that has any. Every process runs the user's code.
@@ -101,6 +102,7 @@ struct Pool {
 /// outcome would seem to reveal the target. Then cells are the classes.
 [[nodiscard]] inline Pool with_classes(const Checks& check, const Source& source, Pool pool,
                                        const Executor& executor) {
+  pool.device = ExecutorAccess::device(executor);
   if (pool.subject == Subject::latent) {
     return pool;
   }

@@ -109,7 +109,7 @@ struct OutcomeDraft {
       task.data.fold_count > 0 && (list.strengths.size() > 1 || limits.least < limits.most);
   if (validates) {
     Doubts doubts = doubts_about(job, draft.path.mode, list.dispersion);
-    doubts.favours_none = list.favours_none(std::ssize(task.space.forced));
+    doubts.add_evidence_for_none(task, list);
     draft.is_decisive =
         (doubts.is_decisive || list.overrules_folds) && !task.data.folds_were_given &&
         task.options.size_rule == SizeRule::least_error && list.size >= limits.least;

@@ -36,11 +36,42 @@ inline constexpr double many_effects = 5;
   return (squares - count) / std::sqrt(2 * std::max(count, 1.0));
 }
 
+/// The factor by which correlated columns widen those standard errors. Its square is a column's sum
+/// of squared correlations with all, beyond chance, on average over a few columns.
+[[nodiscard]] inline double widening_by_correlation(const Problem& problem) {
+  const Indices& members = problem.space.members;
+  const Index count = std::ssize(members);
+  const Index looks = std::min(count, panel_width);
+  const auto directions = mapped(indices_of({0, looks}), [&](Index look) {
+    return Direction{part_of(members, {look * count / looks, 1}), Vector::Ones(1)};
+  });
+  const std::vector<Vector> products = problem.gram.times(directions, {});
+  const Vector& diagonal = problem.gram.diagonal;
+  double sum = 0;
+  for (Index look = 0; look < looks; ++look) {
+    const double own = diagonal(at(directions, look).columns.front());
+    for (const Index column : members) {
+      sum +=
+          std::pow(at(products, look)(column), 2) / own / diagonal(column) - 1 / problem.free_rows;
+    }
+  }
+  return std::sqrt(std::fmax(sum / static_cast<double>(looks), 1));
+}
+
 /// What the evidence leaves open about a support.
 struct Doubts {
   bool is_decisive = false;   ///< Then cross-validation could only add noise to the choice.
   bool favours_none = false;  ///< See `Shortlist`.
   double excess = 0;          ///< See `excess_of_the_rest`.
+
+  /// Where no single column shows, the excess is all the evidence, and must allow for their
+  /// correlation.
+  void add_evidence_for_none(const Task& task, const Shortlist& list) {
+    favours_none = list.favours_none(std::ssize(task.space.forced));
+    if (favours_none && excess > decisive_rest) {
+      excess /= widening_by_correlation(task.problem);
+    }
+  }
 };
 
 [[nodiscard]] inline Doubts doubts_about(const Task& task, SupportPath& path) {

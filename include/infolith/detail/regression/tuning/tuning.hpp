@@ -138,9 +138,12 @@ inline void step_back_one_standard_error(const std::vector<Curve>& curves, Index
   }
 }
 
-/// Where the evidence sees only noise, the held-out error must show this many nats of gain,
-/// or half as many if the columns together explain more than noise would.
-inline constexpr double lead_over_noise = 3;
+/// Where the evidence sees only noise, the held-out error must show this many nats of gain. A
+/// column that is lucky in every fold easily gives five. Less will do, the more the columns
+/// together explain.
+[[nodiscard]] inline double lead_over_noise(double excess) {
+  return std::clamp(4 * (3 - excess), 1.5, 8.0);
+}
 
 /// A curve for each penalty, over a range of sizes.
 using CurveMaker = std::function<std::vector<Curve>(const std::vector<double>&, SizeRange)>;
@@ -177,8 +180,7 @@ using CurveMaker = std::function<std::vector<Curve>(const std::vector<double>&, 
     const double lead = nats_behind(
         task, at(tuned.curves, best_curve_at(tuned.curves, limits.least)).scores(limits.least),
         at(tuned.curves, chosen).scores(tuned.size));
-    const bool is_noise =
-        doubts.favours_none && lead < lead_over_noise / (doubts.excess > many_effects / 2 ? 2 : 1);
+    const bool is_noise = doubts.favours_none && lead < lead_over_noise(doubts.excess);
     chosen =
         steadiest_curve(tuned.curves, chosen, limits.least < limits.most ? task.space.size() : -1);
     const Index best = at(tuned.curves, chosen).best;
