@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 library_needs=("g++=${CXX:-c++}" cmake=cmake ninja-build=ninja
   "libeigen3-dev=<eigen3/signature_of_eigen3_matrix_library>" "libboost-dev=<boost/version.hpp>")
 program_needs=("libcli11-dev=<CLI/CLI.hpp>" "libcsv-dev=<csv.h>" "libfmt-dev=<fmt/core.h>"
-  "nlohmann-json3-dev=<nlohmann/json.hpp>")
+  "nlohmann-json3-dev=<nlohmann/json.hpp>" "libfast-float-dev=<fast_float/fast_float.h>")
 test_needs=("catch2=<catch2/catch_test_macros.hpp> <catch2/catch.hpp>"
   libopenmpi-dev=mpicxx openmpi-bin=mpirun git=git pkgconf=pkg-config)
 

@@ -19,6 +19,7 @@ struct Settings {
   std::optional<Index> size;
   bool identity_prior = false;
   bool json = false;
+  std::string report;
 };
 
 struct Scans {

@@ -42,7 +42,7 @@ Table simulated_scans(const Eigen::MatrixXd& coordinates, const TableOptions& op
 }
 
 Eigen::MatrixXd read_coordinates(const Settings& settings) {
-  Table table = read_table({.file = settings.coordinates});
+  Table table = read_table({.file = settings.coordinates, .encoding = settings.table.encoding});
   auto axes = mapped(settings.axes, [&](const std::string& name) { return table.column(name); });
   for (const char* name : {"i", "j", "k"}) {
     if (settings.axes.empty() && (axes.size() < 2 || table.find(name))) {
@@ -139,7 +139,7 @@ Settings read_settings(int argc, char** argv) {
   flags.option("--runs", settings.runs, "The column of runs; 'run' by default, if there is one");
   flags.option("--size", settings.size, "How many voxels; from the data by default", at_least(1));
   flags.flag("--identity-prior", settings.identity_prior, "Ignore which voxels are neighbours");
-  flags.flag("--json", settings.json, "Print JSON");
+  flags.output(settings.json, settings.report);
   flags.table(settings.table, "A table with a row for each scan and a column for each voxel");
   flags.parse(argc, argv);
   if (settings.table.file.empty() != settings.coordinates.empty()) {

@@ -50,13 +50,46 @@ void draw(const Scans& scans, const infolith::RegressionFit& fit) {
 void print_strongest(const Scans& scans, const infolith::RegressionFit& fit) {
   const Eigen::VectorXd sizes = fit.coefficients.cwiseAbs();
   TextRows rows;
-  for (const Index voxel : ten_highest(fit.support, sizes)) {
+  for (const Index voxel : highest(fit.support, sizes)) {
     const auto place = scans.coordinates.row(voxel);
     rows.push_back(
         {at(scans.names, voxel), fmt::format("({}, {}, {})", place(0), place(1), place(2)),
          fmt::format("{:.3g}", fit.coefficients(voxel)), bar(sizes(voxel) / sizes.maxCoeff())});
   }
   print_table({"strongest", "place", "weight", ""}, rows);
+}
+
+/// A map of each of the slices that hold the most chosen voxels.
+std::vector<Plot> plots_of(const Scans& scans, const infolith::RegressionFit& fit) {
+  const Eigen::VectorXd sizes = fit.coefficients.cwiseAbs();
+  std::vector<Plot> plots{
+      {"weights", "The strongest voxels",
+       "Of standardised signals. A positive weight speaks for the first class, or a high response.",
+       "", "weight"}};
+  for (const Index voxel : highest(fit.support, sizes, most_ranked)) {
+    plots[0].rank(at(scans.names, voxel), fit.coefficients(voxel));
+  }
+  std::map<Index, Index> counts;
+  for (const Index voxel : fit.support) {
+    ++counts[static_cast<Index>(scans.coordinates(voxel, 2))];
+  }
+  const std::vector<Index> slices = mapped(counts, [](const auto& entry) { return entry.first; });
+  for (const Index k : highest(
+           slices, [&](Index own) { return counts.at(own); }, 4)) {
+    Plot& map = plots.emplace_back(Plot{fmt::format("slice {}", k),
+                                        fmt::format("Slice {}", k),
+                                        "The chosen voxels, by the sign of their weights.",
+                                        "i",
+                                        "j",
+                                        {{"positive", Mark::dots}, {"negative", Mark::dots}}});
+    for (const Index voxel : fit.support) {
+      if (const auto place = scans.coordinates.row(voxel); place(2) == static_cast<double>(k)) {
+        map.series[fit.coefficients(voxel) > 0 ? 0 : 1].points.push_back(
+            {place(0), place(1), {}, at(scans.names, voxel)});
+      }
+    }
+  }
+  return plots;
 }
 
 /// The variance of a measurement, or the mean deviance of two classes.
@@ -73,6 +106,9 @@ double error_without_voxels(const Scans& scans) {
 void report(const Settings& settings, const Scans& scans, const infolith::RegressionFit& fit) {
   const double baseline = error_without_voxels(scans);
   const double explained = 1 - fit.validation_error.value_or(baseline) / baseline;
+  const std::vector<Plot> plots = plots_of(scans, fit);
+  write_report(settings.report,
+               fmt::format("{} of {} voxels", fit.support.size(), scans.voxels.cols()), plots);
   if (settings.json) {
     const auto names = mapped(fit.support, [&](Index voxel) { return at(scans.names, voxel); });
     const auto places =
@@ -82,7 +118,8 @@ void report(const Settings& settings, const Scans& scans, const infolith::Regres
                              {"intercept", fit.intercept},
                              {"classes", scans.classes},
                              {"coordinates", Json::object(names, places)},
-                             {"validation_r_squared", explained}}));
+                             {"validation_r_squared", explained},
+                             {"plots", json_of(plots)}}));
     return;
   }
   fmt::print("{} of {} voxels, from {} scans\n", fit.support.size(), scans.voxels.cols(),

@@ -23,6 +23,7 @@ struct Settings {
   double tolerance = 0.005;
   Index seed = 1;
   bool json = false;
+  std::string report;
 };
 
 struct Problem {

@@ -46,7 +46,7 @@ void assign_pairs(const char* flag, const std::vector<std::string>& pairs, const
 }
 
 void read_sensor_file(const Settings& settings, const Table& table, SensorFacts& facts) {
-  const Table list = read_table({.file = settings.sensor_file, .decimal = settings.table.decimal});
+  const Table list = read_table(settings.table.beside(settings.sensor_file));
   const Index name = list.find("name") ? list.column("name") : list.column("sensor");
   const std::optional<Index> noise = list.find("noise");
   const std::optional<Index> cost = list.find("cost");
@@ -164,9 +164,11 @@ Settings read_settings(int argc, char** argv) {
              "Fit a Gaussian to the scenarios; its information does not stop at log(rows)");
   flags.option("--tolerance", settings.tolerance, "On the information, in nats", between(1e-4, 1));
   flags.option("--seed", settings.seed, "Of the simulated readings", at_least(0));
-  flags.flag("--json", settings.json, "Print JSON");
+  flags.output(settings.json, settings.report);
   flags.table(settings.table, "A CSV file with a row per scenario and a column per sensor");
   flags.parse(argc, argv);
+  settings.table.keep.insert(settings.table.keep.end(), settings.placed.begin(),
+                             settings.placed.end());
   take_file_from(settings.targets, settings.table);
   if (settings.gaussian && !settings.targets.empty()) {
     fail("--gaussian learns the whole scenario, so it cannot go with --target");

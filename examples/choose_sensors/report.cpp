@@ -78,6 +78,35 @@ void print_for_people(const Settings& settings, const Choice& choice, const Repo
   }
 }
 
+std::vector<Plot> plots_of(const Problem& problem, const Choice& choice) {
+  Series totals{"chosen sensors", Mark::line, {{0, 0, {{0, 0}}}}};
+  Plot gains{"gains", "What each sensor adds", "In the order of choice, given those above it.", "",
+             "nats"};
+  for (Index k = 0; k < std::ssize(choice.sensors); ++k) {
+    const Estimate& total = at(choice.information, k);
+    const std::string& name = at(problem.names, at(choice.sensors, k));
+    gains.rank(name + (k < std::ssize(problem.limits.forced) ? " (in place)" : ""),
+               total.value - totals.points.back().y);
+    totals.points.push_back(
+        {static_cast<double>(k + 1), total.value, {{total.lower, total.upper}}, name});
+  }
+  Plot growth{"information",
+              "Information against sensors",
+              "The band is the error of the estimates.",
+              "sensors",
+              "nats",
+              {totals}};
+  const auto add_level = [&](const char* name, std::optional<double> nats, const char* meaning) {
+    if (nats) {
+      growth.series.push_back({name, Mark::dashes, {{0, *nats}, {totals.points.back().x, *nats}}});
+      growth.caption += meaning;
+    }
+  };
+  add_level("bound", choice.upper_bound, " No choice within the limits exceeds the bound.");
+  add_level("ceiling", choice.ceiling, " The ceiling is all that the scenarios hold.");
+  return {growth, gains};
+}
+
 void warn_of_limits(const Settings& settings, const Choice& choice, const Report& report) {
   if (std::ssize(report.added) < settings.count.value_or(1)) {
     note("chose {} sensors, since no other {}", report.added.size(),
@@ -105,6 +134,7 @@ void warn_of_limits(const Settings& settings, const Choice& choice, const Report
 
 void print_choice(const Settings& settings, const Problem& problem, const Choice& choice) {
   const Report report = summarise(problem, choice);
+  const std::vector<Plot> plots = plots_of(problem, choice);
   if (settings.json) {
     const auto confidence =
         problem.targets ? std::nullopt : std::optional(choice.ceiling ? 1 - certificate_risk : 1);
@@ -118,11 +148,13 @@ void print_choice(const Settings& settings, const Problem& problem, const Choice
                              {"upper_bound", choice.upper_bound},
                              {"certified_share", report.certified_share},
                              {"confidence", confidence},
-                             {"saturated", choice.saturated}}));
+                             {"saturated", choice.saturated},
+                             {"plots", json_of(plots)}}));
   } else {
     print_for_people(settings, choice, report);
   }
   warn_of_limits(settings, choice, report);
+  write_report(settings.report, "Which sensors to place", plots);
 }
 
 }  // namespace choose_sensors

@@ -21,6 +21,7 @@ struct Settings {
   bool once = false;
   Index seed = 1;
   bool json = false;
+  std::string report;
 };
 
 struct Measurement {

@@ -128,10 +128,7 @@ void read_wide(const Table& table, double noise, Problem& problem) {
 }
 
 void read_readings(const Settings& settings, double noise, Problem& problem) {
-  Table table = read_table({.file = settings.readings,
-                            .drop_missing_rows = settings.table.drop_missing_rows,
-                            .decimal = settings.table.decimal},
-                           true);
+  Table table = read_table(settings.table.beside(settings.readings), true);
   bool wide = false;
   for (Index column = 0; column < table.columns(); ++column) {
     wide = wide || !matching_names(table.name(column), problem.names).empty();
@@ -202,7 +199,7 @@ Settings read_settings(int argc, char** argv) {
   flags.option("--weights", settings.weights, "The column of the scenarios' prior weights");
   flags.flag("--once", settings.once, "Do not suggest what has been read already");
   flags.option("--seed", settings.seed, "Of the random numbers", at_least(0));
-  flags.flag("--json", settings.json, "Print JSON");
+  flags.output(settings.json, settings.report);
   flags.parse(argc, argv);
   take_file_from(settings.targets, settings.table);
   if (!settings.noise && !settings.table.file.empty() && settings.targets.empty()) {

@@ -33,6 +33,26 @@ Eigen::VectorXd target_probabilities(const Categories& target, const Advice& adv
   return sums;
 }
 
+std::vector<Plot> plots_of(const Problem& problem, const Advice& advice) {
+  const auto& estimates = advice.choice.estimates;
+  Plot ranking{"measurements", "The most informative measurements",
+               "Each taken alone, with two standard errors to either side. Where bars overlap, the "
+               "choice matters little.",
+               "", "nats"};
+  const auto nats = [&](Index k) { return at(estimates, k).information; };
+  for (const Index k : highest(indices_below(std::ssize(estimates)), nats, most_ranked)) {
+    const double margin = 2 * at(estimates, k).standard_error;
+    ranking.rank(candidate_name(problem, k), nats(k), {{nats(k) - margin, nats(k) + margin}});
+  }
+  Plot belief{"scenarios", "The likeliest scenarios", "Given the readings so far.", "",
+              "probability"};
+  for (const Index row :
+       highest(indices_below(advice.probabilities.size()), advice.probabilities)) {
+    belief.rank(fmt::format("line {}", at(problem.lines, row)), advice.probabilities[row]);
+  }
+  return problem.readings.empty() ? std::vector{ranking} : std::vector{ranking, belief};
+}
+
 Json advice_json(const Problem& problem, const Advice& advice) {
   std::vector<Json> candidates;
   for (const infolith::ActionEstimate& estimate : advice.choice.estimates) {
@@ -49,7 +69,8 @@ Json advice_json(const Problem& problem, const Advice& advice) {
       {"effective_scenarios", 1 / advice.probabilities.squaredNorm()},
       {"saturated", is_saturated(advice)},
       {"candidates", candidates},
-      {"probabilities", advice.probabilities}};
+      {"probabilities", advice.probabilities},
+      {"plots", json_of(plots_of(problem, advice))}};
   if (problem.targets) {
     const Categories& first = problem.targets->first;
     members.emplace_back("target",
@@ -77,7 +98,7 @@ void print_belief(const Problem& problem, const Advice& advice) {
 
 void print_leaders(const Problem& problem, const infolith::Choice& choice) {
   const auto nats = [&](Index k) { return at(choice.estimates, k).information; };
-  const std::vector<Index> order = ten_highest(indices_below(std::ssize(choice.estimates)), nats);
+  const std::vector<Index> order = highest(indices_below(std::ssize(choice.estimates)), nats);
   const auto row_of = [&](Index k) -> std::vector<std::string> {
     return {candidate_name(problem, k), fmt::format("{:.3f}", nats(k)),
             fmt::format("{:.3f}", at(choice.estimates, k).standard_error),
@@ -104,6 +125,8 @@ void print_advice(const Settings& settings, const Problem& problem, const Advice
   if (advised_information(advice) < 1e-3) {
     note("no measurement would add much, so the choice hardly matters");
   }
+  write_report(settings.report, "Measure next: " + listed(advised_names(problem, advice)),
+               plots_of(problem, advice));
   if (settings.json) {
     print_json(advice_json(problem, advice));
     return;

@@ -5,8 +5,8 @@
 #include <infolith/core/random.hpp>
 
 #include "support/flags.hpp"
-#include "support/json.hpp"
 #include "support/output.hpp"
+#include "support/plots.hpp"
 
 namespace plan_and_project {
 
@@ -24,6 +24,7 @@ struct Settings {
   double correlation = 0.9;
   Index seed = 1;
   bool json = false;
+  std::string report;
 };
 
 /// A catalogue of possible measurements, and a sparse truth that the planner does not see.
@@ -57,7 +58,7 @@ inline Settings read_settings(int argc, char** argv) {
                "The share of a row's variance that lies in five patterns common to all rows",
                between(0, 0.99));
   flags.option("--seed", settings.seed, "Of the simulation", at_least(0));
-  flags.flag("--json", settings.json, "Print JSON");
+  flags.output(settings.json, settings.report);
   flags.parse(argc, argv);
   return settings;
 }
@@ -83,6 +84,17 @@ inline Study simulate_study(const Settings& settings, infolith::Rng& rng) {
   return study;
 }
 
+/// The share of the studies that needed at most so many rows.
+inline Series recovery_of(const std::string& name, const Eigen::ArrayXd& needed) {
+  Series series{name};
+  for (Index count = 0; count <= std::min(static_cast<Index>(needed.maxCoeff()), most_rows - 1);
+       ++count) {
+    const auto rows = static_cast<double>(count);
+    series.points.push_back({rows, (needed <= rows).cast<double>().mean()});
+  }
+  return series;
+}
+
 inline void print_comparison(const Settings& settings, const Eigen::ArrayXd& planned,
                              const Eigen::ArrayXd& random) {
   const double of_planned = planned.mean();
@@ -90,9 +102,18 @@ inline void print_comparison(const Settings& settings, const Eigen::ArrayXd& pla
   const Eigen::ArrayXd saved = random - planned;
   const double error =
       std::sqrt((saved - saved.mean()).square().mean() / static_cast<double>(saved.size() - 1));
+  const std::vector<Plot> plots{{"recovery",
+                                 "How soon the true coefficients are found",
+                                 "Higher is better.",
+                                 "rows measured",
+                                 "share of the studies",
+                                 {recovery_of("planned", planned), recovery_of("random", random)}}};
+  write_report(settings.report, "Planned rows against random ones", plots);
   if (settings.json) {
-    print_json(
-        Json::object({{"planned", of_planned}, {"random", of_random}, {"standard_error", error}}));
+    print_json(Json::object({{"planned", of_planned},
+                             {"random", of_random},
+                             {"standard_error", error},
+                             {"plots", json_of(plots)}}));
     return;
   }
   fmt::print("Rows needed to find the {} coefficients of {} that are not 0, over {} studies\n\n",

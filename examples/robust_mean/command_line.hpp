@@ -14,6 +14,7 @@ struct Settings {
   double confidence = 0.95;
   std::optional<double> variance_bound;
   bool json = false;
+  std::string report;
 };
 
 struct Column {
@@ -44,7 +45,7 @@ inline Settings read_settings(int argc, char** argv) {
   flags.option("--confidence", settings.confidence, "Of the interval", open_unit);
   flags.option("--variance-bound", settings.variance_bound,
                "A known upper bound on the variance, which makes the interval a theorem", positive);
-  flags.flag("--json", settings.json, "Print JSON");
+  flags.output(settings.json, settings.report);
   flags.table(settings.table);
   flags.parse(argc, argv);
   return settings;
@@ -58,15 +59,47 @@ inline Column read_column(const Settings& settings) {
   return {table.name(column), table.numbers(column)};
 }
 
+inline std::vector<Plot> plots_of(const Settings& settings, const Column& column,
+                                  const infolith::RobustMean& mean) {
+  Plot means{"means", "The mean",
+             fmt::format("The bar is the {:g}% interval for the true mean, which is {}.",
+                         100 * settings.confidence, mean.guaranteed ? "proven" : "estimated"),
+             "", column.name};
+  means.rank("robust mean", mean.value, {{mean.lower, mean.upper}});
+  means.rank("sample mean", mean.sample_mean);
+  Eigen::VectorXd sorted = column.values;
+  std::sort(sorted.begin(), sorted.end());
+  Series values{"values", Mark::dots};
+  const Index last = std::min<Index>(sorted.size(), 200) - 1;
+  for (Index point = 0; point <= last; ++point) {
+    const Index rank = point * (sorted.size() - 1) / std::max<Index>(last, 1);
+    values.points.push_back({static_cast<double>(rank + 1), sorted(rank)});
+  }
+  const Series level{"robust mean",
+                     Mark::dashes,
+                     {{1, mean.value}, {static_cast<double>(sorted.size()), mean.value}}};
+  return {means,
+          {"values",
+           "The values in order",
+           "Up to 200 evenly spaced ranks, with the least and the greatest. Far values move the "
+           "robust mean little.",
+           "rank",
+           column.name,
+           {values, level}}};
+}
+
 inline void print_mean(const Settings& settings, const Column& column,
                        const infolith::RobustMean& mean) {
+  const std::vector<Plot> plots = plots_of(settings, column, mean);
+  write_report(settings.report, "The mean of " + in_quotes(column.name), plots);
   if (settings.json) {
     print_json(Json::object({{"value", mean.value},
                              {"lower", mean.lower},
                              {"upper", mean.upper},
                              {"guaranteed", mean.guaranteed},
                              {"sample_mean", mean.sample_mean},
-                             {"count", column.values.size()}}));
+                             {"count", column.values.size()},
+                             {"plots", json_of(plots)}}));
     return;
   }
   const double width = mean.upper - mean.lower;

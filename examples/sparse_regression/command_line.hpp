@@ -40,6 +40,7 @@ struct Settings {
   std::vector<double> survival_times;
   std::string output;
   bool json = false;
+  std::string report;
 
   [[nodiscard]] bool samples_supports() const { return spike_and_slab || false_discovery_rate; }
 };
@@ -127,7 +128,6 @@ void read_outcome(const Settings& settings, const Table& table, const std::vecto
                   Problem& problem);
 [[nodiscard]] Eigen::MatrixXd values_of(const Table& table,
                                         const std::vector<Predictor>& predictors);
-[[nodiscard]] TableOptions second_file(const Settings& settings, const std::string& file);
 
 // predictions.cpp
 [[nodiscard]] Model model_of(const Problem& problem, std::vector<Fit> fits);

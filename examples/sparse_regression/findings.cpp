@@ -150,6 +150,9 @@ void report(const Settings& settings, const Problem& problem, const SupportPoste
         terms_of(problem.predictors, posterior.discoveries(*settings.false_discovery_rate));
     members.emplace_back("discoveries", problem.names(found.columns));
   }
+  std::vector<Plot> plots = plots_of(problem, posterior);
+  plots.push_back(effects_plot(settings, problem, terms, intervals));
+  add_plots(settings, problem, plots, members);
   Predictions predictions;
   if (!settings.predict.empty() && settings.false_discovery_rate) {
     predictions = predict(settings, problem, posterior);

@@ -54,7 +54,7 @@ void add_prediction_flags(Flags& flags, Settings& settings, Names& survival_time
   flags.option("--predict", settings.predict, "A second table, whose rows get predictions");
   flags.option("--survival-at", survival_times, "Also predict the chance of outliving these times");
   flags.option("--output", settings.output, "Write those predictions to this CSV file");
-  flags.flag("--json", settings.json, "Print JSON");
+  flags.output(settings.json, settings.report);
 }
 
 void add_tuning_flags(Flags& flags, Settings& settings) {
@@ -107,10 +107,11 @@ void check_combinations(const Flags& flags, const Settings& settings) {
   exclude("--fdr", {"--size", "--spike-and-slab"});
   exclude("--least-squares",
           {"--prior", "--graph", "--prior-strength", "--rule", "--folds", "--non-negative"});
-  exclude("--model",
-          {"--response", "--more-responses", "--family", "--time", "--event", "--positive",
-           "--strata", "--offset", "--size", "--search", "--rule", "--weights", "--force",
-           "--forbid", "--group", "--non-negative", "--fdr", "--spike-and-slab", "--save"});
+  exclude("--model", {"--response", "--more-responses", "--family", "--time",
+                      "--event",    "--positive",       "--strata", "--offset",
+                      "--size",     "--search",         "--rule",   "--weights",
+                      "--force",    "--forbid",         "--group",  "--non-negative",
+                      "--fdr",      "--spike-and-slab", "--save",   "--report"});
 }
 
 /// --time stands for --response, and implies the family.
@@ -197,6 +198,8 @@ Settings read_settings(int argc, char** argv) {
   settings.options.size_rule = rules.at(rule);
   settings.options.intercept = !no_intercept;
   settings.options.standardise = !no_standardise;
+  settings.table.keep.insert(settings.table.keep.end(), settings.forced.begin(),
+                             settings.forced.end());
   check_combinations(flags, settings);
   return settings;
 }

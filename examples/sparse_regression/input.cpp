@@ -126,7 +126,7 @@ std::vector<Index> group_labels(const Settings& settings, const Table& table,
 
 std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Table& table,
                                             const std::vector<Index>& sources) {
-  Table pairs = read_table(second_file(settings, settings.graph));
+  Table pairs = read_table(settings.table.beside(settings.graph));
   if (pairs.columns() != 2 && pairs.columns() != 3) {
     fail("{} must have two columns of names, and perhaps one of weights",
          in_quotes(settings.graph));
@@ -210,14 +210,6 @@ Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& pred
     }
   }
   return x;
-}
-
-/// How a second file is read: as the first, without the options that name its columns or lines.
-TableOptions second_file(const Settings& settings, const std::string& file) {
-  return {.file = file,
-          .drop_missing_rows = settings.table.drop_missing_rows,
-          .separator = settings.table.separator,
-          .decimal = settings.table.decimal};
 }
 
 Problem read_problem(const Settings& settings) {

@@ -29,7 +29,7 @@ void mark_unknown(const Table& table, Index column, const std::set<std::string, 
 /// The table needs the columns of the `used` predictors alone. The others are 0.
 NewRows read_new_rows(const Settings& settings, const Outcome& outcome,
                       const std::vector<Predictor>& predictors, const std::vector<Index>& used) {
-  Table table = read_table(second_file(settings, settings.predict));
+  Table table = read_table(settings.table.beside(settings.predict));
   std::vector<Predictor> found;
   std::map<Index, std::set<std::string, std::less<>>> levels;
   for (const Index index : used) {

@@ -152,6 +152,11 @@ void report(const Settings& settings, const Problem& problem, const std::vector<
   if (!others.empty()) {
     members.emplace_back("more_responses", Json::object(others));
   }
+  const Terms terms = terms_of(problem.predictors, fits[0].support);
+  std::vector<Plot> plots = plots_of(problem, fits[0]);
+  plots.insert(plots.begin(),
+               effects_plot(settings, problem, terms, intervals_of(settings, terms, fits[0])));
+  add_plots(settings, problem, plots, members);
   const auto print = [&] {
     for (Index response = 0; response < std::ssize(fits); ++response) {
       print_fit(settings, problem, response, at(fits, response));

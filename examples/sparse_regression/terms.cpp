@@ -86,6 +86,13 @@ void print_meaning(const Outcome& outcome) {
   }
 }
 
+void add_plots(const Settings& settings, const Problem& problem, const std::vector<Plot>& plots,
+               Members& members) {
+  write_report(settings.report, "What explains " + in_quotes(problem.outcome.fit_names().front()),
+               plots);
+  members.emplace_back("plots", json_of(plots));
+}
+
 void deliver(const Settings& settings, Members members, const std::function<void()>& print,
              const Predictions& predictions) {
   if (!settings.output.empty()) {

@@ -28,6 +28,17 @@ struct Terms {
 /// Says what the coefficients are, unless they are plain slopes.
 void print_meaning(const Outcome& outcome);
 
+// plots.cpp
+[[nodiscard]] Plot effects_plot(const Settings& settings, const Problem& problem,
+                                const Terms& terms, const infolith::RegressionIntervals& intervals);
+[[nodiscard]] std::vector<Plot> plots_of(const Problem& problem, const Fit& fit);
+[[nodiscard]] std::vector<Plot> plots_of(const Problem& problem,
+                                         const infolith::SupportPosterior& posterior);
+
+/// Writes the page that --report asks for, and adds "plots" to the JSON `members`.
+void add_plots(const Settings& settings, const Problem& problem, const std::vector<Plot>& plots,
+               Members& members);
+
 /// Puts out the result, by `print` or as the JSON `members`, and any predictions.
 void deliver(const Settings& settings, Members members, const std::function<void()>& print,
              const Predictions& predictions);

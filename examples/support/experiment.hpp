@@ -13,8 +13,8 @@
 #include <infolith/core/random.hpp>
 
 #include "support/flags.hpp"
-#include "support/json.hpp"
 #include "support/output.hpp"
+#include "support/plots.hpp"
 
 namespace programs {
 
@@ -54,6 +54,25 @@ struct Comparison {
   std::string title;  ///< Of its table; empty if it gets none.
   std::vector<Curves> planners;
 
+  [[nodiscard]] Plot plot() const {
+    const std::string measure = title.substr(0, title.find_first_of(":,"));
+    Plot plot{key, measure, "Lines are medians over the trials, and bands reach to the quartiles.",
+              "step", measure};
+    for (const Curves& curves : planners) {
+      const Eigen::ArrayXd median = curves.quantile(0.5);
+      const Eigen::ArrayXd low = curves.quantile(0.25);
+      const Eigen::ArrayXd high = curves.quantile(0.75);
+      plot.series.push_back(
+          {curves.planner, Mark::line, mapped(indices_below(median.size()), [&](Index step) {
+             return PlotPoint{static_cast<double>(step + 1),
+                              median[step],
+                              {{low[step], high[step]}},
+                              curves.planner};
+           })});
+    }
+    return plot;
+  }
+
   [[nodiscard]] Json json() const {
     return Json::object(mapped(planners, &Curves::planner), mapped(planners, &Curves::json));
   }
@@ -69,7 +88,8 @@ class Experiment {
 
   /// Reads the command line.
   Experiment(int argc, char** argv, const std::string& description, Size quick, Size full,
-             double most_steps = 1000) {
+             double most_steps = 1000)
+      : description_(description) {
     bool whole = false;
     std::optional<Index> trials;
     std::optional<Index> steps;
@@ -81,7 +101,7 @@ class Experiment {
     flags.option("--steps", steps, fmt::format("By default {}", quick.steps),
                  between(1, most_steps));
     flags.option("--seed", seed_, "Of all random numbers", at_least(0));
-    flags.flag("--json", json_, "Print every step as JSON");
+    flags.output(json_, report_);
     flags.parse(argc, argv);
     trials_ = trials.value_or((whole ? full : quick).trials);
     steps_ = steps.value_or((whole ? full : quick).steps);
@@ -112,6 +132,9 @@ class Experiment {
 
   /// As JSON, or as tables with a column for each planner and a row for some of the steps.
   void print(const std::vector<Comparison>& all, const Cell& cell) const {
+    std::vector<Plot> plots = mapped(all, &Comparison::plot);
+    std::erase_if(plots, [](const Plot& plot) { return plot.title.empty(); });
+    write_report(report_, description_, plots);
     if (json_) {
       const std::vector<Json> parts = mapped(all, &Comparison::json);
       print_json(all.size() == 1 ? parts[0] : Json::object(mapped(all, &Comparison::key), parts));
@@ -145,6 +168,8 @@ class Experiment {
   Index steps_ = 0;
   Index seed_ = 1;
   bool json_ = false;
+  std::string report_;
+  std::string description_;
 };
 
 }  // namespace programs

@@ -64,6 +64,10 @@ void Flags::option(const std::string& name, std::vector<std::string>& target,
   app_->add_option(name, target, help);
 }
 
+void Flags::option(const std::string& name, std::vector<Index>& target, const std::string& help) {
+  app_->add_option(name, target, help)->delimiter(',');
+}
+
 void Flags::choice(const std::string& name, std::string& target,
                    const std::vector<std::string>& choices, const std::string& help) {
   const auto store = [&target, name, choices](const CLI::results_t& texts) {
@@ -83,19 +87,28 @@ void Flags::flag(const std::string& name, bool& target, const std::string& help)
   app_->add_flag(name, target, help);
 }
 
+void Flags::output(bool& json, std::string& report) {
+  flag("--json", json, "Print JSON");
+  option("--report", report, "Also write plots of the result to this HTML file");
+}
+
 void Flags::table(TableOptions& options, const std::string& help) {
   option("FILE", options.file, help + " (- for standard input; simulated data if left out)");
   app_->option_defaults()->group("Reading the table");
   option("--skip", options.skip, "Columns to leave out");
+  option("--keep", options.keep, "Columns to use, though they look like ids");
   option("--text", options.text, "Columns that hold categories, whatever they look like");
   flag("--drop-missing-rows", options.drop_missing_rows, "Leave out rows with a missing value");
   flag("--drop-missing-columns", options.drop_missing_columns,
        "Leave out columns with a missing value");
-  choice("--separator", options.separator, {"comma", "semicolon", "tab"},
+  choice("--separator", options.separator, {"comma", "semicolon", "tab", "space"},
          "Found from the file if left out");
   choice("--decimal", options.decimal, {"point", "comma"}, "Found from the file if left out");
   option("--header-line", options.header_line, "The line that holds the names; 0 finds it",
          at_least(0));
+  option("--skip-lines", options.skip_lines, "Lines that hold no data, such as units or totals");
+  option("--keep-lines", options.keep_lines, "Lines that hold data, though they look like those");
+  option("--encoding", options.encoding, "Of all tables, such as windows-1252 or UTF-16");
   app_->option_defaults()->group("Options");
 }
 

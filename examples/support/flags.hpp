@@ -5,7 +5,7 @@
 //   Flags flags("What the program does.");
 //   flags.table(settings.table);
 //   flags.option("--count", settings.count, "How many to choose", between(1, 1000));
-//   flags.flag("--json", settings.json, "Print JSON");
+//   flags.output(settings.json, settings.report);
 //   flags.parse(argc, argv);
 
 #include <limits>
@@ -45,12 +45,16 @@ class Flags {
   void option(const std::string& name, T& target, const std::string& help, Bounds bounds = {});
   void option(const std::string& name, std::string& target, const std::string& help);
   void option(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  void option(const std::string& name, std::vector<Index>& target, const std::string& help);
 
   /// An option whose value is one of `choices`.
   void choice(const std::string& name, std::string& target, const std::vector<std::string>& choices,
               const std::string& help);
 
   void flag(const std::string& name, bool& target, const std::string& help);
+
+  /// --json and --report.
+  void output(bool& json, std::string& report);
 
   /// The positional FILE, described by `help`, and all the flags of the table reader.
   void table(TableOptions& options, const std::string& help = "A CSV file with a line of names");

@@ -35,7 +35,6 @@ class Layout {
     rows_.erase(rows_.begin(), header + 1);
     drop_remarks(named);
     drop_units();
-    drop_totals();
     if (has_unnamed_index(std::ssize(names))) {
       note("{}: the header is one name short, so the first column is an index", options_.file);
       names.emplace(names.begin());
@@ -98,6 +97,11 @@ class Layout {
     return cell.starts_with('[') || cell.starts_with('(');
   }
 
+  /// A reading beyond an instrument's range, such as "<0.5".
+  [[nodiscard]] static bool is_limit(std::string_view cell) {
+    return cell.find_first_of("<>") == 0;
+  }
+
   template <class Test>
   [[nodiscard]] Index count_numeric(const Record& record, const Test& test) const {
     return std::count_if(numeric_.begin(), numeric_.end(),
@@ -131,7 +135,7 @@ class Layout {
         return best;
       }
       if (is_data(*row) && data_follows) {
-        check_numeric_names(*row);
+        check_numeric_names(row);
         return row;
       }
       best = is_better_header(*row, *best) ? row : best;
@@ -146,7 +150,8 @@ class Layout {
       return lead > 0 && (filled_width(earlier) == 1 || earlier.width + 1 != later.width);
     }
     const auto is_no_name = [](std::string_view cell) {
-      return looks_like_number(cell) || is_missing_number(cell) || is_bracketed(cell);
+      return looks_like_number(cell) || is_missing_number(cell) || is_bracketed(cell) ||
+             is_limit(cell);
     };
     if (count_numeric(later, is_no_name) * 2 > std::ssize(numeric_)) {
       return false;
@@ -156,8 +161,9 @@ class Layout {
     return lead > 0 || (lead == 0 && set_apart && !is_comment(later));
   }
 
-  /// Wavelengths, years and station numbers are names. Other numbers mean that there is no header.
-  void check_numeric_names(const Record& record) const {
+  /// Wavelengths, years and station numbers beside a date are names. Other numbers may be data.
+  void check_numeric_names(Position row) const {
+    const Record& record = *row;
     std::vector<double> numbers;
     for (const Index column : numeric_) {
       const std::string_view cell = records_.cell(record, column);
@@ -172,7 +178,14 @@ class Layout {
     const bool counts = !numbers.empty() && never([](double a, double b) { return b != a + 1; });
     const bool whole = std::all_of(numbers.begin(), numbers.end(),
                                    [](double number) { return number == std::floor(number); });
-    const bool labelled = std::ssize(numbers) < filled_width(record);
+    const auto has_digit = [&](const Record& own) {
+      return records_.cell(own, 0).find_first_of("0123456789") != std::string_view::npos;
+    };
+    const bool years = !numbers.empty() && std::min(numbers.front(), numbers.back()) >= 1800 &&
+                       std::max(numbers.front(), numbers.back()) <= 2200;
+    const bool labelled = numbers.size() > 1 && std::ssize(numbers) < filled_width(record) &&
+                          (years || records_.cell(record, 0).empty() ||
+                           (!has_digit(record) && row + 1 != rows_.end() && has_digit(row[1])));
     if (!(ordered && numbers.size() >= 8) && !(labelled && whole && ordered) &&
         !(counts && numbers.size() > 1 && numbers[0] == 0)) {
       fail(
@@ -186,14 +199,15 @@ class Layout {
   /// Comments anywhere, and lines of prose below the table.
   void drop_remarks(Index named) {
     const auto dropped = std::erase_if(rows_, [&](const Record& row) {
-      return is_comment(row) && (row.width < named || records_.cell(row, 0).starts_with("# "));
+      return is_comment(row) && !options_.keeps_line(row.line) &&
+             (row.width < named || records_.cell(row, 0).starts_with("# "));
     });
     if (dropped > 0) {
       note("{}: skipped {} lines of comments", options_.file, dropped);
     }
     const auto is_prose = [&](const Record& row) {
       const std::string_view cell = records_.cell(row, 0);
-      return filled_width(row) == 1 && !looks_like_number(cell) &&
+      return filled_width(row) == 1 && !options_.keeps_line(row.line) && !looks_like_number(cell) &&
              cell.find_first_of(" :") != cell.npos && cell.find_first_of("0123456789") != 0;
     };
     for (; named > 1 && !rows_.empty() && is_prose(rows_.back()); rows_.pop_back()) {
@@ -201,41 +215,29 @@ class Layout {
     }
   }
 
+  /// A row that has a label of its own may be data, so its units must be in brackets.
   void drop_units() {
-    const auto is_unit = [](std::string_view cell) {
-      return cell == "-" || (!is_missing_number(cell) && !looks_like_number(cell));
+    const auto is_no_unit = [](std::string_view cell) {
+      return looks_like_number(cell) || is_limit(cell);
     };
-    if (rows_.size() < 2 || count_numeric(rows_[0], looks_like_number) > 0) {
+    const auto is_unit = [](std::string_view cell) { return !is_missing_number(cell); };
+    if (rows_.size() < 2 || count_numeric(rows_[0], is_no_unit) > 0 ||
+        options_.keeps_line(rows_[0].line)) {
       return;
     }
-    const Index units = count_numeric(rows_[0], is_unit);
-    const Index bracketed = count_numeric(rows_[0], is_bracketed);
-    if (units > 1 || bracketed > 0) {
+    bool has_label = false;
+    for (Index column = 0; column < rows_[0].width; ++column) {
+      const std::string_view cell = records_.cell(rows_[0], column);
+      has_label |= !std::binary_search(numeric_.begin(), numeric_.end(), column) && !cell.empty() &&
+                   cell != "-" && !folded(cell).starts_with("unit");
+    }
+    if (count_numeric(rows_[0], is_bracketed) > 0 ||
+        (!has_label && width_ > 1 && count_numeric(rows_[0], is_unit) > 0)) {
       note(
           "{0}: line {1} holds no numbers and was skipped as units; if it holds the names, pass "
           "--header-line {1}",
           options_.file, rows_[0].line);
       rows_.erase(rows_.begin());
-    }
-  }
-
-  void drop_totals() {
-    static const std::set<std::string> labels{"total", "totals", "grandtotal",
-                                              "sum",   "mean",   "average"};
-    const auto is_total = [&](const Record& row) {
-      for (Index column = 0; column < row.width; ++column) {
-        const std::string_view cell = records_.cell(row, column);
-        const auto repeats = [&](const Record& other) {
-          return records_.cell(other, column) == cell;
-        };
-        if (labels.contains(folded(cell.substr(0, cell.find(':'))))) {
-          return std::count_if(rows_.begin(), rows_.end(), repeats) == 1;
-        }
-      }
-      return false;
-    };
-    for (; rows_.size() > 1 && is_total(rows_.back()); rows_.pop_back()) {
-      note("{}: skipped the summary on line {}", options_.file, rows_.back().line);
     }
   }
 

@@ -7,9 +7,15 @@
 
 namespace programs {
 
+std::vector<std::string>& messages_so_far() {
+  static std::vector<std::string> messages;
+  return messages;
+}
+
 void print_message(std::string_view label, std::string_view text) {
   std::fflush(stdout);
-  fmt::print(stderr, "{}: {}\n", label, printable(text));
+  fmt::print(stderr, "{}\n",
+             messages_so_far().emplace_back(fmt::format("{}: {}", label, printable(text))));
 }
 
 int run(const std::function<void()>& body) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -57,6 +58,9 @@ template <class... Values>
 }
 
 void print_message(std::string_view label, std::string_view text);
+
+/// All that `print_message` has printed, for a report to repeat.
+[[nodiscard]] std::vector<std::string>& messages_so_far();
 
 /// Says what the program did on the user's behalf.
 template <class... Values>

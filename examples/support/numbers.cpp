@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <initializer_list>
+
+#include <fast_float/fast_float.h>
 
 #include "support/text.hpp"
 
@@ -39,11 +39,11 @@ std::string_view take_digits(std::string_view& text) {
 
 std::optional<double> plain_number(std::string_view text) {
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const char* end = fast_float::from_chars(text.data(), text.data() + text.size(), value).ptr;
   if (text.empty() || end != text.data() + text.size() || std::isnan(value)) {
     return std::nullopt;
   }
-  return error == std::errc{} ? value : std::strtod(std::string(text).c_str(), nullptr);
+  return value;
 }
 
 /// Takes the sign and any currency off `text`, and says whether the number is negative.
@@ -86,7 +86,10 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
     plain += '.';
     plain += take_digits(text);
   }
-  if (!text.empty() && text[0] != 'e' && text[0] != 'E') {
+  if (text.starts_with("D+") || text.starts_with("D-")) {  // Fortran's exponent
+    plain += 'e';
+    text.remove_prefix(1);
+  } else if (!text.empty() && text[0] != 'e' && text[0] != 'E') {
     return std::nullopt;
   }
   const auto value = plain_number(plain.append(text));
@@ -96,6 +99,21 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
 bool looks_like_number(std::string_view text) {
   take_suffix(text, {"%"});
   return parse_number(text, '.') || parse_number(text, ',');
+}
+
+std::string_view unit_of(std::string_view text) {
+  constexpr const char* digits = "0123456789";
+  const std::size_t begin = std::min(text.find_first_of(digits), text.size());
+  const std::string_view before = text.substr(0, begin);
+  const std::string_view after =
+      text.substr(std::min(text.find_first_not_of("0123456789., ", begin), text.size()));
+  if (before.empty() || before == "-") {
+    return after.size() <= 8 && after.find_first_of("-/:_") != 0 ? after : "";
+  }
+  // A currency stands apart or is a symbol, unlike the letters of a label such as "P12".
+  const bool stands_out = before.ends_with(' ') || before.ends_with('$') || (before[0] & 0x80) != 0;
+  return begin < text.size() && after.empty() && before.size() <= 4 && stands_out ? trimmed(before)
+                                                                                  : "";
 }
 
 bool is_missing_text(std::string_view text) {

@@ -27,6 +27,7 @@ std::string csv_text(std::string text) {
   if (text.find_first_of("=+-@\t\r") == 0) {
     text.insert(text.begin(), '\'');
   }
+  text = printable(text);
   std::string cell(csv_write(nullptr, 0, text.c_str(), text.size()), '\0');
   csv_write(cell.data(), cell.size(), text.c_str(), text.size());
   return cell;

@@ -2,6 +2,7 @@
 
 // Results for people and for spreadsheets. Text from a file is never interpreted by either.
 
+#include <algorithm>
 #include <string>
 #include <variant>
 #include <vector>
@@ -15,11 +16,12 @@ namespace programs {
 /// A bar of up to `width` cells, filled to `share` of them. A share outside [0, 1] is clamped.
 [[nodiscard]] std::string bar(double share, Index width = 24);
 
-/// The `items` with the highest `score(item)`, in that order, as many as suit a table.
-[[nodiscard]] std::vector<Index> ten_highest(std::vector<Index> items, const auto& score) {
+/// The `items` with the highest `score(item)`, in that order, and at most `count`.
+[[nodiscard]] std::vector<Index> highest(std::vector<Index> items, const auto& score,
+                                         Index count = 10) {
   std::stable_sort(items.begin(), items.end(),
                    [&](Index a, Index b) { return score(a) > score(b); });
-  items.resize(std::min<std::size_t>(items.size(), 10));
+  items.resize(std::min(items.size(), static_cast<std::size_t>(count)));
   return items;
 }
 
@@ -30,8 +32,9 @@ void print_table(const std::vector<std::string>& header, const TextRows& rows);
 
 using CsvCell = std::variant<std::string, double>;
 
-/// One line of CSV with its line end. Numbers keep every digit. Text is quoted, and gets an
-/// apostrophe in front if a spreadsheet would run it as a formula.
+/// One line of CSV with its line end. Numbers keep every digit. Text is quoted, has control
+/// characters spelled out, and gets an apostrophe in front if a spreadsheet would run it as a
+/// formula.
 [[nodiscard]] std::string csv_line(const std::vector<CsvCell>& cells);
 
 /// Writes `text` to the file at `path`, whole or not at all, or to standard output for "-".

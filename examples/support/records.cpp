@@ -7,8 +7,11 @@
 #include <fstream>
 #include <iostream>
 #include <map>
+#include <memory>
+#include <set>
 
 #include <csv.h>
+#include <iconv.h>
 
 #include "support/text.hpp"
 
@@ -22,6 +25,33 @@ void check_bytes(std::uintmax_t size, const TableOptions& options) {
   if (size > static_cast<std::uintmax_t>(options.limits.bytes)) {
     fail("{} is larger than the limit of {} bytes", options.file, options.limits.bytes);
   }
+}
+
+std::string as_utf8(std::string_view bytes, const TableOptions& options) {
+  if (bytes.starts_with("\x1f\x8b") || bytes.starts_with("PK\x03\x04")) {
+    fail("{} is compressed, or a workbook; unpack it, or save it as CSV", options.file);
+  }
+  iconv_t converter = iconv_open("UTF-8", options.encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    fail("--encoding {} is unknown; `iconv -l` lists the names", in_quotes(options.encoding));
+  }
+  std::size_t unread = bytes.size();
+  std::size_t room = 4 * unread;  // only what is written takes memory
+  const std::unique_ptr<char[]> buffer(new char[room]);
+  char* from = const_cast<char*>(bytes.data());
+  char* end = buffer.get();
+  iconv(converter, &from, &unread, &end, &room);
+  iconv_close(converter);
+  std::string text(buffer.get(), end);
+  if (const std::size_t stop = std::min(text.find_last_not_of('\0'), text.size());
+      unread > 0 || text.find('\0') < stop) {
+    fail(
+        "{}, line {}: this is not {} text; pass --encoding with the file's own, such as "
+        "windows-1252 or UTF-16",
+        options.file, 1 + std::count(text.begin(), std::find(text.begin(), text.end(), '\0'), '\n'),
+        options.encoding);
+  }
+  return text;
 }
 
 /// Takes one line off `text`, with its LF, CR or CRLF.
@@ -54,7 +84,9 @@ class Splitter {
       const std::string_view line = take_line(text);
       if (!open_) {
         current_ = {.first_cell = cell_count(), .line = number};
-        if (trimmed(line).empty() || line.starts_with("```")) {
+        if (const std::string_view bare = trimmed(line); bare.empty() || bare == "```" ||
+                                                         bare == "```csv" || bare == "```tsv" ||
+                                                         bare == "```text") {
           continue;
         }
       }
@@ -97,6 +129,9 @@ class Splitter {
   static void on_cell(void* data, std::size_t size, void* splitter) {
     Splitter& self = *static_cast<Splitter*>(splitter);
     Records& records = self.records_;
+    if (data == nullptr && records.separator == ' ') {
+      return;  // a run of spaces is one separator
+    }
     records.characters += trimmed({static_cast<const char*>(data), size});
     records.offsets.push_back(static_cast<std::uint32_t>(records.characters.size()));
     self.widest_ = std::max<Index>(self.widest_, ++self.current_.width);
@@ -145,20 +180,43 @@ Index agreement(const Records& sample) {
   return best > -counts[1] ? best : 0;
 }
 
-/// Whether whole lines are numbers under a name without a comma, as in "mass", "1,5", "2,25".
-bool is_one_column(const Records& lines) {
+/// The record with the names, if most of the whole `lines` below it are numbers, as "1,5" and "1
+/// 200" are.
+const Record* name_above_numbers(const Records& lines, const Records& split) {
   const auto is_value = [&](const Record& line) { return looks_like_number(lines.cell(line, 0)); };
   const auto first = std::find_if(lines.rows.begin(), lines.rows.end(), is_value);
-  const auto name =
-      std::find_if(std::make_reverse_iterator(first), lines.rows.rend(),
-                   [&](const Record& line) { return !lines.cell(line, 0).starts_with("# "); });
-  return name != lines.rows.rend() && lines.cell(*name, 0).find(',') == std::string_view::npos &&
-         2 * std::count_if(first, lines.rows.end(), is_value) > lines.rows.end() - first;
+  if (2 * std::count_if(first, lines.rows.end(), is_value) <= lines.rows.end() - first) {
+    return nullptr;
+  }
+  const auto name = std::find_if(split.rows.rbegin(), split.rows.rend(), [&](const Record& row) {
+    return row.line < first->line && !split.cell(row, 0).starts_with("# ");
+  });
+  return name == split.rows.rend() ? nullptr : &*name;
+}
+
+/// "1 200" is one number or two, and a name of two words cannot tell which.
+void check_for_spaces(std::string_view text, const TableOptions& options) {
+  const Records words = first_records(text, ' ', options);
+  const Records lines = first_records(text, no_separator, options);
+  const auto is_spaced = [&](const Record& row) {
+    return row.width > 1 && looks_like_number(words.cell(row, row.width - 1));
+  };
+  const Record* name = name_above_numbers(lines, words);
+  if (2 * std::count_if(words.rows.begin(), words.rows.end(), is_spaced) >=
+          std::ssize(words.rows) &&
+      words.rows.size() > 1 && (name == nullptr || name->width > 1)) {
+    fail(
+        "{}: spaces may separate its columns; pass --separator space, or --separator tab if it has "
+        "only one",
+        options.file);
+  }
 }
 
 char find_separator(std::string_view text, const TableOptions& options) {
+  static const std::map<std::string, char> named{
+      {"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"space", ' '}};
   if (!options.separator.empty()) {
-    return options.separator == "tab" ? '\t' : options.separator == "comma" ? ',' : ';';
+    return named.at(options.separator);
   }
   char best = no_separator;
   Index most = 0;
@@ -169,8 +227,15 @@ char find_separator(std::string_view text, const TableOptions& options) {
       most = count;
     }
   }
-  return best == ',' && is_one_column(first_records(text, no_separator, options)) ? no_separator
-                                                                                  : best;
+  if (best == ',') {
+    const Records split = first_records(text, ',', options);
+    const Record* name = name_above_numbers(first_records(text, no_separator, options), split);
+    best = name != nullptr && name->width == 1 ? no_separator : best;
+  }
+  if (best == no_separator) {
+    check_for_spaces(text, options);
+  }
+  return best;
 }
 
 }  // namespace
@@ -199,19 +264,22 @@ std::string read_file(const TableOptions& options) {
   return text;
 }
 
-Records split_records(std::string_view text, const TableOptions& options) {
-  check_bytes(text.size(), options);
+Records split_records(std::string_view bytes, const TableOptions& options) {
+  check_bytes(bytes.size(), options);
+  const std::string decoded = as_utf8(bytes, options);
+  std::string_view text = decoded;
   if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark)) {
     text.remove_prefix(mark.size());
   }
-  if (std::string_view rest = text; take_line(rest).find('\0') != std::string_view::npos) {
-    fail("{} is not UTF-8 text; save it as \"CSV UTF-8\"", options.file);
-  }
+
   Splitter splitter(find_separator(text, options), options);
   if (!splitter.split(text, text.size())) {
     fail("{}, line {}: a quote is opened and not closed", options.file, splitter.line());
   }
-  return splitter.take();
+  Records records = splitter.take();
+  const std::set<Index> skipped(options.skip_lines.begin(), options.skip_lines.end());
+  std::erase_if(records.rows, [&](const Record& row) { return skipped.contains(row.line); });
+  return records;
 }
 
 }  // namespace programs

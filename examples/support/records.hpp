@@ -40,12 +40,12 @@ struct Records {
 /// @throws InputError if it cannot be read or is too large.
 [[nodiscard]] std::string read_file(const TableOptions& options);
 
-/// Finds the separator and splits `text` at it.
-/// @throws InputError for an unclosed quote, or too many cells or columns.
-[[nodiscard]] Records split_records(std::string_view text, const TableOptions& options);
+/// Decodes `bytes`, finds the separator and splits the text at it.
+/// @throws InputError for another encoding, an unclosed quote, or too many cells or columns.
+[[nodiscard]] Records split_records(std::string_view bytes, const TableOptions& options);
 
 /// Returns the column names, empty where the file gives none, and leaves only the data in
-/// `records.rows`. Titles, comments, a row of units and a row of totals go, each with a note.
+/// `records.rows`. Titles, comments and a row of units go, each with a note.
 /// @throws InputError if there is no header, or a row does not fit it.
 [[nodiscard]] std::vector<std::string> take_header(Records& records, const TableOptions& options);
 

@@ -9,6 +9,15 @@
 #include "support/text.hpp"
 
 namespace programs {
+namespace {
+
+std::optional<double> truth_in(std::string_view cell) {
+  const std::string word = folded(cell);
+  return word == "true" || word == "false" ? std::optional(word == "true" ? 1.0 : 0.0)
+                                           : std::nullopt;
+}
+
+}  // namespace
 
 std::vector<Index> Table::lines() const {
   return mapped(records_.rows, [](const Record& row) { return Index{row.line}; });
@@ -31,7 +40,7 @@ std::vector<Index> Table::all_named(std::string_view name) const {
   std::vector<Index> matches = matching_names(name, names_);
   if (matches.empty()) {
     fail("{} has no column {}; {}{}", file(), in_quotes(name), suggestion(name, names_),
-         columns() == 1 ? " (columns are separated by commas, semicolons or tabs)" : "");
+         columns() == 1 ? " (only one column was found; see --separator)" : "");
   }
   return matches;
 }
@@ -60,6 +69,7 @@ std::vector<Index> Table::variables(const std::vector<Index>& except) const {
       continue;
     }
     if (kind(column) == ColumnKind::id || kind(column) == ColumnKind::empty) {
+      check_for_units(column);
       left_out[kind(column)].push_back(column);
     } else if (used_names.insert(name(column)).second) {
       kept.push_back(column);
@@ -69,7 +79,8 @@ std::vector<Index> Table::variables(const std::vector<Index>& except) const {
   }
   for (const auto& [reason, group] : left_out) {
     note("{}: left out {} ({})", file(), listed(names(group)),
-         reason == ColumnKind::id ? "an id: a different label in nearly every row" : "no values");
+         reason == ColumnKind::id ? "an id: a different label in nearly every row; --keep uses it"
+                                  : "no values");
   }
   std::vector<Index> counters = kept;
   std::erase_if(counters, [&](Index column) { return !counts_upward(column); });
@@ -85,6 +96,12 @@ std::vector<Index> Table::numeric_variables(const std::vector<Index>& except) co
   std::vector<Index> words;
   for (const Index column : variables(except)) {
     (kind(column) == ColumnKind::numbers ? kept : words).push_back(column);
+  }
+  for (const Index column : words) {
+    check_for_units(column);
+  }
+  if (kept.empty() && words.size() == 1 && truth_in(text(0, words[0]))) {
+    return words;
   }
   if (!words.empty()) {
     note("{}: left out {} (text)", file(), listed(names(words)));
@@ -165,9 +182,10 @@ double Table::number(Index row, Index column) const {
   const std::string_view cell = text(row, column);
   const char decimal = profile(column).decimal;
   const std::optional<double> value = parse_number(cell, decimal == 0 ? '.' : decimal);
-  // Only where semicolons separate is 1.234 as likely to be a thousand as it is to be one.
-  const bool ambiguous = decimal == 0 && value &&
-                         cell.find_first_of(records_.separator == ';' ? ".," : ",") != cell.npos;
+
+  const bool ambiguous =
+      decimal == 0 && value &&
+      cell.find_first_of(profile(column).doubts_points ? ".," : ",") != cell.npos;
   if (ambiguous) {
     fail(
         "{}: {} may have a decimal mark or a thousands mark; pass --decimal point or "
@@ -180,11 +198,19 @@ double Table::number(Index row, Index column) const {
   if (is_missing_number(cell)) {
     fail_missing(row, column, false);
   }
+  if (const std::optional<double> truth = truth_in(cell)) {
+    return *truth;
+  }
+  if (!value && !looks_like_number(cell)) {
+    fail(
+        "{}: {} is not a number; write one with no unit or sign beside it, or NA, or pass "
+        "--skip-lines {} if the line holds no data",
+        place(row, column), in_quotes(cell), at(records_.rows, row).line);
+  }
   fail("{}: {} is not a {}", place(row, column), in_quotes(cell),
-       value                     ? "finite number"
-       : cell.ends_with('%')     ? "plain number; remove the percent signs"
-       : looks_like_number(cell) ? "number with the decimal mark of the others; see --decimal"
-                                 : "number");
+       value                 ? "finite number"
+       : cell.ends_with('%') ? "plain number; remove the percent signs"
+                             : "number with the decimal mark of the others; see --decimal");
 }
 
 Eigen::VectorXd Table::weights(Index column) const {
@@ -238,6 +264,7 @@ Table simulated_table(const std::vector<std::string>& names, const Eigen::Matrix
   options.separator = "comma";
   options.decimal = "point";
   options.header_line = 1;
+  options.encoding = "UTF-8";
   std::string text = csv_line({names.begin(), names.end()});
   for (const auto& row : values.rowwise()) {
     text += csv_line({row.begin(), row.end()});

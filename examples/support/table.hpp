@@ -23,7 +23,7 @@ namespace programs {
 enum class ColumnKind {
   numbers,  ///< At least half of its values are numbers; reading it reports any that is not.
   text,     ///< Categories.
-  id,       ///< A row index, or text that differs in nearly every row.
+  id,       ///< A row index, or text that differs in nearly every row, unless the options keep it.
   empty,
 };
 
@@ -65,7 +65,7 @@ class Table {
   /// value and the flags. Returns the members of `droppable` that remain.
   std::vector<Index> complete(const std::vector<Index>& needed, std::vector<Index> droppable = {});
 
-  /// Finite numbers; anything else is an error.
+  /// Finite numbers, or TRUE and FALSE as 1 and 0; anything else is an error.
   [[nodiscard]] double number(Index row, Index column) const;
   [[nodiscard]] Eigen::VectorXd numbers(Index column) const { return matrix({column}); }
   [[nodiscard]] Eigen::MatrixXd matrix(const std::vector<Index>& columns) const;
@@ -94,6 +94,8 @@ class Table {
     Index words = 0;
     Index needs_point = 0;  ///< Values that are numbers only under a decimal point.
     Index needs_comma = 0;
+    bool has_hundreds = false;   ///< Some value is three digits and no mark.
+    bool doubts_points = false;  ///< 1.200 is as likely to be a thousand as it is to be one.
   };
 
   [[nodiscard]] const Profile& profile(Index column) const { return at(profiles_, column); }
@@ -102,7 +104,9 @@ class Table {
   [[nodiscard]] bool counts_upward(Index column) const;
   void count_cells();
   void choose_decimal_marks();
+  void settle_summaries();
   void classify_columns();
+  void check_for_units(Index column) const;
   [[noreturn]] void fail_missing(Index row, Index column, bool droppable) const;
 
   TableOptions options_;

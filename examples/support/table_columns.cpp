@@ -15,8 +15,11 @@ namespace {
 bool names_an_index(std::string_view name) {
   static const std::set<std::string> usual{"id",  "index",    "idx",       "row", "rowname", "#",
                                            "obs", "rownames", "unnamed:0", "no.", "...1"};
-  return usual.contains(folded(name)) || name.ends_with("_id") || name.ends_with(" id") ||
-         name.ends_with("ID") || name.ends_with("Id");
+  // "patientID" and "PATIENT_ID" end in a word of its own, and "COVID" does not.
+  const std::string_view stem = name.substr(0, name.size() - std::min<std::size_t>(name.size(), 2));
+  const bool apart = !stem.empty() && (stem.find_last_of("_ .") == stem.size() - 1 ||
+                                       (stem.back() >= 'a' && name[stem.size()] == 'I'));
+  return usual.contains(folded(name)) || (apart && folded(name.substr(stem.size())) == "id");
 }
 
 }  // namespace
@@ -28,7 +31,14 @@ Table::Table(std::string_view text, TableOptions options)
       profiles_(names_.size()) {
   count_cells();
   choose_decimal_marks();
+  settle_summaries();
   classify_columns();
+  for (const std::string& name : options_.keep) {
+    Profile& kept = at(profiles_, column(name));
+    if (kept.kind == ColumnKind::id) {
+      kept.kind = kept.numeric ? ColumnKind::numbers : ColumnKind::text;
+    }
+  }
   for (const std::string& name : options_.skip) {
     for (const Index column : all_named(name)) {
       at(profiles_, column).skipped = true;
@@ -51,6 +61,7 @@ void Table::count_cells() {
       const bool comma = !settled && parse_number(cell, ',');
       seen.needs_point += point && !comma && cell.find_first_of(".,") != cell.npos ? 1 : 0;
       seen.needs_comma += comma && !point ? 1 : 0;
+      seen.has_hundreds |= cell.size() == 3 && cell.find_first_not_of("0123456789") == cell.npos;
       if (point || comma || looks_like_number(cell)) {
         ++seen.numbers;
       } else if (!is_missing_number(cell)) {
@@ -75,7 +86,13 @@ void Table::choose_decimal_marks() {
   for (Profile& seen : profiles_) {
     const char own = mark(seen.needs_point, seen.needs_comma);
     const char given = options_.decimal == "comma" ? ',' : '.';
-    seen.decimal = !options_.decimal.empty() ? given : own != 0 ? own : of_file;
+    // Where thousands may have points, another column's points prove nothing: they may be dates.
+    seen.doubts_points =
+        records_.separator == ';' || (records_.separator != ',' && seen.has_hundreds);
+    seen.decimal = !options_.decimal.empty()              ? given
+                   : own != 0                             ? own
+                   : seen.doubts_points && of_file == '.' ? '\0'
+                                                          : of_file;
   }
 }
 
@@ -94,6 +111,24 @@ void Table::classify_columns() {
   }
 }
 
+void Table::check_for_units(Index column) const {
+  std::set<std::string_view> units;
+  Index count = 0;
+  Index example = 0;
+  for (Index row = 0; row < rows() && units.size() <= 3; ++row) {
+    if (const std::string_view unit = unit_of(text(row, column)); !unit.empty()) {
+      units.insert(unit);
+      example = count++ == 0 ? row : example;
+    }
+  }
+  if (!profile(column).numeric && units.size() <= 3 && 2 * count > rows()) {
+    fail(
+        "{}: {} is a number with a unit; move the unit to the column's name, or pass the name to "
+        "--skip",
+        place(example, column), in_quotes(text(example, column)));
+  }
+}
+
 bool Table::counts_upward(Index column) const {
   double previous = -1;
   for (Index row = 0; row < rows(); ++row) {
@@ -108,16 +143,14 @@ bool Table::counts_upward(Index column) const {
 bool Table::is_id(Index column) const {
   const Profile& seen = profile(column);
   const bool unnamed_first = column == 0 && name(0).empty();
-  // R's read.csv calls the unnamed index X, and write.csv keeps that name.
-  const bool reread = column == 0 && name(0) == "X";
-  if (unnamed_first || (seen.numeric && !reread && !names_an_index(name(column)))) {
+
+  if (unnamed_first || (seen.numeric && !names_an_index(name(column)))) {
     return unnamed_first;
   }
   std::unordered_set<std::string_view> distinct;
   for (Index row = 0; row < rows(); ++row) {
     const std::string_view cell = text(row, column);
-    if (seen.numeric && (cell.find_first_not_of("0123456789") != cell.npos ||
-                         (reread && cell != std::to_string(row + 1)))) {
+    if (seen.numeric && cell.find_first_not_of("0123456789") != cell.npos) {
       return false;
     }
     if (!is_missing_text(cell)) {
@@ -126,7 +159,7 @@ bool Table::is_id(Index column) const {
   }
   const Index count = std::ssize(distinct);
   if (seen.numeric) {
-    return count == rows() && rows() > (reread ? 20 : 1);
+    return count == rows() && rows() > 1;
   }
   return (count == rows() && rows() > 2) || (count > 10 && 2 * count > seen.numbers + seen.words);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,10 +22,28 @@ struct TableOptions {
   std::vector<std::string> text{};  ///< Columns that hold categories, whatever they look like.
   bool drop_missing_rows = false;
   bool drop_missing_columns = false;
-  std::string separator{};  ///< "comma", "semicolon" or "tab"; found from the file if empty.
-  std::string decimal{};    ///< "point" or "comma"; found from the file if empty.
-  Index header_line = 0;    ///< Counted from 1; found from the file if 0.
+  std::string
+      separator{};        ///< "comma", "semicolon", "tab" or "space"; found from the file if empty.
+  std::string decimal{};  ///< "point" or "comma"; found from the file if empty.
+  Index header_line = 0;  ///< Counted from 1; found from the file if 0.
   TableLimits limits{};
+  std::string encoding = "UTF-8";   ///< Any name that iconv knows.
+  std::vector<std::string> keep{};  ///< Columns that are variables, though they look like ids.
+  std::vector<Index> skip_lines{};
+  std::vector<Index> keep_lines{};  ///< They hold data, though they look like units or totals.
+
+  /// How a second file is read: as this one, without what names its columns, or lines.
+  [[nodiscard]] TableOptions beside(const std::string& other) const {
+    return {.file = other,
+            .drop_missing_rows = drop_missing_rows,
+            .separator = separator,
+            .decimal = decimal,
+            .encoding = encoding};
+  }
+
+  [[nodiscard]] bool keeps_line(Index line) const {
+    return std::count(keep_lines.begin(), keep_lines.end(), line) > 0;
+  }
 };
 
 }  // namespace programs

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "support/flags.hpp"
-#include "support/json.hpp"
 #include "support/output.hpp"
+#include "support/plots.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"

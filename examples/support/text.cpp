@@ -1,28 +1,34 @@
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <clocale>
 #include <cwchar>
 #include <cwctype>
 #include <numeric>
+#include <utility>
 
 namespace programs {
 namespace {
 
-/// One UTF-8 character, or one stray byte with the code -1.
+#ifdef __APPLE__
+constexpr const char* utf8_locale = "UTF-8";
+#else
+constexpr const char* utf8_locale = "C.UTF-8";
+#endif
+
+/// One UTF-8 character, or one stray byte with the code 0.
 struct Character {
   wchar_t code = 0;
   std::string_view bytes;
 };
 
 Character take_character(std::string_view& text) {
-  [[maybe_unused]] static const char* const locale = std::setlocale(LC_CTYPE, "C.UTF-8");
+  [[maybe_unused]] static const char* const locale = std::setlocale(LC_CTYPE, utf8_locale);
   std::mbstate_t state{};
   wchar_t code = 0;
   const std::size_t size = std::mbrtowc(&code, text.data(), text.size(), &state);
   const bool valid = size <= text.size();
-  const Character character{valid ? code : wchar_t{-1},
+  const Character character{valid ? code : wchar_t{0},
                             text.substr(0, valid && size > 0 ? size : 1)};
   text.remove_prefix(character.bytes.size());
   return character;
@@ -64,8 +70,8 @@ std::string folded(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const auto [code, bytes] = take_character(text);
-    const auto wide = std::bit_cast<std::wint_t>(code);
-    if (code < 0) {
+    const auto wide = std::char_traits<wchar_t>::to_int_type(code);
+    if (code == 0) {
       result += bytes;
     } else if (code != '_' && code != 0xa0 && std::iswspace(wide) == 0) {
       std::string lower(MB_CUR_MAX, '\0');
@@ -97,13 +103,15 @@ Index display_width(std::string_view text) {
   return width;
 }
 
-std::string in_quotes(std::string_view text) {
+std::string shortened(std::string_view text, Index most) {
   std::string kept;
-  while (!text.empty() && kept.size() < 60) {
+  for (Index count = 0; !text.empty() && count < most; ++count) {
     kept += take_character(text).bytes;
   }
-  return fmt::format("'{}{}'", printable(kept), text.empty() ? "" : "...");
+  return kept + (text.empty() ? "" : "...");
 }
+
+std::string in_quotes(std::string_view text) { return "'" + printable(shortened(text, 60)) + "'"; }
 
 std::string listed(std::span<const std::string> names) {
   constexpr std::size_t most = 8;

@@ -24,6 +24,9 @@ namespace programs {
 /// The number of terminal cells that printable text takes.
 [[nodiscard]] Index display_width(std::string_view text);
 
+/// The first `most` characters of `text`, and dots if it has more.
+[[nodiscard]] std::string shortened(std::string_view text, Index most);
+
 /// `text` in single quotes and cut to a length that suits a message.
 [[nodiscard]] std::string in_quotes(std::string_view text);
 
@@ -43,6 +46,9 @@ namespace programs {
 
 /// Whether `text` is a number under either decimal mark, perhaps with a percent sign.
 [[nodiscard]] bool looks_like_number(std::string_view text);
+
+/// The unit after a number, as in "53.7 m2", or the currency before it. Empty if there is none.
+[[nodiscard]] std::string_view unit_of(std::string_view text);
 
 /// Whether `text` is empty or a mark such as NA, which is missing in any column.
 [[nodiscard]] bool is_missing_text(std::string_view text);

@@ -97,7 +97,7 @@ TEST_CASE("each route can be asked for by name, with or without Sobol points") {
   const auto result =
       check_route(bell, gaussian_likelihood(scaled, 0.5), 1.0, normal_information(1, 0.5), route,
                   {.tolerance = 0.03, .route = route, .sobol = sobol});
-  CHECK(result.sobol == (sobol && route != Route::laplace));
+  CHECK(result.sobol == sobol);
 }
 
 TEST_CASE("a route that does not suit the model is refused") {

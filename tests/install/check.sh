@@ -61,6 +61,23 @@ git -C source -c user.name=test -c user.email=test@localhost -c commit.gpgsign=f
   commit --quiet --message=Copy
 use fetched -DWAY=fetch -DFROM="$scratch/source" "${bare[@]}"
 
+echo "== a BOOST_ROOT that holds only headers"
+mkdir -p boost_root/boost
+echo '#define BOOST_VERSION 108000' >boost_root/boost/version.hpp
+cmake -S user -B rooted "${absent[@]}" "${bare[@]}" -DWAY=subdirectory -DFROM="$scratch/source" \
+  -DBOOST_ROOT="$scratch/boost_root" >/dev/null
+grep -q boost_root <(ninja -C rooted -t commands main) || complain "BOOST_ROOT was ignored"
+
+echo "== a Boost that is built with the project, whose libraries have a target each"
+echo 'foreach(part headers math)
+  add_library(boost_${part} INTERFACE)
+  add_library(Boost::${part} ALIAS boost_${part})
+  target_include_directories(boost_${part} INTERFACE /own_${part})
+endforeach()' >own_boost.cmake
+cmake -S user -B own "${absent[@]}" "${bare[@]}" -DWAY=package -DCMAKE_PREFIX_PATH="$scratch/moved" \
+  -DCMAKE_PROJECT_user_INCLUDE="$scratch/own_boost.cmake" >/dev/null
+grep -q own_math <(ninja -C own -t commands main) || complain "Boost::math was not linked"
+
 echo "== pkg-config and a bare -I"
 export PKG_CONFIG_PATH=$scratch/moved/share/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 read -ra flags < <(pkg-config --cflags infolith)

@@ -62,4 +62,39 @@ TEST_CASE("an exception or a cancellation on one rank ends the call on all") {
   CHECK(executor.map(5, [](Index i) { return i; }).back() == 4);
 }
 
+TEST_CASE("a standard exception keeps its type on every rank") {
+  const auto throwing = [](const auto& error) {
+    return world().executor.map(9, [&](Index i) { return i == 4 ? throw error : i; });
+  };
+  struct OwnError : std::overflow_error {
+    using overflow_error::overflow_error;
+  };
+  CHECK_THROWS_AS(throwing(std::out_of_range("far")), std::out_of_range);
+  CHECK_THROWS_AS(throwing(std::bad_alloc()), std::bad_alloc);
+  CHECK_THROWS_AS(throwing(OwnError("large")), std::overflow_error);
+}
+
+TEST_CASE("both halves of a split communicator have executors at once") {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, world().rank % 2, 0, &half);
+  const Executor executor = mpi_executor(half, {.threads = 2});
+  MPI_Comm_free(&half);
+  std::atomic<int> calls = 0;
+  CHECK(executor.map(11, [&](Index i) { return ++calls, i; }) == detail::indices_of({0, 11}));
+  CHECK(World::sum(calls) == 11 * std::min(world().size, 2));
+}
+
+TEST_CASE("an exception on one rank between calls reaches its handler") {
+  bool handled = false;
+  try {
+    const Executor executor = mpi_executor(MPI_COMM_WORLD);
+    if (world().rank == 0) {
+      throw std::range_error("between calls");
+    }
+  } catch (const std::range_error&) {
+    handled = true;
+  }
+  CHECK(World::sum(handled ? 1 : 0) == 1);
+}
+
 }  // namespace infolith::test

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+
 #include <infolith/mpi.hpp>
 
 namespace infolith::test {
@@ -16,9 +18,16 @@ class World {
   }
   World(const World&) = delete;
   World& operator=(const World&) = delete;
+  /// The executor outlives MPI, and must then refuse work. No test case runs so late, so the status
+  /// tells.
   ~World() {
-    executor = Executor{};
     MPI_Finalize();
+    try {
+      std::ignore = executor.map(1, [](Index i) { return i; });
+    } catch (const std::invalid_argument&) {
+      return;
+    }
+    std::_Exit(EXIT_FAILURE);
   }
 
   [[nodiscard]] static int sum(int own) {

@@ -62,7 +62,7 @@ inline ProgramRun run_program(const std::string& name, const std::vector<std::st
     }
     return result + "'";
   };
-  std::string command = word(INFOLITH_PROGRAM_DIR "/" + name);
+  std::string command = INFOLITH_EMULATOR + word(INFOLITH_PROGRAM_DIR "/" + name);
   for (const std::string& argument : arguments) {
     command += word(argument);
   }

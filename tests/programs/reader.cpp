@@ -72,7 +72,21 @@ TEST_CASE("what is ambiguous or broken is an error that names the cause") {
       {"x\n1\n\"\"\n2\n", "line 3, column 'x': the value is missing"},
       {"x\nNA\n1\n2\n", "line 2, column 'x': the value is missing"},
       {"x,y\nNA,NA\n1,2\n3,4\n", "line 2, column 'x': the value is missing"},
-      {std::string("\xff\xfex\0,\0y\0", 8), "not UTF-8"},
+      {std::string("\xff\xfex\0,\0y\0", 8), "line 1: this is not UTF-8 text; pass --encoding"},
+      {"x,dose_\xb5\n1,2\n", "--encoding"},
+      {"\x1f\x8b\x08", "compressed"},
+      {"shop,x\nA,10\nB,12\nC,11\nD,9\n,42\n", "--skip-lines 6"},
+      {"shop,x\nAlle,42\nA,10\nB,12\nC,11\nD,9\n", "--skip-lines 2"},
+      {"shop,x\nA,10\nB,12\nC,11\nD,9\nMittel,10.5\n", "--skip-lines 6"},
+      {"shop,x\nA,120\nB,340\nC,200\nNord,660\nD,50\nE,70\nF,95\nSüd,215\nAlle,875\n",
+       "--skip-lines 5,9,10"},
+      {"shop,x\nA,10\nB,12\naverage,43\n", "'average' may start a row"},
+      {"day x\n1 200\n2 350\n3 410\n", "--separator space"},
+      {"month;x\n10.2024;1.200\n11.2024;950\n", "--decimal"},
+      {"x\n1.200\n950\n2.400\n", "--decimal"},
+      {"web1,120\nweb2,340\nweb3,200\n", "expected the column names"},
+      {"n,x,y\ns1,<0.5,<0.5\ns2,1,2\ns3,3,5\n", "'<0.5' is not a number"},
+      {"x\n1\n2\n3+\n", "'3+' is not a number"},
   }));
   CAPTURE(text);
   CHECK_THROWS_WITH(values(parsed(text), "x"), mentions(cause));
@@ -83,6 +97,44 @@ TEST_CASE("options settle what the file leaves open") {
   CHECK(values(parsed("x;y\n1.234;2\n", {.decimal = "point"}), "x")[0] == 1.234);
   CHECK(values(parsed("7.5,2\n3,4\n", {.header_line = 1}), "7.5")[0] == 3);
   CHECK(parsed("x\n1\n2\n", {.text = {"x"}}).kind(0) == ColumnKind::text);
+}
+
+TEST_CASE("totals go by their label and their arithmetic, and flags settle the rest") {
+  const std::string shops = "shop,x\nA,10\nB,12\nC,11\nD,9\n";
+  const std::vector sales{10.0, 12.0, 11.0, 9.0};
+  CHECK(values(parsed(shops + "Mean,10.5\nSD,1.29\n"), "x") == sales);
+  CHECK(values(parsed(shops + ",42\n", {.skip_lines = {6}}), "x") == sales);
+  CHECK(parsed(shops + "Total,42\n", {.keep_lines = {6}}).rows() == 5);
+  CHECK(parsed("grade,x\naverage,2\ngood,4\naverage,3\n").rows() == 3);
+  CHECK(parsed("state,x\nND,2\nSD,4\nTX,3\n").rows() == 3);
+}
+
+TEST_CASE("unusual files are read as they were meant") {
+  const auto [text, options] = GENERATE(table<std::string, programs::TableOptions>({
+      {"day x\n1  200\n 2 35 \n", {.separator = "space"}},
+      {"day,\"x\n\"\n1,200\n2,35\n", {}},
+      {"n,x\n```a,200\nb,35\n", {}},
+      {"n,x\n,kg\na,2.0D+02\nb,35\n", {}},
+      {"\"x\"\n\"1\"\t200\n\"2\"\t35\n", {}},
+      {"x,\xb5\n200,1\n35,2\n", {.encoding = "windows-1252"}},
+      {std::string{'\xff', '\xfe', 'x', 0, '\n', 0, '2', 0, '0', 0, '0', 0, '\n', 0, '3', 0, '5',
+                   0},
+       {.encoding = "UTF-16"}},
+  }));
+  CAPTURE(text);
+  CHECK(values(parsed(text, options), "x") == std::vector{200.0, 35.0});
+}
+
+TEST_CASE("a column is left out as an id only when that is plain") {
+  const std::string text = "X,COVID,patientID\n1,12,5\n2,40,7\n3,7,6\n";
+  CHECK(parsed(text).variables().size() == 2);
+  CHECK(parsed(text, {.keep = {"patientID"}}).variables().size() == 3);
+  const std::string unit = GENERATE("{} m2", "{} kr", "CHF {}", "₹{}");
+  const auto cell = [&](double value) { return fmt::format(fmt::runtime(unit + ",1\n"), value); };
+  CHECK_THROWS_WITH(parsed("x,y\n" + cell(53.7) + cell(12) + cell(8)).variables(),
+                    mentions("with a unit"));
+  const Table truths = parsed("x\nTRUE\nFALSE\nTRUE\n");
+  CHECK(truths.matrix(truths.numeric_variables()).sum() == 2);
 }
 
 TEST_CASE("wavelengths and years may be names") {

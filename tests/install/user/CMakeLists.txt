@@ -21,6 +21,15 @@ add_executable(compiled EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(compiled PRIVATE infolith::compiled)
 target_compile_options(compiled PRIVATE -DUSERS_OWN_FLAG)
 
+# A real call in each mode. These take minutes, so only tests/matrix builds them.
+add_executable(fit EXCLUDE_FROM_ALL fit.cpp)
+target_link_libraries(fit PRIVATE infolith::infolith)
+add_executable(fit_compiled EXCLUDE_FROM_ALL fit.cpp)
+target_link_libraries(fit_compiled PRIVATE infolith::compiled)
+foreach(program fit fit_compiled)
+  add_custom_command(TARGET ${program} POST_BUILD COMMAND ${program})
+endforeach()
+
 if(TARGET infolith::openmp AND TARGET infolith::mpi)
   add_executable(optional optional.cpp)
   target_link_libraries(optional PRIVATE infolith::openmp infolith::mpi)

@@ -193,7 +193,8 @@ inline void try_path(ModeFinder& finder, IndexSpan units, Index least, ModeShort
         }
       });
   if (pruned.size > limits.least &&
-      !std::ranges::is_permutation(pruned.support(), found.support())) {
+      !std::is_permutation(pruned.units.begin(), pruned.units.begin() + pruned.size,
+                           found.units.begin(), found.units.begin() + found.size)) {
     try_path(finder, pruned.support(), limits.least, found);
   }
   if (found.strengths.size() > 1 && !found.overrules_folds &&
