@@ -5,7 +5,6 @@ import sys
 import time
 from collections import defaultdict
 
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pyro

@@ -15,7 +15,7 @@ from regression.common import Model, ours, peer, read
 from support import harness
 from support.harness import Array
 
-REPEATS = 4
+REPEATS = 2
 
 
 @dataclass
@@ -88,6 +88,7 @@ def held_out_scores(data: DataSet) -> dict[str, float]:
         for name, model in fit_all(data, training).items():
             errors = data.y[test] - data.x[test] @ model.coefficients - model.intercept
             squares[name].extend(errors**2)
+
     return {name: float(1 - np.mean(own) / np.var(data.y)) for name, own in squares.items()}
 
 

@@ -133,7 +133,7 @@ def noise(repeats: int = 100) -> None:
     harness.print_table(header, (silence(*case, repeats) for case in cases))
 
 
-def logistic(repeats: int = 100) -> None:
+def logistic(repeats: int = 40) -> None:
     figures = []
     for seed in range(repeats):
         data = simulate(seed, (500, 2000), tuple(np.linspace(0.5, 1.5, 10)))

@@ -12,8 +12,6 @@ from sklearn.linear_model import LassoCV, OrthogonalMatchingPursuitCV, orthogona
 from regression import r_peers
 from regression.accuracy import tables
 from regression.discoveries import simulate
-
-
 from support import harness
 from support.harness import Array
 

@@ -65,6 +65,7 @@ inline std::vector<Plot> plots_of(const Settings& settings, const Column& column
              fmt::format("The bar is the {:g}% interval for the true mean, which is {}.",
                          100 * settings.confidence, mean.guaranteed ? "proven" : "estimated"),
              "", column.name};
+  means.shows_zero = false;
   means.rank("robust mean", mean.value, {{mean.lower, mean.upper}});
   means.rank("sample mean", mean.sample_mean);
   Eigen::VectorXd sorted = column.values;

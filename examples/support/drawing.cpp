@@ -136,6 +136,7 @@ std::string drawn_ranking(const Plot& plot) {
   Axis across(left, page_width - 20);
   for (const PlotPoint& row : rows) {
     across.cover_y(row);
+    across.cover(plot.shows_zero ? 0 : row.y);
   }
   Drawing drawing;
   drawing.x_axis(across, (left + page_width) / 2, bottom, plot.y_label);

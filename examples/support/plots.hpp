@@ -32,6 +32,7 @@ struct Plot {
       x_label;  ///< Empty for a ranking: a row for each point of the one series, with y across.
   std::string y_label;
   std::vector<Series> series{};
+  bool shows_zero = true;  ///< Whether the axis of a ranking reaches to 0.
 
   /// Adds a row to a ranking.
   void rank(std::string label, double value,

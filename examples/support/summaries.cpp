@@ -28,11 +28,13 @@ struct Figures {
   double largest = 0;
   double rounding = 1;  ///< The finest.
   bool whole = true;
+  bool one_sign = true;  ///< Then a single value seldom reaches the sum.
 
   void add(Rounded cell) {
     const double value = cell.value;
     rounding = std::min(rounding, cell.rounding);
     squares += count > 0 ? std::pow(value - sum / count, 2) * count / (count + 1) : 0;
+    one_sign = one_sign && value * sum >= 0;
     ++count;
     nonzero += value != 0 ? 1 : 0;
     sum += value;
@@ -50,7 +52,8 @@ struct Figures {
     const double closeness = std::min(2 * cell.rounding / spread, 1.0);
     if (count > 0 &&
         is(sum, std::min(rounding, cell.rounding) * (whole ? 1 : 1 + std::sqrt(count)))) {
-      return nonzero >= 3 && std::abs(cell.value) > largest ? 1e-3 * closeness : 1;
+      return nonzero >= 3 && std::abs(cell.value) > largest ? (one_sign ? 1e-3 : 0.1) * closeness
+                                                            : 1;
     }
     if (means && count > 1 && (is(sum / count, cell.rounding) || is(spread, cell.rounding))) {
       return whole && count > 2 && cell.value != std::floor(cell.value) ? 0 : closeness;
@@ -153,7 +156,8 @@ Verdict verdict_on(const Table& table, Index row, const Cells& cells,
 void Table::settle_summaries() {
   constexpr Index most_columns = 12;  // so many tell enough
   std::vector<Index> numeric = indices_below(columns());
-  std::erase_if(numeric, [&](Index column) { return !profile(column).numeric; });
+  std::erase_if(numeric,
+                [&](Index column) { return !profile(column).numeric || name(column).empty(); });
   numeric.erase(numeric.begin(), numeric.end() - std::min(std::ssize(numeric), most_columns));
   std::vector<Figures> above(numeric.size());
   std::vector<Figures> section = above;  // since the last summary
