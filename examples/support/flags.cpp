@@ -101,7 +101,7 @@ void Flags::table(TableOptions& options, const std::string& help) {
   flag("--drop-missing-rows", options.drop_missing_rows, "Leave out rows with a missing value");
   flag("--drop-missing-columns", options.drop_missing_columns,
        "Leave out columns with a missing value");
-  choice("--separator", options.separator, {"comma", "semicolon", "tab", "space"},
+  choice("--separator", options.separator, {"comma", "semicolon", "tab", "bar", "space"},
          "Found from the file if left out");
   choice("--decimal", options.decimal, {"point", "comma"}, "Found from the file if left out");
   option("--header-line", options.header_line, "The line that holds the names; 0 finds it",

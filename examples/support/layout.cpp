@@ -97,11 +97,6 @@ class Layout {
     return cell.starts_with('[') || cell.starts_with('(');
   }
 
-  /// A reading beyond an instrument's range, such as "<0.5".
-  [[nodiscard]] static bool is_limit(std::string_view cell) {
-    return cell.find_first_of("<>") == 0;
-  }
-
   template <class Test>
   [[nodiscard]] Index count_numeric(const Record& record, const Test& test) const {
     return std::count_if(numeric_.begin(), numeric_.end(),
@@ -264,7 +259,8 @@ class Layout {
         fail("{}, line {}: {} cells under a header of {} names; {}", options_.file, row.line,
              row.width, most,
              row.width < least ? "add a separator for each empty cell"
-                               : "put quotes around a value that holds the separator");
+                               : "put quotes around a value that holds the separator, or pass "
+                                 "--header-line if the names are on another line");
       }
     }
     const bool has_gaps = !rows_.empty() && rows_.back().line - rows_[0].line >= rows_.size();

@@ -11,6 +11,8 @@ namespace {
 
 using Marks = std::initializer_list<std::string_view>;
 
+constexpr Marks currencies{"$", "€", "£", "¥"};
+
 bool take_prefix(std::string_view& text, Marks marks) {
   for (const std::string_view mark : marks) {
     if (text.starts_with(mark)) {
@@ -48,7 +50,6 @@ std::optional<double> plain_number(std::string_view text) {
 
 /// Takes the sign and any currency off `text`, and says whether the number is negative.
 bool take_sign(std::string_view& text) {
-  const Marks currencies{"$", "€", "£", "¥"};
   const Marks minuses{"-", "−", "–"};
   if (take_prefix(text, currencies) || take_suffix(text, currencies)) {
     text = trimmed(text);
@@ -77,7 +78,8 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
   while (may_group &&
          take_prefix(text, {decimal == '.' ? "," : ".", " ", "\u00a0", "\u202f", "'", "’"})) {
     const std::string_view group = take_digits(text);
-    if (group.size() != 3) {
+    const bool is_lakhs = group.size() == 2 && decimal == '.' && text.starts_with(',');  // 1,23,456
+    if (group.size() != 3 && !is_lakhs) {
       return std::nullopt;
     }
     plain += group;
@@ -114,6 +116,19 @@ std::string_view unit_of(std::string_view text) {
   const bool stands_out = before.ends_with(' ') || before.ends_with('$') || (before[0] & 0x80) != 0;
   return begin < text.size() && after.empty() && before.size() <= 4 && stands_out ? trimmed(before)
                                                                                   : "";
+}
+
+std::string_view currency_in(std::string_view text) {
+  const auto* found =
+      std::find_if(currencies.begin(), currencies.end(),
+                   [&](std::string_view sign) { return text.find(sign) != text.npos; });
+  return found == currencies.end() ? "" : *found;
+}
+
+bool is_limit(std::string_view text) {
+  const Marks marks{"ND", "nd", "n.d.", "N.D.", "BDL", "bdl", "BLQ", "BQL", "LOD", "LOQ"};
+  return std::find(marks.begin(), marks.end(), text) != marks.end() ||
+         take_prefix(text, {"<", ">", "≤", "≥"});
 }
 
 bool is_missing_text(std::string_view text) {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
-#include <iostream>
 #include <map>
 #include <memory>
 #include <set>
@@ -112,7 +111,7 @@ class Splitter {
     constexpr std::size_t piece = 1U << 20U;
     for (; !line.empty(); line.remove_prefix(std::min(piece, line.size()))) {
       const std::size_t size = std::min(piece, line.size());
-      if (csv_parse(&parser_, line.data(), size, on_cell, on_record, this) != size) {
+      if (csv_parse(&parser_, line.data(), size, on_cell, on_record, this) != size || has_ditto_) {
         return false;
       }
       if (widest_ > options_.limits.columns) {
@@ -132,7 +131,10 @@ class Splitter {
     if (data == nullptr && records.separator == ' ') {
       return;  // a run of spaces is one separator
     }
-    records.characters += trimmed({static_cast<const char*>(data), size});
+    const std::string_view cell(static_cast<const char*>(data), size);
+    self.has_ditto_ |= (cell.starts_with(records.separator) || cell.ends_with(records.separator)) &&
+                       records.separator != ' ' && cell.find_first_of("\r\n") != cell.npos;
+    records.characters += trimmed(cell);
     records.offsets.push_back(static_cast<std::uint32_t>(records.characters.size()));
     self.widest_ = std::max<Index>(self.widest_, ++self.current_.width);
   }
@@ -158,6 +160,7 @@ class Splitter {
   Record current_;
   Index widest_ = 0;
   bool open_ = false;
+  bool has_ditto_ = false;  ///< Two lone quotes, meant as "the same", have joined their lines.
 };
 
 Records first_records(std::string_view text, char separator, const TableOptions& options) {
@@ -214,13 +217,13 @@ void check_for_spaces(std::string_view text, const TableOptions& options) {
 
 char find_separator(std::string_view text, const TableOptions& options) {
   static const std::map<std::string, char> named{
-      {"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"space", ' '}};
+      {"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"bar", '|'}, {"space", ' '}};
   if (!options.separator.empty()) {
     return named.at(options.separator);
   }
   char best = no_separator;
   Index most = 0;
-  for (const char separator : {'\t', ';', ','}) {
+  for (const char separator : {'\t', ';', ',', '|'}) {
     const Index count = agreement(first_records(text, separator, options));
     if (count > most) {
       best = separator;
@@ -230,7 +233,15 @@ char find_separator(std::string_view text, const TableOptions& options) {
   if (best == ',') {
     const Records split = first_records(text, ',', options);
     const Record* name = name_above_numbers(first_records(text, no_separator, options), split);
-    best = name != nullptr && name->width == 1 ? no_separator : best;
+    const bool is_one = name != nullptr && (name->width == 1 || options.decimal == "comma");
+    if (name != nullptr && !is_one &&
+        text.find(fmt::format("{}, {}", split.cell(*name, 0), split.cell(*name, 1))) != text.npos) {
+      fail(
+          "{}: its commas may be decimal marks; pass --decimal comma if so, or else --separator "
+          "comma",
+          options.file);
+    }
+    best = is_one ? no_separator : best;
   }
   if (best == no_separator) {
     check_for_spaces(text, options);
@@ -241,24 +252,23 @@ char find_separator(std::string_view text, const TableOptions& options) {
 }  // namespace
 
 std::string read_file(const TableOptions& options) {
-  std::ifstream file;
   std::string text;
-  if (options.file != "-") {
-    std::error_code unknown_size;
-    const std::uintmax_t size = std::filesystem::file_size(options.file, unknown_size);
-    if (!unknown_size) {
-      check_bytes(size, options);
-      text.reserve(size);
-    }
-    file.open(options.file, std::ios::binary);
+  std::error_code unknown_size;
+  if (const std::uintmax_t size = std::filesystem::file_size(options.file, unknown_size);
+      !unknown_size) {
+    check_bytes(size, options);
+    text.reserve(size);
   }
-  std::istream& input = options.file == "-" ? std::cin : file;
-  for (std::string piece(1U << 16U, '\0'); input;) {
-    input.read(piece.data(), std::ssize(piece));
-    text.append(piece, 0, static_cast<std::size_t>(input.gcount()));
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(
+      options.file == "-" ? nullptr : std::fopen(options.file.c_str(), "rb"));
+  std::FILE* input = options.file == "-" ? stdin : file.get();
+  for (std::string piece(1U << 16U, '\0');
+       input != nullptr && std::feof(input) == 0 && std::ferror(input) == 0;) {
+    text.append(piece, 0, std::fread(piece.data(), 1, piece.size(), input));
     check_bytes(text.size(), options);
   }
-  if (!input.eof()) {
+  if (input == nullptr || std::ferror(input) != 0) {
     fail("cannot read {}: {}", options.file, std::strerror(errno));
   }
   return text;

@@ -192,6 +192,11 @@ double Table::number(Index row, Index column) const {
         "--decimal comma",
         place(row, column), in_quotes(cell));
   }
+  if (const std::string& currency = profile(column).currency;
+      value && !currency.empty() && !currency_in(cell).empty() && currency_in(cell) != currency) {
+    fail("{}: {} is in another currency than the {} above it", place(row, column), in_quotes(cell),
+         currency);
+  }
   if (value && std::isfinite(*value)) {
     return *value;
   }
@@ -200,6 +205,12 @@ double Table::number(Index row, Index column) const {
   }
   if (const std::optional<double> truth = truth_in(cell)) {
     return *truth;
+  }
+  if (is_limit(cell)) {
+    fail(
+        "{}: {} is not a number but a limit; write the value that should stand for it, or pass the "
+        "column to --skip or --text",
+        place(row, column), in_quotes(cell));
   }
   if (!value && !looks_like_number(cell)) {
     fail(
@@ -226,6 +237,14 @@ Eigen::MatrixXd Table::matrix(const std::vector<Index>& columns) const {
   for (Index row = 0; row < values.rows(); ++row) {
     for (Index column = 0; column < values.cols(); ++column) {
       values(row, column) = number(row, at(columns, column));
+    }
+  }
+  for (Index column = 0; column < values.cols() && rows() > 0; ++column) {
+    Index row = 0;
+    if (const double least = values.col(column).minCoeff(&row);
+        least == -999 || least == -9999 || least == -99999) {
+      warn("{}: {} is used as a number; write NA if it marks a missing value",
+           place(row, at(columns, column)), least);
     }
   }
   return values;

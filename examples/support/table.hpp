@@ -92,6 +92,8 @@ class Table {
     char decimal = 0;      ///< 0 if nothing in the file tells.
     Index numbers = 0;
     Index words = 0;
+    Index limits = 0;       ///< Words such as "<0.5", which do not make a column text.
+    std::string currency;   ///< The first that appears.
     Index needs_point = 0;  ///< Values that are numbers only under a decimal point.
     Index needs_comma = 0;
     bool has_hundreds = false;   ///< Some value is three digits and no mark.

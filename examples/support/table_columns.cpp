@@ -64,8 +64,12 @@ void Table::count_cells() {
       seen.has_hundreds |= cell.size() == 3 && cell.find_first_not_of("0123456789") == cell.npos;
       if (point || comma || looks_like_number(cell)) {
         ++seen.numbers;
+        if (seen.currency.empty() && seen.numbers < 100) {
+          seen.currency = currency_in(cell);
+        }
       } else if (!is_missing_number(cell)) {
         ++seen.words;
+        seen.limits += is_limit(cell) ? 1 : 0;
       }
     }
   }
@@ -78,7 +82,7 @@ void Table::choose_decimal_marks() {
   Index points = 0;
   Index commas = 0;
   for (Profile& seen : profiles_) {
-    seen.numeric = seen.numbers > 0 && seen.numbers >= seen.words;
+    seen.numeric = seen.numbers > 0 && seen.numbers >= seen.words - seen.limits;
     points += seen.numeric ? seen.needs_point : 0;
     commas += seen.numeric ? seen.needs_comma : 0;
   }
@@ -87,8 +91,8 @@ void Table::choose_decimal_marks() {
     const char own = mark(seen.needs_point, seen.needs_comma);
     const char given = options_.decimal == "comma" ? ',' : '.';
     // Where thousands may have points, another column's points prove nothing: they may be dates.
-    seen.doubts_points =
-        records_.separator == ';' || (records_.separator != ',' && seen.has_hundreds);
+    seen.doubts_points = records_.separator == ';' || seen.currency == "€" ||
+                         (records_.separator != ',' && seen.has_hundreds);
     seen.decimal = !options_.decimal.empty()              ? given
                    : own != 0                             ? own
                    : seen.doubts_points && of_file == '.' ? '\0'

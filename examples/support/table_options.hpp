@@ -22,10 +22,9 @@ struct TableOptions {
   std::vector<std::string> text{};  ///< Columns that hold categories, whatever they look like.
   bool drop_missing_rows = false;
   bool drop_missing_columns = false;
-  std::string
-      separator{};        ///< "comma", "semicolon", "tab" or "space"; found from the file if empty.
-  std::string decimal{};  ///< "point" or "comma"; found from the file if empty.
-  Index header_line = 0;  ///< Counted from 1; found from the file if 0.
+  std::string separator{};  ///< A name such as "comma"; found from the file if empty.
+  std::string decimal{};    ///< "point" or "comma"; found from the file if empty.
+  Index header_line = 0;    ///< Counted from 1; found from the file if 0.
   TableLimits limits{};
   std::string encoding = "UTF-8";   ///< Any name that iconv knows.
   std::vector<std::string> keep{};  ///< Columns that are variables, though they look like ids.

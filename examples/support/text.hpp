@@ -50,6 +50,12 @@ namespace programs {
 /// The unit after a number, as in "53.7 m2", or the currency before it. Empty if there is none.
 [[nodiscard]] std::string_view unit_of(std::string_view text);
 
+/// The currency sign in `text`, if it has one that `parse_number` knows.
+[[nodiscard]] std::string_view currency_in(std::string_view text);
+
+/// Whether `text` is a reading beyond an instrument's range, such as "<0.5" or "BDL".
+[[nodiscard]] bool is_limit(std::string_view text);
+
 /// Whether `text` is empty or a mark such as NA, which is missing in any column.
 [[nodiscard]] bool is_missing_text(std::string_view text);
 

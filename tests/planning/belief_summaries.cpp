@@ -27,8 +27,11 @@ TEST_CASE("the entropy, mode and histogram of a normal posterior") {
     Belief belief{bm::normal{}, rng, few(1000)};
     belief.update(sensor(0.2), 1.0, 0.9, rng);
     belief.update(sensor(0.2), 3.0, 2.4, rng);
-    const auto distance = [&](double x) { return std::abs(x - posterior.mean()); };
-    CHECK(belief.mode() == std::ranges::min(belief.points(), {}, distance));
+    const auto nearer = [&](double a, double b) {
+      return std::abs(a - posterior.mean()) < std::abs(b - posterior.mean());
+    };
+    CHECK(belief.mode() ==
+          *std::min_element(belief.points().begin(), belief.points().end(), nearer));
     const il::Histogram bins = belief.histogram(edges);
     return VectorXd{{belief.entropy() - entropy, bins.below - 0.1, bins.probabilities[0] - 0.2,
                      bins.probabilities[1] - 0.5, bins.above - 0.2}};

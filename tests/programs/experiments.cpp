@@ -12,8 +12,8 @@ namespace {
 std::vector<double> printed_numbers(const std::string& name) {
   auto run = infolith::test::run_program(name, {});
   REQUIRE(run.status == 0);
-  std::ranges::replace_if(
-      run.output, [](char c) { return c == '(' || c == '['; }, ' ');
+  std::replace_if(
+      run.output.begin(), run.output.end(), [](char c) { return c == '(' || c == '['; }, ' ');
   std::vector<double> numbers;
   std::istringstream words(run.output);
   for (std::string word; words >> word;) {

@@ -87,6 +87,21 @@ TEST_CASE("what is ambiguous or broken is an error that names the cause") {
       {"web1,120\nweb2,340\nweb3,200\n", "expected the column names"},
       {"n,x,y\ns1,<0.5,<0.5\ns2,1,2\ns3,3,5\n", "'<0.5' is not a number"},
       {"x\n1\n2\n3+\n", "'3+' is not a number"},
+      {"x,y\n<1,1\n<1,5\n2.5,2\n<1,9\n", "'<1' is not a number but a limit"},
+      {"x\nBDL\n1\n2\n7\n", "'BDL' is not a number but a limit"},
+      {"n,x,y\n,ND,ND\na,1,2\nb,3,5\n", "'ND' is not a number but a limit"},
+      {"n\tx\na\t1.234 €\nb\t12 €\n", "--decimal"},
+      {"n,x\na,$12\nb,£15\n", "another currency"},
+      {"x, kg\n1,5\n2,25\n", "--decimal comma"},
+      {"n,x\na,1\n\",5\n\",6\n", "line 3: a quote is opened"},
+      {"shop,x\nA,10\nB,12\nWorld,42\nC,11\nD,9\nE,0\nF,0\nG,0\nH,0\nI,0\nJ,0\nK,0\n",
+       "--skip-lines 4 "},
+      {"shop,x\nWorld,4201\nA,1000\nB,1200\nC,1100\nD,900\n", "--skip-lines 2 "},
+      {"shop,x\nA,10\nB,12\nNorth,22\nC,11\nD,9\nSouth,20\nAll,42\n", "--skip-lines 4,7,8 "},
+      {"shop,x\nNorth,22\nA,10\nB,12\nSouth,20\nC,11\nD,9\n", "--skip-lines 2,5 "},
+      {"shop,x\nA,10\nB,12\nC,11\nD,8\nMin,8\nMean,10.25\nQ3,11.25\n", "--skip-lines 6,7,8 "},
+      {"shop,x\nA,10\nB,12\nC,11\nD,7\nMedian,10.5\nMax,12\n", "--skip-lines 6,7 "},
+      {"shop,x\nA,10\nB,12\nTotal,23\nC,11\nD,7\n", "'Total' may start a row"},
   }));
   CAPTURE(text);
   CHECK_THROWS_WITH(values(parsed(text), "x"), mentions(cause));
@@ -95,6 +110,8 @@ TEST_CASE("what is ambiguous or broken is an error that names the cause") {
 TEST_CASE("options settle what the file leaves open") {
   CHECK(values(parsed("x;y\n1.234;2\n", {.decimal = "comma"}), "x")[0] == 1234);
   CHECK(values(parsed("x;y\n1.234;2\n", {.decimal = "point"}), "x")[0] == 1.234);
+  CHECK(values(parsed("x, kg\n1,5\n2,25\n", {.decimal = "comma"}), "x, kg")[1] == 2.25);
+  CHECK(values(parsed("x,y\n\"1,23,456\",2\n"), "x")[0] == 123456);
   CHECK(values(parsed("7.5,2\n3,4\n", {.header_line = 1}), "7.5")[0] == 3);
   CHECK(parsed("x\n1\n2\n", {.text = {"x"}}).kind(0) == ColumnKind::text);
 }
@@ -103,6 +120,15 @@ TEST_CASE("totals go by their label and their arithmetic, and flags settle the r
   const std::string shops = "shop,x\nA,10\nB,12\nC,11\nD,9\n";
   const std::vector sales{10.0, 12.0, 11.0, 9.0};
   CHECK(values(parsed(shops + "Mean,10.5\nSD,1.29\n"), "x") == sales);
+  CHECK(values(parsed(shops + "Summe,42\nAvg.,10.5\n"), "x") == sales);
+  CHECK(
+      values(
+          parsed(
+              "shop,x\nA,10\nA Total,10\nB,12\nC,11\nB Total,23\nD,9\nD Total,9\nGrand Total,42\n"),
+          "x") == sales);
+  CHECK(parsed("x\n0.1\n0.2\n0.4\n0.8\n1.6\n3.2\n6.4\n12.8\n25.6\n").rows() == 9);
+  CHECK(parsed("x\n1.1e-9\n2.3e-9\n1.7e-9\n1.2e-9\n9.0e-9\n").rows() == 5);
+  CHECK(parsed("test,x\nTotal protein,70\nUrea,5\nSodium,140\n").rows() == 3);
   CHECK(values(parsed(shops + ",42\n", {.skip_lines = {6}}), "x") == sales);
   CHECK(parsed(shops + "Total,42\n", {.keep_lines = {6}}).rows() == 5);
   CHECK(parsed("grade,x\naverage,2\ngood,4\naverage,3\n").rows() == 3);
@@ -113,6 +139,7 @@ TEST_CASE("unusual files are read as they were meant") {
   const auto [text, options] = GENERATE(table<std::string, programs::TableOptions>({
       {"day x\n1  200\n 2 35 \n", {.separator = "space"}},
       {"day,\"x\n\"\n1,200\n2,35\n", {}},
+      {"n|x\na|200\nb|35\n", {}},
       {"n,x\n```a,200\nb,35\n", {}},
       {"n,x\n,kg\na,2.0D+02\nb,35\n", {}},
       {"\"x\"\n\"1\"\t200\n\"2\"\t35\n", {}},

@@ -35,10 +35,12 @@ template <class T>
 class BoxPoints {
  public:
   BoxPoints() = default;
-  BoxPoints(std::initializer_list<double> numbers) : BoxPoints(std::span(numbers)) {}
+  BoxPoints(std::initializer_list<double> numbers)
+      : BoxPoints(std::span(numbers.begin(), numbers.size())) {}
 
   template <detail::EigenDense Vector>
-  BoxPoints(std::initializer_list<Vector> vectors) : BoxPoints(std::span(vectors)) {}
+  BoxPoints(std::initializer_list<Vector> vectors)
+      : BoxPoints(std::span(vectors.begin(), vectors.size())) {}
 
   template <std::ranges::input_range Actions>
   requires(!detail::EigenDense<Actions>) BoxPoints(const Actions& actions) {

@@ -106,7 +106,8 @@ INFOLITH_ENGINE Archive read_archive(const Checks& check, std::istream& stream, 
     throw_as<std::runtime_error>(check.function(), {"the stream cannot be read; is it open?"});
   }
   const ArchiveHeader header = read_header(check, stream);
-  const std::string found(header.kind.begin(), std::ranges::find(header.kind, ' '));
+  const std::string found(header.kind.begin(),
+                          std::find(header.kind.begin(), header.kind.end(), ' '));
   check.that(found == kind.name, "the file holds a ", found, ", not a ", kind.name);
   check.that(header.version <= kind.version, "the file is from a newer infolith: its version is ",
              header.version, ", and this one reads up to ", kind.version);

@@ -36,7 +36,7 @@ template <class Points, class Feature = std::identity>
     return columns;
   }
   for (Index k = 0; k < std::ssize(points); ++k) {
-    const auto& point = at(points, k);
+    const std::ranges::range_value_t<Points>& point = at(points, k);  // never a proxy for a bool
     const auto& value = feature(point);
     const auto coordinates = coordinates_of(value);
     if (k == 0) {

@@ -51,8 +51,10 @@ inline void certify_selection(Selection& result, const SelectionProblem& problem
     }
     bound = certifies ? std::min(bound, search.upper_bound()) : infinity;
     // Two orders of one set differ in value only by rounding or noise, and the first is clearer.
+    const auto& items = search.path().items();
     if (!best || (search.path().value() > best->value() &&
-                  !std::ranges::is_permutation(search.path().items(), best->items()))) {
+                  !std::is_permutation(items.begin(), items.end(), best->items().begin(),
+                                       best->items().end()))) {
       best = std::move(search.path());
       result.stop = search.stop();
     }
