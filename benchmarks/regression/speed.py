@@ -121,7 +121,7 @@ RATIOS = ["Ours, ms", "x abess", "x OMP", "x LassoCV", "x cv.glmnet"]
 
 def simulations() -> Iterator[Problem]:
     """Clear effects, and then faint ones among correlated columns, which need cross-validation."""
-    for shape in SHAPES:
+    for shape in (*SHAPES[:2], (20_000, 200, 20)):
         yield problem(*shape)
     for rows, columns, size in SHAPES[:2]:
         data = simulate(0, (rows, columns), tuple(np.linspace(2, 10, size) / np.sqrt(rows)), 0.5)

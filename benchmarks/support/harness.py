@@ -83,6 +83,8 @@ def best_seconds(call: Callable[[], object], repeats: int = 3) -> float:
         start = time.perf_counter()
         call()
         best = min(best, time.perf_counter() - start)
+        if best > 10:  # a warm-up is small beside that
+            break
     return best
 
 

@@ -28,6 +28,31 @@ struct Draft {
                true};
 }
 
+/// The fit on a support that the evidence settles, if it does. If not, `doubts` say why.
+[[nodiscard]] inline std::optional<Draft> draft_without_folds(const Task& task,
+                                                              const std::vector<double>& penalties,
+                                                              SizeRange limits, Doubts& doubts) {
+  const SizeRange sizes{std::ssize(task.space.forced), limits.most};
+  const Shortlist list = shortlist_of(task, penalties, sizes);
+  SupportPath path{task.problem, list.penalty, list.support()};
+  doubts = doubts_about(task, path);
+  doubts.add_evidence_for_none(task, list);
+  if (task.data.folds_were_given) {
+    return std::nullopt;
+  }
+  if ((doubts.is_decisive || list.overrules_folds) && list.size >= limits.least) {
+    return decisive_draft(task, list, std::move(path));
+  }
+  if (const auto weeded = weeded_shortlist(task, list, penalties, sizes);
+      weeded && weeded->size >= limits.least) {
+    path = SupportPath{task.problem, weeded->penalty, weeded->support()};
+    if (doubts_about(task, path).is_decisive) {
+      return decisive_draft(task, *weeded, std::move(path));
+    }
+  }
+  return std::nullopt;
+}
+
 /// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
 [[nodiscard]] inline Draft make_draft(Task task, std::optional<double> noise_variance) {
   if (noise_variance) {
@@ -43,14 +68,8 @@ struct Draft {
   if (penalties.size() > 1 || limits.least < limits.most) {
     Doubts doubts;
     if (task.data.fold_count > 0 && task.options.size_rule == SizeRule::least_error) {
-      const Shortlist list =
-          shortlist_of(task, penalties, {std::ssize(task.space.forced), limits.most});
-      SupportPath path{task.problem, list.penalty, list.support()};
-      doubts = doubts_about(task, path);
-      doubts.add_evidence_for_none(task, list);
-      if ((doubts.is_decisive || list.overrules_folds) && !task.data.folds_were_given &&
-          list.size >= limits.least) {
-        return decisive_draft(task, list, std::move(path));
+      if (std::optional<Draft> draft = draft_without_folds(task, penalties, limits, doubts)) {
+        return std::move(*draft);
       }
     }
     const auto curves_for = [&](const std::vector<double>& tried, SizeRange range) {

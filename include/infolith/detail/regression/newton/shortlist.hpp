@@ -114,7 +114,8 @@ inline void try_weak_priors(ModeFinder& finder, Index least, ModeShortlist& list
 [[nodiscard]] inline Shortlist pruned_at(const OutcomeTask& job, const RowMode& mode,
                                          SizeRange limits) {
   const Task& task = job.task;
-  if (!can_prune(task.problem) || job.is_bounded || !job.outcome.is_nearly_diagonal()) {
+  if (!can_prune(task.problem, std::ssize(task.space.members)) || job.is_bounded ||
+      !job.outcome.is_nearly_diagonal()) {
     return {};
   }
   const std::unique_ptr<Gram> gram = linearised(job, mode);

@@ -14,6 +14,10 @@ inline constexpr double decisive_next = -1;
 /// and the other columns together explain no more than noise would, plus so many standard errors.
 inline constexpr double decisive_rest = 1.5;
 
+/// Beside every so many such units, one small effect may be in doubt. Folds would judge it no
+/// better than the evidence does, and it hardly moves the predictions.
+inline constexpr Index firm_per_doubtful = 3;
+
 /// So many suggest a lot of small effects.
 inline constexpr double many_effects = 5;
 
@@ -86,15 +90,27 @@ struct Doubts {
   const auto any_beats = [&](const Remainders& left, double score) {
     return !best_units(problem, path, left, scoring, 1, score).empty();
   };
-  bool decisive = excess <= decisive_rest &&
-                  (chosen == free ||
-                   !any_beats(path.left, 2 * (decisive_next - log_odds_of_one_more(chosen, free))));
+  const Index allowed = chosen / firm_per_doubtful;
+  Index doubtful =
+      chosen == free
+          ? 0
+          : std::ssize(best_units(problem, path, path.left, scoring, allowed + 1,
+                                  2 * (decisive_next - log_odds_of_one_more(chosen, free))));
+  bool decisive = excess <= decisive_rest && doubtful <= allowed;
+  Index firm = 0;
   try_removals(problem, scoring, {forced, decisive ? chosen : 0}, path,
                [&](const Removal& removal, const Remainders& left) {
-                 const double bar = removal.score - 2 * decisive_lead;
-                 decisive = decisive && bar > -2 * log_odds_of_one_more(chosen - 1, free) &&
-                            !any_beats(left, bar);
+                 const double log_odds = removal.score / 2 + log_odds_of_one_more(chosen - 1, free);
+                 if (decisive && log_odds > decisive_lead &&
+                     !any_beats(left, removal.score - 2 * decisive_lead)) {
+                   ++firm;
+                 } else {
+                   ++doubtful;
+                   decisive =
+                       decisive && log_odds < 2 * decisive_lead && !any_beats(left, removal.score);
+                 }
                });
+  decisive = decisive && doubtful * firm_per_doubtful <= firm;
   return {.is_decisive = decisive, .excess = excess};
 }
 

@@ -89,10 +89,11 @@ inline constexpr double shortlist_share = 1e-5;
                                                                const std::vector<double>& penalties,
                                                                SizeRange limits) {
   const Problem& problem = task.problem;
-  if (!can_prune(problem) || task.options.search == Search::greedy) {
+  if (!can_prune(problem, std::ssize(problem.space.members)) ||
+      task.options.search == Search::greedy) {
     return std::nullopt;
   }
-  const Indices order = pruned_order(problem, path_penalty);
+  const Indices order = pruned_order(problem, path_penalty, indices_of({0, problem.space.size()}));
   // Two weak priors find the size, so that the others need only go a little beyond it.
   const IndexSpan allowed = part_of(order, {0, limits.most});
   std::vector factors{SupportFactor{problem, path_penalty},
@@ -104,6 +105,31 @@ inline constexpr double shortlist_share = 1e-5;
     list.units.assign(order.begin(), order.begin() + size);
     list.curves = curves_along(task, list.units, limits.least, factors);
   });
+}
+
+/// Among many effects, a greedy path takes some false units before the last true ones. This goes on
+/// beyond the `list`, and then prunes. Nothing unless that gives a likelier support.
+[[nodiscard]] inline std::optional<Shortlist> weeded_shortlist(const Task& task,
+                                                               const Shortlist& list,
+                                                               const std::vector<double>& penalties,
+                                                               SizeRange limits) {
+  const Problem& problem = task.problem;
+  const Index reach = std::min(list.size + 6 + list.size / 4, task.space.size());
+  if (list.size < limits.least + 4 || !can_prune(problem, reach) ||
+      task.options.search == Search::greedy) {
+    return std::nullopt;
+  }
+  SupportPath path{problem, shortlist_share * penalty_unit(problem), list.units};
+  grow_paths(problem, {&path}, reach, task.precisions, task.ticker("evidence", reach));
+  if (!can_prune(problem, std::ssize(path.columns))) {
+    return std::nullopt;
+  }
+  Shortlist weeded{pruned_order(problem, path.penalty, path.units), {}};
+  weeded.units.resize(to_size(std::min(path.size(), limits.most)));
+  auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
+  weeded.curves = curves_along(task, weeded.units, limits.least, factors);
+  weeded.choose_from_curves();
+  return weeded.score() < list.score() - 1 ? std::optional(std::move(weeded)) : std::nullopt;
 }
 
 /// A pruned path that is so many nats ahead shows that the greedy search is misled.
