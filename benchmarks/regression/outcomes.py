@@ -94,11 +94,13 @@ def time_outcome(family: str, shape: tuple[int, int]) -> list[object]:
     runs = [ours(data.x, data.y, family, event=data.event) for _ in range(3)]
     seconds = min(run.seconds for run in runs)
     lasso = r_peers.glmnet(data.x, data.y, family, data.event)
+    # On the tall tables abess's default range of sizes takes minutes, so it gets a short one.
+    sizes = range(21) if shape[0] > shape[1] else None
     estimator = {
         "logistic": abess.LogisticRegression,
         "poisson": abess.PoissonRegression,
         "cox": abess.CoxPHSurvivalAnalysis,
-    }[family](thread=2)
+    }[family](thread=2, support_size=sizes)
     y = data.y if data.event is None else np.column_stack([data.y, data.event])
     # abess's Cox fit takes time and memory in the square of the rows.
     feasible = family != "cox" or len(y) <= 5000

@@ -24,7 +24,9 @@ save_answer <- function(values) {
 
 # The coefficients and then the intercept, at the penalty of least cross-validated error.
 fit_glmnet <- function(x, y, family, alpha, folds) {
-  fit <- cv.glmnet(x, y, family = family, alpha = alpha, nfolds = folds)
+  # Cox's fit of a wide table takes many minutes over the usual least penalties, which overfit.
+  least <- if (nrow(x) >= ncol(x)) 1e-4 else if (family == "cox") 0.1 else 0.01
+  fit <- cv.glmnet(x, y, family = family, alpha = alpha, nfolds = folds, lambda.min.ratio = least)
   found <- as.vector(coef(fit, s = "lambda.min"))
   cbind(if (family == "cox") c(found, 0) else c(found[-1], found[1]))
 }
