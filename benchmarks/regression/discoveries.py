@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.signal import lfilter
 
 from regression import r_peers
@@ -57,15 +58,19 @@ def simulate(
     return Simulation(lfilter([1], [1, -correlation], fresh, axis=0).T, truth, correlation, rng)
 
 
+def count(values: ArrayLike) -> int:
+    return int(np.count_nonzero(values))
+
+
 def count_sets(tally: Counter[str], who: str, sets: Array, truth: Array) -> None:
     numbers = np.unique(sets[sets > 0])
     tally[f"{who} sets"] += len(numbers)
     tally[f"{who} covering"] += sum(bool(truth[sets == number].any()) for number in numbers)
-    tally[f"{who} in sets"] += np.count_nonzero(truth[sets > 0])
+    tally[f"{who} in sets"] += count(truth[sets > 0])
 
 
 def false_share(listed: Array, truth: Array) -> float:
-    return float(np.count_nonzero(listed[truth == 0]) / max(np.count_nonzero(listed), 1))
+    return count(listed[truth == 0]) / max(count(listed), 1)
 
 
 def calibrate(case: tuple[int, int, float, float], repeats: int) -> list[object]:
@@ -82,10 +87,10 @@ def calibrate(case: tuple[int, int, float, float], repeats: int) -> list[object]
         count_sets(tally, "their", rival.findings[:, 1], data.truth)
         found = (probabilities > 0.5) & (data.truth != 0)
         tally["converged"] += run.converged
-        tally["sure"] += np.count_nonzero(probabilities > 0.95)
-        tally["sure and true"] += np.count_nonzero(data.truth[probabilities > 0.95])
-        tally["found"] += np.count_nonzero(found)
-        tally["covered"] += np.count_nonzero(found & (lower <= data.truth) & (data.truth <= upper))
+        tally["sure"] += count(probabilities > 0.95)
+        tally["sure and true"] += count(data.truth[probabilities > 0.95])
+        tally["found"] += count(found)
+        tally["covered"] += count(found & (lower <= data.truth) & (data.truth <= upper))
         errors = [data.excess_error(model) / noise**2 for model in (run.models[0], rival.model)]
         figures.append([false_share(listed, data.truth), *errors])
     means, spreads = np.mean(figures, axis=0), np.std(figures, axis=0) / np.sqrt(repeats)
@@ -146,7 +151,7 @@ def logistic(repeats: int = 40) -> None:
     harness.print_table(header, [["Mean", *np.mean(figures, axis=0)], ["Its error", *errors]])
 
 
-def speed(repeats: int = 3) -> None:
+def speed(repeats: int = 5) -> None:
     rows = []
     for correlation in (0.0, 0.5):
         data = simulate(0, (500, 10_000), tuple(np.linspace(0.5, 1.5, 20)), correlation)
@@ -155,7 +160,7 @@ def speed(repeats: int = 3) -> None:
         found = harness.load("findings")[:, 0] > 0.5
         rival = r_peers.susie(data.x, y, effects=20)
         harness.require(run.converged, "the chains did not converge")
-        right = [np.count_nonzero(data.truth[own]) for own in (found, rival.findings[:, 0] > 0.5)]
+        right = [count(data.truth[own]) for own in (found, rival.findings[:, 0] > 0.5)]
         added = run.added_bytes / data.x.nbytes
         rows.append([correlation, run.seconds, rival.seconds / run.seconds, added, *right])
     header = ["Correlation", "Seconds", "x susieR", "Memory beyond X", "Found", "By susieR"]

@@ -8,6 +8,7 @@ from functools import partial
 import abess
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import xlogy
 from sklearn.model_selection import RepeatedKFold
 
@@ -26,7 +27,7 @@ class Outcome:
     y: Array
     event: Array | None = None
 
-    def at(self, rows: Array) -> "Outcome":
+    def at(self, rows: NDArray[np.int64]) -> "Outcome":
         event = None if self.event is None else self.event[rows]
         return Outcome(self.name, self.family, self.x[rows], self.y[rows], event)
 
@@ -64,7 +65,7 @@ def held_out(data: Outcome) -> list[object]:
             r_peers.glmnet(known.x, known.y, data.family, known.event).model,
         )
         scores = [new.score(new.x @ model.coefficients + model.intercept) for model in models]
-        figures.append([*scores, *(np.count_nonzero(model.coefficients) for model in models)])
+        figures.append([*scores, *(float(np.sum(model.coefficients != 0)) for model in models)])
     means = np.mean(figures, axis=0)
     lead = np.diff(np.array(figures)[:, 1::-1])
     error = np.std(lead, ddof=1) / np.sqrt(len(figures))

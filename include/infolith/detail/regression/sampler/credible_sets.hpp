@@ -14,6 +14,31 @@ inline constexpr double set_purity = 0.5;
 /// Sets are made of the likeliest units, with up to so many columns in all.
 inline constexpr Index most_set_columns = 1500;
 
+/// Whether each two of `columns` reach that correlation. Only a block of their products is held.
+[[nodiscard]] inline std::vector<std::vector<bool>> like_columns(const StandardisedRows& rows,
+                                                                 IndexSpan columns) {
+  std::vector alike(columns.size(), std::vector<bool>(columns.size()));
+  const Chunks strips{std::ssize(columns), 96};
+  for (Index first = 0; first < strips.count(); ++first) {
+    for (Index second = std::min(first + 1, strips.count() - 1); second < strips.count();
+         ++second) {
+      Indices slots = indices_of(strips[first]);
+      const Indices more = second > first ? indices_of(strips[second]) : Indices{};
+      slots.insert(slots.end(), more.begin(), more.end());
+      const Matrix products = products_of(
+          {}, rows, mapped(slots, [&](Index slot) { return at(columns, slot); }), {}, {});
+      for (Index one = 0; one < products.cols(); ++one) {
+        for (Index other = 0; other < products.rows(); ++other) {
+          at(alike, at(slots, one))[to_size(at(slots, other))] =
+              std::abs(products(other, one)) >=
+              set_purity * std::sqrt(products(one, one) * products(other, other));
+        }
+      }
+    }
+  }
+  return alike;
+}
+
 /// Grows disjoint sets of like units, from the draws in which each unit occurs.
 class SetFinder {
  public:
@@ -35,7 +60,7 @@ class SetFinder {
     places_ = space.places(units_);
     std::erase_if(places_, [](Chunk place) { return place.begin >= most_set_columns; });
     units_.resize(places_.size());
-    products_ = products_of({}, rows, space.columns_of(units_), {}, {});
+    alike_ = like_columns(rows, space.columns_of(units_));
   }
 
   /// The surest first.
@@ -75,8 +100,7 @@ class SetFinder {
     const Chunk others = at(places_, second);
     for (Index one = ones.begin; one < ones.begin + ones.size; ++one) {
       for (Index other = others.begin; other < others.begin + others.size; ++other) {
-        if (std::abs(products_(other, one)) >=
-            set_purity * std::sqrt(products_(one, one) * products_(other, other))) {
+        if (at(alike_, one)[to_size(other)]) {
           return true;
         }
       }
@@ -129,7 +153,7 @@ class SetFinder {
   std::map<Index, Indices> draws_with_;
   Indices units_;  ///< The likeliest first. A rank is a position here.
   std::vector<Chunk> places_;
-  Matrix products_;
+  std::vector<std::vector<bool>> alike_;
 };
 
 }  // namespace infolith::detail::regression
