@@ -11,7 +11,7 @@ namespace {
 
 using Marks = std::initializer_list<std::string_view>;
 
-constexpr Marks currencies{"$", "€", "£", "¥"};
+const Marks currencies{"$", "€", "£", "¥"};
 
 bool take_prefix(std::string_view& text, Marks marks) {
   for (const std::string_view mark : marks) {

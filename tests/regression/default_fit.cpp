@@ -31,6 +31,31 @@ TEST_CASE("Decisive evidence needs no folds, unless they are asked for") {
   CHECK(validated);
 }
 
+TEST_CASE("Neither a faint effect nor an early false column calls for folds") {
+  const bool has_decoy = GENERATE(false, true);
+  Index validated = 0;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Rng rng{seed};
+    MatrixXd x = detail::normal_matrix(150, 400, rng);
+    const VectorXd clear = x.leftCols(6).rowwise().sum();
+    VectorXd y = clear + detail::normal_vector(150, rng) / 2;
+    if (has_decoy) {
+      x.col(6) += clear / 2;  // the greedy search takes it first
+    } else {
+      y += 0.17 * x.col(6);  // about four standard errors
+    }
+    bool folds = false;
+    const RegressionFit fit = sparse_regression(x, y, {.progress = [&](const Progress& progress) {
+                                                  folds |= progress.stage == "cross-validation";
+                                                  return true;
+                                                }});
+    validated += folds ? 1 : 0;
+    CHECK(fit.coefficients.head(6).minCoeff() > 1 - 5 * 0.5 / std::sqrt(150.0));
+  }
+  // The other columns pass 1.5 standard errors by chance in 7% of runs; 6 of 20 has odds of 0.002.
+  CHECK(validated < 6);
+}
+
 TEST_CASE("The unshrunk fit is least squares on the support, and the intervals reach as far") {
   const Simulated data = simulate(2, 50, 30, 6, 0.9, 2);
   const RegressionFit fit = sparse_regression(data.x, data.y, {.support_size = 8});
