@@ -69,10 +69,11 @@ cmake -S user -B rooted "${absent[@]}" "${bare[@]}" -DWAY=subdirectory -DFROM="$
 grep -q boost_root <(ninja -C rooted -t commands main) || complain "BOOST_ROOT was ignored"
 
 echo "== a Boost that is built with the project, whose libraries have a target each"
+mkdir own_headers own_math
 echo 'foreach(part headers math)
   add_library(boost_${part} INTERFACE)
   add_library(Boost::${part} ALIAS boost_${part})
-  target_include_directories(boost_${part} INTERFACE /own_${part})
+  target_include_directories(boost_${part} INTERFACE ${CMAKE_BINARY_DIR}/../own_${part})
 endforeach()' >own_boost.cmake
 cmake -S user -B own "${absent[@]}" "${bare[@]}" -DWAY=package -DCMAKE_PREFIX_PATH="$scratch/moved" \
   -DCMAKE_PROJECT_user_INCLUDE="$scratch/own_boost.cmake" >/dev/null
