@@ -65,9 +65,10 @@ class Estimator(Protocol):
 
 
 def peer(estimator: Estimator, x: Array, y: Array, **arguments: object) -> Model:
-    """Fits on standardised columns, as we do."""
+    """Fits on the columns that vary, standardised, as we do."""
     mean, spread = x.mean(axis=0), x.std(axis=0)
-    spread[spread == 0] = 1
-    estimator.fit((x - mean) / spread, y, **arguments)
-    coefficients = estimator.coef_ / spread
+    varies = spread > 0
+    estimator.fit((x - mean)[:, varies] / spread[varies], y, **arguments)
+    coefficients = np.zeros(len(mean))
+    coefficients[varies] = estimator.coef_ / spread[varies]
     return Model(coefficients, float(estimator.intercept_ - coefficients @ mean))

@@ -1,151 +1,62 @@
 // The reader's step that finds rows of totals and means, by their arithmetic and their labels.
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
 #include <fmt/ranges.h>
 
+#include "support/figures.hpp"
 #include "support/table.hpp"
-#include "support/text.hpp"
 
 namespace programs {
 namespace {
 
-/// Means stand among so many last rows, or in the first.
-constexpr Index last_rows = 8;
+/// From the least telling to the most. Words such as "Max" and "SD" are often plain data.
+enum class Wording { plain, other_statistic, deviation, mean, total };
 
-/// Where a row stands in its table.
-enum class Place { inside, near_end, end };
-
-/// A cell's number, and half a unit of its last digit.
-struct Rounded {
-  double value = 0;
-  double rounding = 0;
-};
-
-using Cells = std::vector<std::optional<Rounded>>;
-
-std::optional<Rounded> rounded_in(std::string_view text, char decimal) {
-  const std::optional<double> value = parse_number(text.substr(0, text.find('%')), decimal);
-  const std::size_t end = std::min(text.find_first_of("eED"), text.size());
-  const auto decimals =
-      std::count_if(text.begin() + std::min(text.find(decimal), end), text.begin() + end,
-                    [](char c) { return c >= '0' && c <= '9'; });
-  const double exponent = end < text.size() ? parse_number(text.substr(end + 1)).value_or(0) : 0;
-  return value ? std::optional(
-                     Rounded{*value, 0.5 * std::pow(10, exponent - static_cast<double>(decimals))})
-               : std::nullopt;
+Wording wording_of(std::string_view word) {
+  static const std::map<Wording, std::set<std::string>> words{
+      {Wording::total,
+       {"total",          "totals",        "subtotal", "grandtotal", "sum",       "totale",
+        "totaal",         "totalt",        "summe",    "gesamt",     "insgesamt", "ergebnis",
+        "gesamtergebnis", "zwischensumme", "somme",    "suma",       "soma",      "summa",
+        "итого",          "всего",         "合计",     "合計",       "总计"}},
+      {Wording::mean,
+       {"mean", "average", "avg", "median", "geomean", "mittelwert", "durchschnitt", "moyenne",
+        "media", "média", "promedio", "medel", "gemiddelde", "среднее", "平均"}},
+      {Wording::deviation, {"sd", "std", "stdev", "stddev", "standarddeviation"}},
+      {Wording::other_statistic,
+       {"min", "max", "minimum", "maximum", "range", "n", "count", "se", "sem", "variance"}}};
+  const std::string wanted = folded(word.substr(0, word.find_first_of(":.(")));
+  const auto found = std::find_if(words.begin(), words.end(),
+                                  [&](const auto& kind) { return kind.second.contains(wanted); });
+  return found == words.end() ? Wording::plain : found->first;
 }
 
-/// Of one column, over some rows.
-struct Figures {
-  double count = 0;
-  double nonzero = 0;
-  double sum = 0;
-  double squares = 0;  ///< About the mean.
-  double largest = 0;
-  Index largest_row = 0;
-  double rounding = HUGE_VAL;  ///< The finest.
-  bool whole = true;
-  bool one_sign = true;  ///< Then a single value seldom reaches the sum.
-
-  void add(Rounded cell, Index row) {
-    const double value = cell.value;
-    rounding = std::min(rounding, cell.rounding);
-    squares += count > 0 ? std::pow(value - sum / count, 2) * count / (count + 1) : 0;
-    one_sign = one_sign && value * sum >= 0;
-    ++count;
-    nonzero += value != 0 ? 1 : 0;
-    sum += value;
-    largest_row = std::abs(value) > largest ? row : largest_row;
-    largest = std::max(largest, std::abs(value));
-    whole = whole && value == std::floor(value);
-  }
-
-  /// Roughly the chance that a value like these comes as close to their sum, or near an end to
-  /// their mean or standard deviation. Nothing if `cell` is none of those.
-  [[nodiscard]] std::optional<double> chance_of(Rounded cell, Place place) const {
-    const auto is = [&](double figure, double slack) {
-      return std::abs(cell.value - figure) <= slack + 1e-12 * largest * count;
-    };
-    const double spread = std::sqrt(squares / std::max(count - 1, 1.0));
-    const double closeness = std::min(2 * cell.rounding / spread, 1.0);
-    const double drift = std::min(rounding, cell.rounding) * (1 + std::sqrt(count));
-    if (count > 0 && is(sum, whole && drift > 0.01 * std::abs(sum) ? 0 : drift)) {
-      const bool may_double = !is(sum, 0) && 2 * largest >= std::abs(sum);  // as 1, 2, 4, 8 does
-      const bool tells = nonzero >= 3 && std::abs(cell.value) > largest && !may_double;
-      return !tells ? 1 : one_sign ? 1e-3 * closeness : place == Place::end ? 0.1 * closeness : 1;
-    }
-    if (place != Place::inside && count > 1 &&
-        (is(sum / count, cell.rounding) || is(spread, cell.rounding))) {
-      return whole && count > 2 && cell.value != std::floor(cell.value) ? 0 : closeness;
-    }
-    return std::nullopt;
-  }
+struct Label {
+  Wording wording = Wording::plain;
+  bool in_phrase = false;  ///< As in "North Total", but also in "Total protein".
+  std::string_view text{};
+  double chance = no_match;  ///< Of its row's arithmetic.
 };
 
-/// The figures of every column, over some rows.
-struct Block {
-  std::vector<Figures> columns;
-  Index rows = 0;
-
-  void add(const Cells& cells, Index row) {
-    columns.resize(cells.size());
-    ++rows;
-    for (std::size_t k = 0; k < cells.size(); ++k) {
-      if (const std::optional<Rounded>& cell = cells[k]) {
-        columns[k].add(*cell, row);
-      }
+/// The most telling of a row's first three cells.
+Label label_of(const Table& table, Index row) {
+  Label label;
+  for (const Index column : {0, 1, 2}) {
+    const std::string_view cell = table.text(row, column);
+    if (cell.empty() || cell.size() > 60 || looks_like_number(cell)) {
+      continue;
     }
-  }
-
-  /// The product of the columns' chances, if at least half of the filled ones have one; else 2.
-  [[nodiscard]] double chance_of(const Cells& cells, Place place) const {
-    constexpr double miss = 100;  // a column that does not match speaks against the others
-    double product = 1;
-    Index lead = 0;
-    bool any = false;
-    for (std::size_t k = 0; k < columns.size(); ++k) {
-      if (const std::optional<Rounded>& cell = cells[k]) {
-        const std::optional<double> chance = columns[k].chance_of(*cell, place);
-        product *= chance.value_or(miss);
-        lead += chance ? 1 : -1;
-        any = any || chance;
-      }
+    Label own{wording_of(cell), false, cell};
+    if (own.wording == Wording::plain && cell.find(' ') != cell.npos) {
+      const Wording inner = std::max(wording_of(cell.substr(0, cell.find(' '))),
+                                     wording_of(cell.substr(cell.rfind(' ') + 1)));
+      own = {inner >= Wording::deviation ? inner : Wording::plain, true, cell};
     }
-    return any && lead >= 0 ? std::min(product, 1.0) : 2;
+    label = own.wording > label.wording ? own : label;
   }
-};
-
-/// From the least telling to the most.
-enum class Wording { plain, extreme, statistic, within_phrase, total };
-
-Wording wording_of(std::string_view cell) {
-  static const std::set<std::string> totals{
-      "total",          "totals",        "subtotal", "grandtotal", "sum",       "totale",
-      "totaal",         "totalt",        "summe",    "gesamt",     "insgesamt", "ergebnis",
-      "gesamtergebnis", "zwischensumme", "somme",    "suma",       "soma",      "summa",
-      "итого",          "всего",         "合计",     "合計",       "总计"};
-  static const std::set<std::string> statistics{
-      "mean",   "average",           "avg",      "median",     "sd",           "std",     "stdev",
-      "stddev", "standarddeviation", "variance", "mittelwert", "durchschnitt", "moyenne", "media",
-      "média",  "promedio",          "medel",    "gemiddelde", "среднее",      "平均"};
-  static const std::set<std::string> extremes{"min", "max",   "minimum", "maximum", "range",
-                                              "n",   "count", "se",      "sem"};
-  if (cell.empty() || cell.size() > 60 || looks_like_number(cell)) {
-    return Wording::plain;
-  }
-  const std::string whole = folded(cell.substr(0, cell.find_first_of(":.(")));
-  const bool in_phrase =
-      cell.find(' ') != cell.npos && (totals.contains(folded(cell.substr(0, cell.find(' ')))) ||
-                                      totals.contains(folded(cell.substr(cell.rfind(' ') + 1))));
-  return totals.contains(whole)       ? Wording::total
-         : in_phrase                  ? Wording::within_phrase
-         : statistics.contains(whole) ? Wording::statistic
-         : extremes.contains(whole)   ? Wording::extreme
-                                      : Wording::plain;
+  return label;
 }
 
 /// A row is a sure summary if both its label and its arithmetic say so, and doubtful if one does.
@@ -153,20 +64,23 @@ class Summaries {
  public:
   /// `numeric` gives the decimal mark of each column to look at.
   Summaries(const Table& table, std::map<Index, char> numeric)
-      : table_(table), numeric_(std::move(numeric)) {
-    for (Index row = 0; row < table.rows(); ++row) {
-      for (const Index column : {0, 1, 2}) {
-        const std::string_view cell = table.text(row, column);
-        if (const Wording wording = wording_of(cell); wording > label(row).wording) {
-          labels_[row] = {wording, cell};
-          ++uses_[cell];
-        }
+      : table_(table), last_(table.rows() - 1), numeric_(std::move(numeric)) {
+    for (Index row = 0; row <= last_; ++row) {
+      if (const Label label = label_of(table, row); label.wording != Wording::plain) {
+        labels_[row] = label;
+        ++uses_[label.text];
       }
     }
-    const Block data = find_sums_of_rows_above();
-    find_chain_of_subtotals(true);
-    find_chain_of_subtotals(false);
+    for (const bool downward : {true, false}) {
+      weigh_labelled_rows(downward);
+    }
+    judge_labelled_rows();
     find_by_label_alone();
+    const Block data = find_sums_of_rows_above();
+    for (const bool downward : {true, false}) {
+      find_chain_of_subtotals(downward);
+    }
+    find_neighbours();
     find_sums_of_all_others(data);
   }
 
@@ -174,23 +88,8 @@ class Summaries {
   [[nodiscard]] const std::map<Index, bool>& found() const { return found_; }
 
  private:
-  struct Label {
-    Wording wording = Wording::plain;
-    std::string_view text;
-  };
-
-  [[nodiscard]] Label label(Index row) const {
-    return labels_.contains(row) ? labels_.at(row) : Label{};
-  }
-  [[nodiscard]] bool at_end(Index row) const {
-    return row == 0 || row >= table_.rows() - last_rows;
-  }
-
-  [[nodiscard]] Place place(Index row) const {
-    return row == 0 || row == table_.rows() - 1 ? Place::end
-           : at_end(row)                        ? Place::near_end
-                                                : Place::inside;
-  }
+  /// A closing block of summaries lies within so many rows.
+  static constexpr Index last_rows = 8;
 
   [[nodiscard]] Cells cells_of(Index row) const {
     Cells cells;
@@ -200,44 +99,110 @@ class Summaries {
     return cells;
   }
 
-  /// Whether its label is no value of a column, as a grade "average" is, and is a total or has
-  /// only labelled rows below it.
-  [[nodiscard]] bool stands_out(Index row) const {
-    const auto [wording, text] = label(row);
-    const bool closes = at_end(row) && std::distance(labels_.lower_bound(row), labels_.end()) ==
-                                           table_.rows() - row;
-    return wording > Wording::extreme && uses_.at(text) == 1 &&
-           (wording == Wording::total || closes);
-  }
+  [[nodiscard]] bool is_unique(const Label& label) const { return uses_.at(label.text) == 1; }
 
-  /// Records a row whose arithmetic has this chance, and says whether it is more than data.
-  /// Few rows are tried as an `end`, so less evidence will do there.
-  bool judge(Index row, double chance, Place tried_as) {
-    const Wording wording = label(row).wording;
-    const bool is_last = row == table_.rows() - 1;
-    const bool lacks_label =
-        is_last && row > 0 && table_.text(row, 0).empty() && !table_.text(row - 1, 0).empty();
-    const bool sure = wording > Wording::extreme && chance <= (stands_out(row) ? 1 : 0.01);
-    const bool names_total = wording > Wording::statistic && uses_.at(label(row).text) == 1;
-    const double limit = lacks_label || names_total ? 1 : tried_as == Place::end ? 1e-3 : 1e-4;
-    if (sure || chance <= limit) {
-      found_[row] |= sure;
+  /// Compares each labelled row with the nearest run of other rows, and with all of them so far.
+  void weigh_labelled_rows(bool downward) {
+    Block all;
+    Block run;
+    bool has_ended = false;
+    for (Index step = 0; step <= last_ && !labels_.empty(); ++step) {
+      const Index row = downward ? step : last_ - step;
+      const Cells cells = cells_of(row);
+      if (const auto own = labels_.find(row); own != labels_.end()) {
+        Label& label = own->second;
+        const bool sums = label.wording == Wording::total;
+        const Sought sought{sums, sums, label.wording == Wording::mean,
+                            label.wording == Wording::deviation};
+        for (const Block* block : {&run, &all}) {
+          if (block->rows > (label.in_phrase ? 0 : 1)) {
+            label.chance = std::min(label.chance, block->chance_of(cells, sought));
+          }
+        }
+        has_ended = true;
+      } else {
+        run = std::exchange(has_ended, false) ? Block{} : std::move(run);
+        run.add(cells, row);
+        all.add(cells, row);
+      }
     }
-    return found_.contains(row);
   }
 
-  /// Returns the figures of the other rows.
+  /// Rows with like labels stand or fall together, so a category "average" stays data.
+  void judge_labelled_rows() {
+    std::map<std::pair<Wording, std::string_view>, std::vector<Index>> groups;
+    for (const auto& [row, label] : labels_) {
+      groups[{label.wording, label.in_phrase ? "" : label.text}].push_back(row);
+    }
+    for (const auto& [key, rows] : groups) {
+      std::size_t matches = 0;
+      double chance = 1;
+      bool unique = true;
+      for (const Index row : rows) {
+        const Label& label = labels_.at(row);
+        matches += label.chance <= 1 ? 1 : 0;
+        chance *= label.chance <= 1 ? label.chance : 100;
+        unique = unique && is_unique(label);
+      }
+      const bool all_match = matches == rows.size();
+      const bool is_likely = chance <= (key.first == Wording::total  ? 1
+                                        : key.first == Wording::mean ? 0.2
+                                                                     : 0.02);
+      const bool is_plain =
+          unique && key.first != Wording::deviation &&
+          (key.second.empty() ? rows.size() > 1 : chance < 0.05 || rows.back() == last_);
+      const bool is_sure = all_match && (chance < 1e-3 || is_plain);
+      if (is_likely && 2 * matches > rows.size()) {
+        for (const Index row : rows) {
+          found_[row] = is_sure;
+        }
+      }
+    }
+  }
+
+  /// A lone "Total" anywhere; and at either end a lone "Mean", or two words such as "Min" and
+  /// "Max".
+  void find_by_label_alone() {
+    for (const auto& [row, label] : labels_) {
+      if (label.wording == Wording::total && !label.in_phrase && is_unique(label)) {
+        found_.emplace(row, false);
+      }
+    }
+    for (const bool downward : {true, false}) {
+      std::vector<Index> block;
+      for (Index row = downward ? 0 : last_; labels_.contains(row) && is_unique(labels_.at(row));
+           row += downward ? 1 : -1) {
+        block.push_back(row);
+      }
+      for (const Index row : block) {
+        const Label& label = labels_.at(row);
+        if (label.in_phrase ? !downward && label.wording == Wording::total
+                            : block.size() > 1 || label.wording >= Wording::mean) {
+          found_.emplace(row, false);
+        }
+      }
+    }
+  }
+
+  /// Whatever their labels. Returns the figures of the other rows.
   Block find_sums_of_rows_above() {
     Block above;
     Block section;  // since the last summary
-    for (Index row = 0; row < table_.rows(); ++row) {
+    for (Index row = 0; row <= last_; ++row) {
       const Cells cells = cells_of(row);
-      if (judge(row,
-                std::min(section.chance_of(cells, place(row)), above.chance_of(cells, place(row))),
-                place(row))) {
+      const bool closes = row > last_ - last_rows;
+      const Sought sought{true, row == last_, closes, closes};
+      const bool lacks_label =
+          row == last_ && table_.text(row, 0).empty() && !table_.text(row - 1, 0).empty();
+      if (std::min(section.chance_of(cells, sought), above.chance_of(cells, sought)) <=
+          (lacks_label    ? 1
+           : row == last_ ? 1e-3
+                          : 1e-4)) {
+        found_.emplace(row, false);
+      }
+      if (found_.contains(row)) {
         section = {};
-      } else if (!at_end(row) || label(row).wording == Wording::plain ||
-                 uses_.at(label(row).text) > 1) {
+      } else {
         above.add(cells, row);
         section.add(cells, row);
       }
@@ -260,7 +225,10 @@ class Summaries {
           others.add(cells_of(row), row);
         }
       }
-      judge(suspect, others.chance_of(cells_of(suspect), place(suspect)), Place::end);
+      const bool first = suspect == 0;
+      if (others.chance_of(cells_of(suspect), {true, first, first, first}) <= 1e-3) {
+        found_.emplace(suspect, false);
+      }
     }
   }
 
@@ -268,19 +236,17 @@ class Summaries {
   /// Going upward finds those that stand above their groups.
   void find_chain_of_subtotals(bool downward) {
     constexpr Index largest_group = 1000;
+    const auto tells = [](const Figures& column) { return column.nonzero > 1 && column.one_sign; };
+    const auto is_small = [](const Figures& column) { return column.has_small_counts(); };
     std::vector<Index> chain;
     Block all;
     Block group;
-    for (Index step = 0; step < table_.rows() && group.rows <= largest_group; ++step) {
-      const Index row = downward ? step : table_.rows() - 1 - step;
+    for (Index step = 0; step <= last_ && group.rows <= largest_group; ++step) {
+      const Index row = downward ? step : last_ - step;
       const Cells cells = cells_of(row);
       const Block& summed = group.rows == 0 ? all : group;
-      const auto varies = [](const Figures& column) {
-        return column.nonzero > 1 && column.one_sign;
-      };
-      if (summed.chance_of(cells, Place::inside) <= 1 &&
-          (label(row).wording > Wording::statistic ||
-           std::any_of(summed.columns.begin(), summed.columns.end(), varies))) {
+      if (summed.chance_of(cells, {.sum = true}) <= 1 &&
+          std::any_of(summed.columns.begin(), summed.columns.end(), tells)) {
         chain.push_back(row);
         group = {};
       } else {
@@ -288,37 +254,35 @@ class Summaries {
         group.add(cells, row);
       }
     }
-    if (chain.size() > 1 && group.rows == 0) {
+    if (chain.size() > 1 && group.rows == 0 &&
+        !std::all_of(all.columns.begin(), all.columns.end(), is_small)) {
       for (const Index row : chain) {
-        found_[row] |= label(row).wording > Wording::statistic;
+        found_.emplace(row, false);
       }
     }
   }
 
-  /// Where there is one summary, a label is enough for a doubt, as is a place just below the last.
-  void find_by_label_alone() {
-    for (const auto& [row, own] : labels_) {
-      if (stands_out(row)) {
+  /// Labelled rows that adjoin a summary, and any below the first one of a closing block.
+  void find_neighbours() {
+    const auto spread_to = [&](Index row) {
+      if (found_.contains(row - 1) || found_.contains(row + 1)) {
         found_.emplace(row, false);
       }
+    };
+    for (const auto& own : labels_) {
+      spread_to(own.first);
     }
-    if (found_.empty()) {
-      return;
+    for (auto own = labels_.rbegin(); own != labels_.rend(); ++own) {
+      spread_to(own->first);
     }
-    for (const auto& [row, own] : labels_) {
-      if (own.wording > Wording::statistic || (at_end(row) && uses_.at(own.text) == 1)) {
-        found_.emplace(row, false);
-      }
-    }
-    const auto closing = found_.lower_bound(std::max(table_.rows() - last_rows, table_.rows() / 2));
-    if (closing == found_.begin()) {
-      for (Index row = closing->first; row < table_.rows(); ++row) {
-        found_.emplace(row, false);
-      }
+    const Index first = found_.empty() ? 0 : found_.begin()->first;
+    for (Index row = first; first > std::max(last_ - last_rows, last_ / 2) && row <= last_; ++row) {
+      found_.emplace(row, false);
     }
   }
 
   const Table& table_;
+  Index last_;
   std::map<Index, char> numeric_;
   std::map<Index, Label> labels_;
   std::map<std::string_view, Index> uses_;

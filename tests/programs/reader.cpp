@@ -101,6 +101,9 @@ TEST_CASE("what is ambiguous or broken is an error that names the cause") {
       {"shop,x\nNorth,22\nA,10\nB,12\nSouth,20\nC,11\nD,9\n", "--skip-lines 2,5 "},
       {"shop,x\nA,10\nB,12\nC,11\nD,8\nMin,8\nMean,10.25\nQ3,11.25\n", "--skip-lines 6,7,8 "},
       {"shop,x\nA,10\nB,12\nC,11\nD,7\nMedian,10.5\nMax,12\n", "--skip-lines 6,7 "},
+      {"shop,x\nA,10\nB,12\nC,11\nMin,10\nMax,12\n", "--skip-lines 5,6 "},
+      {"shop,x\nA,10\nB,12\nMean,11\nSD,1.41\nC,11\nD,9\nMean,10\nSD,1.41\n",
+       "--skip-lines 4,5,8,9 "},
       {"shop,x\nA,10\nB,12\nTotal,23\nC,11\nD,7\n", "'Total' may start a row"},
   }));
   CAPTURE(text);
@@ -132,7 +135,10 @@ TEST_CASE("totals go by their label and their arithmetic, and flags settle the r
   CHECK(values(parsed(shops + ",42\n", {.skip_lines = {6}}), "x") == sales);
   CHECK(parsed(shops + "Total,42\n", {.keep_lines = {6}}).rows() == 5);
   CHECK(parsed("grade,x\naverage,2\ngood,4\naverage,3\n").rows() == 3);
-  CHECK(parsed("state,x\nND,2\nSD,4\nTX,3\n").rows() == 3);
+  CHECK(parsed("state,x\nND,2\nTX,3\nSD,4\n").rows() == 3);
+  CHECK(parsed("x\n1\n1\n2\n0\n4\n").rows() == 5);
+
+  CHECK(values(parsed("shop,x\nMean,10.5\nSD,1.29\nA,10\nB,12\nC,11\nD,9\n"), "x") == sales);
 }
 
 TEST_CASE("unusual files are read as they were meant") {

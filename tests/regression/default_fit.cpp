@@ -15,6 +15,18 @@ TEST_CASE("The default and the evidence are silent on noise") {
   CHECK(silent >= 36);
 }
 
+TEST_CASE("Faint effects that show only together are not taken for noise") {
+  Index silent = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(144, 8, rng);
+    const VectorXd y = x.leftCols(6).rowwise().sum() / 6 + detail::normal_vector(144, rng);
+    silent += sparse_regression(x, y).support.empty();
+  }
+  // Each is two standard errors, and an F test at 2.5% misses them in a tenth of the runs.
+  CHECK(static_cast<double>(silent) <= 4 + 3 * std::sqrt(40 * 0.1 * 0.9));
+}
+
 TEST_CASE("Decisive evidence needs no folds, unless they are asked for") {
   const Simulated data = simulate(1, 100, 400, 3, 0, 0.3);
   bool validated = false;

@@ -36,7 +36,10 @@ struct Draft {
   const Shortlist list = shortlist_of(task, penalties, sizes);
   SupportPath path{task.problem, list.penalty, list.support()};
   doubts = doubts_about(task, path);
-  doubts.add_evidence_for_none(task, list);
+  doubts.add_evidence_for_none(task, list, [&] {
+    SupportPath none{task.problem, list.penalty, task.space.forced};
+    return doubts_about(task, none).excess;
+  });
   if (task.data.folds_were_given) {
     return std::nullopt;
   }

@@ -109,7 +109,12 @@ struct OutcomeDraft {
       task.data.fold_count > 0 && (list.strengths.size() > 1 || limits.least < limits.most);
   if (validates) {
     Doubts doubts = doubts_about(job, draft.path.mode, list.dispersion);
-    doubts.add_evidence_for_none(task, list);
+    doubts.add_evidence_for_none(task, list, [&] {
+      const Mode& none = at(list.modes, std::ssize(task.space.forced));
+      return doubts_about(job, finder.find(none.units, none, list.penalty * list.dispersion, rough),
+                          list.dispersion)
+          .excess;
+    });
     draft.is_decisive =
         (doubts.is_decisive || list.overrules_folds) && !task.data.folds_were_given &&
         task.options.size_rule == SizeRule::least_error && list.size >= limits.least;

@@ -68,12 +68,21 @@ struct Doubts {
   bool favours_none = false;  ///< See `Shortlist`.
   double excess = 0;          ///< See `excess_of_the_rest`.
 
-  /// Where no single column shows, the excess is all the evidence, and must allow for their
-  /// correlation.
-  void add_evidence_for_none(const Task& task, const Shortlist& list) {
-    favours_none = list.favours_none(std::ssize(task.space.forced));
-    if (favours_none && excess > decisive_rest) {
-      excess /= widening_by_correlation(task.problem);
+  /// Where no single column shows, the excess of them all is the evidence. It is a chi-squared of
+  /// fewer degrees if they are correlated, and Wilson and Hilferty's cube root makes it normal.
+  void add_evidence_for_none(const Task& task, const Shortlist& list,
+                             const std::function<double()>& excess_of_all) {
+    const Index forced = std::ssize(task.space.forced);
+    favours_none = list.favours_none(forced);
+    if (favours_none && list.size > forced) {
+      excess = excess_of_all();
+    }
+    if (favours_none && excess > 1) {
+      const auto count = static_cast<double>(
+          (std::ssize(task.space.members) - std::ssize(task.space.columns_of(task.space.forced))) *
+          task.problem.gram.cross.cols());
+      const double variance = 2 * std::pow(widening_by_correlation(task.problem), 2) / (9 * count);
+      excess = (std::cbrt(1 + excess * std::sqrt(2 / count)) - 1 + variance) / std::sqrt(variance);
     }
   }
 };
