@@ -27,7 +27,7 @@ void append_text(std::string& text, const Part& part) {
     std::array<char, 64> digits{};
     char* end = std::to_chars(digits.data(), digits.data() + digits.size(), part).ptr;
     const std::string_view number(digits.data(), end);
-    text += number.ends_with("nan") ? "NaN" : number;
+    text += number.find("nan") != number.npos ? "NaN" : number;
   } else {
     text += part;
   }

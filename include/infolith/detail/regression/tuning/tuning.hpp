@@ -140,9 +140,9 @@ inline void step_back_one_standard_error(const std::vector<Curve>& curves, Index
 
 /// Where the evidence sees only noise, the held-out error must show this many nats of gain. A
 /// column that is lucky in every fold easily gives five. Less will do, the more the columns
-/// together explain, and none once noise would explain so much in one run of forty.
+/// together explain, and none once noise would explain so much in one run of fifty.
 [[nodiscard]] inline double lead_over_noise(double excess) {
-  return std::clamp(8 * (2 - excess), 0.0, 8.0);
+  return std::clamp(16 * (2.1 - excess), 0.0, 8.0);
 }
 
 /// A curve for each penalty, over a range of sizes.
