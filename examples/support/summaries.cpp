@@ -264,16 +264,13 @@ class Summaries {
 
   /// Labelled rows that adjoin a summary, and any below the first one of a closing block.
   void find_neighbours() {
-    const auto spread_to = [&](Index row) {
-      if (found_.contains(row - 1) || found_.contains(row + 1)) {
-        found_.emplace(row, false);
+    for (const bool downward : {true, false}) {
+      for (Index step = 0; step <= last_ && !found_.empty(); ++step) {
+        const Index row = downward ? step : last_ - step;
+        if (labels_.contains(row) && (found_.contains(row - 1) || found_.contains(row + 1))) {
+          found_.emplace(row, false);
+        }
       }
-    };
-    for (const auto& own : labels_) {
-      spread_to(own.first);
-    }
-    for (auto own = labels_.rbegin(); own != labels_.rend(); ++own) {
-      spread_to(own->first);
     }
     const Index first = found_.empty() ? 0 : found_.begin()->first;
     for (Index row = first; first > std::max(last_ - last_rows, last_ / 2) && row <= last_; ++row) {
