@@ -38,7 +38,7 @@ endfunction()
 # `headers` the folder that holds infolith/.
 function(infolith_add_optional_targets library headers)
   # Where Boost is built as a part of the project, each of its libraries has its own include folder.
-  foreach(part container_hash crc math random)
+  foreach(part crc math random)
     if(TARGET boost_${part})
       set_property(TARGET ${library} APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<BUILD_INTERFACE:Boost::${part}>)
     endif()

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 #include <unordered_map>
-
-#include <boost/container_hash/hash.hpp>
 
 #include <infolith/detail/belief/densities.hpp>
 #include <infolith/detail/belief/posterior_shape.hpp>
@@ -35,9 +34,11 @@ INFOLITH_ENGINE PosteriorShape finite_shape(const Eigen::VectorXd& weights,
                                             const PointBytes& bytes_of) {
   Eigen::VectorXd masses = weights;
   if (bytes_of) {
-    std::unordered_map<Bytes, Index, boost::hash<Bytes>> firsts;
+    std::unordered_map<std::string, Index> firsts;
     for (const Index k : weighty_points(weights)) {
-      const Index first = firsts.try_emplace(bytes_of(k), k).first->second;
+      const Bytes bytes = bytes_of(k);
+      const std::string key(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+      const Index first = firsts.try_emplace(key, k).first->second;
       masses[k] = 0;
       masses[first] += weights[k];
     }

@@ -57,7 +57,7 @@ class ScrambledSobol {
   [[nodiscard]] static Directions directions_of(std::size_t axis) {
     using Table = boost::random::detail::qrng_tables::sobol;
     const Word polynomial = axis == 0 ? 1 : Table::polynomial(axis - 1);
-    const std::size_t degree = std::bit_width(polynomial) - 1;
+    const auto degree = static_cast<std::size_t>(std::bit_width(polynomial)) - 1;
     Directions numbers{};
     for (std::size_t j = 0; j < numbers.size(); ++j) {
       if (axis == 0 || j < degree) {
