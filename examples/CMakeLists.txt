@@ -6,30 +6,8 @@ find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-# A library of files in support/, compiled as one unit. CLI11, libcsv and nlohmann-json are compiled
-# in these alone.
-function(add_support name)
-  list(TRANSFORM ARGN REPLACE "(.+)" "support/\\1.cpp" OUTPUT_VARIABLE sources)
-  add_library(${name} STATIC ${sources})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(${name} PUBLIC .)
-  target_include_directories(${name} SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${CSV_INCLUDE_DIR}
-    ${FAST_FLOAT_INCLUDE_DIR})
-  target_link_libraries(${name} PUBLIC infolith_engine fmt::fmt PRIVATE ${CSV_LIBRARY} Iconv::Iconv)
-endfunction()
-
-add_support(program_support flags messages numbers output text)
-add_support(program_tables layout records summaries table table_columns)
-add_support(program_json json)
-add_support(program_plots drawing plots)
-target_link_libraries(program_plots PUBLIC program_json program_support)
-target_link_libraries(program_tables PUBLIC program_support)
-target_link_libraries(program_json PUBLIC nlohmann_json::nlohmann_json)
-# These two run for microseconds, and optimising them would triple their compile time.
-set_source_files_properties(support/flags.cpp support/json.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
 # NAME.cpp and NAME/*.cpp become the program NAME, compiled as one unit. It builds only the support
-# that its files include.
+# and the parts of the engine that its files include.
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
 foreach(source ${programs})
   cmake_path(GET source STEM name)
@@ -41,6 +19,7 @@ foreach(source ${programs})
   add_executable(${name} ${source} ${parts})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${name} PRIVATE program_support)
+  set(engine infolith_engine)
   foreach(part ${source} ${parts})
     file(STRINGS ${part} includes REGEX "^#include")
     if(includes MATCHES "support/table")
@@ -49,11 +28,42 @@ foreach(source ${programs})
     if(includes MATCHES "support/(plots|experiment|table_program).hpp")
       target_link_libraries(${name} PRIVATE program_plots)
     endif()
-    if(includes MATCHES "<infolith/(projection|infolith)")
-      target_link_libraries(${name} PRIVATE infolith_projections)
-    endif()
+    foreach(area information planning projection regression)
+      if(includes MATCHES "<infolith/${area}" AND TARGET infolith_${area})
+        list(APPEND engine infolith_${area})
+      endif()
+    endforeach()
   endforeach()
+  if(name STREQUAL tour AND NOT INFOLITH_WHOLE_ENGINE)
+    # A newcomer waits for this one. Header-only, it compiles just the functions that it calls.
+    set_target_properties(tour PROPERTIES UNITY_BUILD OFF)
+    target_compile_options(tour PRIVATE -O1)
+  else()
+    target_link_libraries(${name} PRIVATE ${engine})
+  endif()
   if(uses_mpi)
     target_link_libraries(${name} PRIVATE infolith::mpi)
   endif()
 endforeach()
+
+# A library of files in support/, compiled as one unit. CLI11, libcsv and nlohmann-json are compiled
+# in these alone. They come last, so that the programs' slower files start compiling first.
+function(add_support name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "support/\\1.cpp" OUTPUT_VARIABLE sources)
+  add_library(${name} STATIC ${sources})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_include_directories(${name} PUBLIC .)
+  target_include_directories(${name} SYSTEM PRIVATE ${CLI11_INCLUDE_DIR} ${CSV_INCLUDE_DIR}
+    ${FAST_FLOAT_INCLUDE_DIR})
+  target_link_libraries(${name} PUBLIC infolith_development fmt::fmt PRIVATE ${CSV_LIBRARY} Iconv::Iconv)
+endfunction()
+
+add_support(program_support flags messages numbers output text)
+add_support(program_tables layout records summaries table table_columns)
+add_support(program_json json)
+add_support(program_plots drawing plots)
+target_link_libraries(program_plots PUBLIC program_json program_support)
+target_link_libraries(program_tables PUBLIC program_support)
+target_link_libraries(program_json PUBLIC nlohmann_json::nlohmann_json)
+# These two run for microseconds, and optimising them would triple their compile time.
+set_source_files_properties(support/flags.cpp support/json.cpp PROPERTIES COMPILE_OPTIONS -O0)

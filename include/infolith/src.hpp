@@ -8,11 +8,11 @@
 #endif
 
 #include <infolith/detail/src/box.cpp>
+#include <infolith/detail/src/common.cpp>
 #include <infolith/detail/src/information.cpp>
 #include <infolith/detail/src/outcomes.cpp>
 #include <infolith/detail/src/planning.cpp>
 #include <infolith/detail/src/projection.cpp>
 #include <infolith/detail/src/regression.cpp>
 #include <infolith/detail/src/samples.cpp>
-#include <infolith/detail/src/selection.cpp>
 #include <infolith/detail/src/supports.cpp>

@@ -6,8 +6,3 @@
 #include <infolith/detail/problem/problem.ipp>
 #include <infolith/detail/routes/estimate.ipp>
 #include <infolith/detail/routes/nested_estimate.ipp>
-
-bool infolith::detail::engine_built_with_the_same_flags(
-    VectorInstructions* /*instructions*/, EigenAlignment<EIGEN_MAX_ALIGN_BYTES>* /*alignment*/) {
-  return true;
-}

@@ -1,6 +1,5 @@
 // The part of the compiled engine that fits regressions.
 
-#include <infolith/detail/archive/archive.ipp>
 #include <infolith/detail/regression/data/cross_products.ipp>
 #include <infolith/detail/regression/data/dense_design.ipp>
 #include <infolith/detail/regression/data/split_design.ipp>
