@@ -136,8 +136,8 @@ void print_choice(const Settings& settings, const Problem& problem, const Choice
   const Report report = summarise(problem, choice);
   const std::vector<Plot> plots = plots_of(problem, choice);
   if (settings.json) {
-    const auto confidence =
-        problem.targets ? std::nullopt : std::optional(choice.ceiling ? 1 - certificate_risk : 1);
+    const Json confidence =
+        problem.targets ? Json() : Json(choice.ceiling ? 1 - certificate_risk : 1);
     print_json(Json::object({{"sensors", report.added},
                              {"information", report.information},
                              {"error", report.error},
