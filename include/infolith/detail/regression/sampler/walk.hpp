@@ -76,8 +76,9 @@ class FlipRates {
 /// Lets the support move for `duration`, and adds to `sums`, if there are any.
 inline void walk(const SupportPrior& prior, WindowSystem& system, double duration, Rng& rng,
                  WindowSums* sums) {
-  for (;;) {
-    const FlipRates rates{prior, system};
+  FlipRates rates{prior, system};
+  std::optional<FlipRates> before;  // the last flip, which is usually taken back next
+  for (Index last = -1;;) {
     const double wait = std::min(rates.draw_wait(rng), duration);
     if (sums != nullptr && wait > epsilon) {
       add_scaled(sums->probabilities, wait, rates.probabilities());
@@ -90,7 +91,13 @@ inline void walk(const SupportPrior& prior, WindowSystem& system, double duratio
     if ((duration -= wait) <= 0) {
       return;
     }
-    system.flip(rates.draw_slot(rng));
+    const Index slot = rates.draw_slot(rng);
+    system.flip(slot);
+    if (std::exchange(last, slot) == slot) {
+      std::swap(rates, *before);
+    } else {
+      before = std::exchange(rates, FlipRates{prior, system});
+    }
   }
 }
 
