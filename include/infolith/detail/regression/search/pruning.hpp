@@ -17,15 +17,10 @@ inline constexpr Index most_pruned_columns = 256;
 
 /// The `units`, which include the forced ones: first those, then the others in the reverse of the
 /// order in which backward elimination drops them.
-[[nodiscard]] inline Indices pruned_order(const Problem& problem, double penalty, Indices units) {
+[[nodiscard]] inline Indices pruned_order(const Problem& problem, double penalty, IndexSpan units) {
   const Space& space = problem.space;
-  Indices columns;
-  std::vector<Chunk> places(to_size(space.size()));
-  for (const Index unit : units) {
-    const IndexSpan own = space.columns(unit);
-    at(places, unit) = {std::ssize(columns), std::ssize(own)};
-    columns.insert(columns.end(), own.begin(), own.end());
-  }
+  const Indices columns = space.columns_of(units);
+  const std::vector<Chunk> places = space.places(units);
   const Index width = std::ssize(columns);
   Matrix products = bordered_prior(problem, columns, penalty);
   products.topLeftCorner(width, width) += problem.gram.block(columns);
@@ -34,24 +29,29 @@ inline constexpr Index most_pruned_columns = 256;
   }
   SweptMatrix system{products};
   system.flip({0, width});
-  const auto explained_per_column = [&](Index unit) {
-    const Chunk place = at(places, unit);
+  const auto explained_per_column = [&](Index slot) {
+    const Chunk place = at(places, slot);
     return place.size == 1 ? system.column_terms(place.begin).first
                            : system.terms(place).quadratic / static_cast<double>(place.size);
   };
-  std::erase_if(units, [&](Index unit) {
-    return std::find(space.forced.begin(), space.forced.end(), unit) != space.forced.end();
+  Indices slots = indices_of({0, std::ssize(units)});
+  std::erase_if(slots, [&](Index slot) {
+    return std::find(space.forced.begin(), space.forced.end(), at(units, slot)) !=
+           space.forced.end();
   });
-  for (Index kept = std::ssize(units); kept > 1; --kept) {
+  for (Index kept = std::ssize(slots); kept > 1; --kept) {
     Index weakest = 0;
     filled_vector(kept, [&](Index rank) {
-      return explained_per_column(at(units, rank));
+      return explained_per_column(at(slots, rank));
     }).minCoeff(&weakest);
-    system.flip(at(places, at(units, weakest)));
-    std::swap(at(units, weakest), at(units, kept - 1));
+    system.flip(at(places, at(slots, weakest)));
+    std::swap(at(slots, weakest), at(slots, kept - 1));
   }
-  units.insert(units.begin(), space.forced.begin(), space.forced.end());
-  return units;
+  Indices order = space.forced;
+  for (const Index slot : slots) {
+    order.push_back(at(units, slot));
+  }
+  return order;
 }
 
 }  // namespace infolith::detail::regression

@@ -22,8 +22,10 @@ inline constexpr Index firm_per_doubtful = 3;
 inline constexpr double many_effects = 5;
 
 /// How far the columns outside `path` together explain more than noise would, in standard errors.
-[[nodiscard]] inline double excess_of_the_rest(const Problem& problem, const SupportPath& path,
-                                               const Scoring& scoring) {
+[[nodiscard]] inline double excess_of_the_rest(const Task& task, SupportPath& path) {
+  const Problem& problem = task.problem;
+  catch_up(problem, {&path}, {});
+  const Scoring scoring = scoring_of(problem, path, task.precisions);
   double squares = 0;
   double count = 0;
   for (const Index column : problem.space.members) {
@@ -45,7 +47,7 @@ inline constexpr double many_effects = 5;
 [[nodiscard]] inline double widening_by_correlation(const Problem& problem) {
   const Indices& members = problem.space.members;
   const Index count = std::ssize(members);
-  const Index looks = std::min(count, panel_width);
+  const Index looks = std::min<Index>(count, 12);
   const auto directions = mapped(indices_of({0, looks}), [&](Index look) {
     return Direction{part_of(members, {look * count / looks, 1}), Vector::Ones(1)};
   });
@@ -60,6 +62,16 @@ inline constexpr double many_effects = 5;
     }
   }
   return std::sqrt(std::fmax(sum / static_cast<double>(looks), 1));
+}
+
+/// Whether the evidence predicts as well as folds would, even with some effects in doubt. It does
+/// on a wide table of loosely related columns, if those outside the support have little `excess`.
+/// With fewer rows its greedy path goes astray, and among closely related columns a fit that
+/// spreads over many of them is often better.
+[[nodiscard]] inline bool has_few_effects(const Problem& problem, double excess) {
+  const Index rows = problem.gram.rows;
+  return rows >= 80 && std::ssize(problem.space.members) >= 2 * rows && excess <= 2 &&
+         widening_by_correlation(problem) < 2;
 }
 
 /// What the evidence leaves open about a support.
@@ -92,9 +104,8 @@ struct Doubts {
   const Index forced = std::ssize(task.space.forced);
   const Index chosen = path.size() - forced;
   const Index free = task.space.size() - forced;
-  catch_up(problem, {&path}, {});
+  const double excess = excess_of_the_rest(task, path);
   const Scoring scoring = scoring_of(problem, path, task.precisions);
-  const double excess = excess_of_the_rest(problem, path, scoring);
   // Scores are twice a log ratio.
   const auto any_beats = [&](const Remainders& left, double score) {
     return !best_units(problem, path, left, scoring, 1, score).empty();

@@ -26,6 +26,27 @@ struct Shortlist {
     penalty = best.penalty;
   }
 
+  /// For prediction, a unit is worth having at odds of 1 to e: the evidence's prior expects few,
+  /// and leaving out a true one costs as much as taking a false one. Returns the chosen curve.
+  const Curve& choose_for_prediction(Index least) {
+    const Curve* chosen = &curves.front();
+    size = least;
+    for (const Curve& curve : curves) {
+      for (Index count = least; count < curve.scores.size(); ++count) {
+        if (curve.scores(count) - chosen->scores(size) <
+            static_cast<double>(count - size) - score_rounding) {
+          chosen = &curve;
+          size = count;
+        }
+      }
+    }
+    penalty = chosen->penalty;
+    return *chosen;
+  }
+
+  /// How far a path should go to see what lies beyond the support.
+  [[nodiscard]] Index horizon() const { return size + 6 + size / 4; }
+
   /// Whether the `forced` units alone are less than about five times less probable.
   [[nodiscard]] bool favours_none(Index forced) const {
     const Vector& scores = at(curves, best_curve(curves)).scores;
@@ -43,7 +64,7 @@ inline constexpr double shortlist_share = 1e-5;
                                                const std::function<void(Shortlist&, Index)>& grow) {
   Shortlist list{.units = {}, .curves = {}, .size = limits.least};
   for (Index size = -1; size < std::min(limits.most, reach + 4);) {
-    size = std::min(limits.most, std::max(reach + 4, list.size + 6 + list.size / 4));
+    size = std::min(limits.most, std::max(reach + 4, list.horizon()));
     grow(list, size);
     list.choose_from_curves();
     reach = list.size;
@@ -114,7 +135,7 @@ inline constexpr double shortlist_share = 1e-5;
                                                                const std::vector<double>& penalties,
                                                                SizeRange limits) {
   const Problem& problem = task.problem;
-  const Index reach = std::min(list.size + 6 + list.size / 4, task.space.size());
+  const Index reach = std::min(list.horizon(), task.space.size());
   if (list.size < limits.least + 4 || !can_prune(problem, reach) ||
       task.options.search == Search::greedy) {
     return std::nullopt;
