@@ -1,8 +1,12 @@
-"""Held-out R² on public data by nested cross-validation, with the same outer folds for all."""
+"""Held-out R² on public data by nested cross-validation, with the same outer folds for all.
 
+Arguments pick among `tables` and `structured`.
+"""
+
+import sys
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import abess
 import numpy as np
@@ -15,8 +19,6 @@ from regression.common import Model, ours, peer, read
 from support import harness
 from support.harness import Array
 
-REPEATS = 2
-
 
 @dataclass
 class DataSet:
@@ -25,6 +27,7 @@ class DataSet:
     y: Array
     coordinates: Array | None = None
     runs: Array | None = None
+    repeats: int = 10  # of five folds
 
 
 def table(name: str, response: str) -> DataSet:
@@ -34,7 +37,7 @@ def table(name: str, response: str) -> DataSet:
 
 def tables() -> Iterator[DataSet]:
     yield table("hitters", "Salary")
-    yield table("riboflavin", "y")
+    yield replace(table("riboflavin", "y"), repeats=4)  # its posterior takes longest
     yield table("gasoline", "octane")
     yield table("meats", "fat")
     yield table("permeability", "permeability")
@@ -45,6 +48,7 @@ def tables() -> Iterator[DataSet]:
 def structured() -> Iterator[DataSet]:
     gasoline = table("gasoline", "octane")
     gasoline.name = "gasoline, chain prior"
+    gasoline.repeats = 2
     gasoline.coordinates = np.arange(gasoline.x.shape[1], dtype=float)
     yield gasoline
     scans = read("fmri_haxby")
@@ -79,9 +83,9 @@ def fit_all(data: DataSet, rows: NDArray[np.int64]) -> dict[str, Model]:
     }
 
 
-def held_out_scores(data: DataSet) -> dict[str, float]:
-    """R² of all held-out predictions together."""
-    folds = RepeatedKFold(n_repeats=REPEATS, random_state=0)
+def held_out_scores(data: DataSet) -> dict[str, Array]:
+    """For each repeat of the folds, R² of all its held-out predictions together."""
+    folds = RepeatedKFold(n_repeats=data.repeats, random_state=0)
     outer = folds if data.runs is None else LeaveOneGroupOut()
     squares: dict[str, list[float]] = defaultdict(list)
     for training, test in outer.split(data.x, groups=data.runs):
@@ -89,17 +93,24 @@ def held_out_scores(data: DataSet) -> dict[str, float]:
             errors = data.y[test] - data.x[test] @ model.coefficients - model.intercept
             squares[name].extend(errors**2)
 
-    return {name: float(1 - np.mean(own) / np.var(data.y)) for name, own in squares.items()}
+    return {
+        name: 1 - np.reshape(own, (-1, len(data.y))).mean(axis=1) / np.var(data.y)
+        for name, own in squares.items()
+    }
 
 
-def main() -> None:
-    for data_sets in (tables, structured):
-        scores = {data.name: held_out_scores(data) for data in data_sets()}
-        rows = {name: list(own.values()) for name, own in scores.items()}
-        rows["mean"] = list(np.mean(list(rows.values()), axis=0))
-        header = ["Data", *next(iter(scores.values()))]
-        harness.print_table(header, ([name, *own] for name, own in rows.items()))
+def compare(data_sets: Iterable[DataSet]) -> None:
+    """The last column is the standard error, over the repeats, of the posterior less the lasso."""
+    scores = {data.name: held_out_scores(data) for data in data_sets}
+    means = np.array([[own.mean() for own in row.values()] for row in scores.values()])
+    leads = [row["posterior"] - row["lasso"] for row in scores.values()]
+    errors = np.array([np.std(lead) / np.sqrt(max(len(lead) - 1, 1)) for lead in leads])
+    rows = [[name, *own, error] for name, own, error in zip(scores, means, errors, strict=True)]
+    rows.append(["mean", *means.mean(axis=0), np.linalg.norm(errors) / len(errors)])
+    harness.print_table(["Data", *next(iter(scores.values())), "Error of the lead"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (tables, structured)}
+    for chosen in sys.argv[1:] or parts:
+        compare(parts[chosen]())

@@ -68,6 +68,37 @@ TEST_CASE("Neither a faint effect nor an early false column calls for folds") {
   CHECK(validated < 6);
 }
 
+TEST_CASE("A wide table with faint effects needs no folds, and predicts as well without them") {
+  constexpr Index runs = 30;
+  const VectorXd effects = VectorXd::LinSpaced(5, 0.2, 1);  // 2 to 10 standard errors
+  Eigen::ArrayXd losses(runs);                              // against cross-validation
+  Eigen::ArrayXd misjudged(runs);                           // the logarithm of a ratio of errors
+  Index validated = 0;
+  for (Index run = 0; run < runs; ++run) {
+    Rng rng = Rng::stream(8, run);
+    const MatrixXd x = detail::normal_matrix(100, 250, rng);
+    const VectorXd y = x.leftCols(5).lazyProduct(effects) + detail::normal_vector(100, rng);
+    const auto excess_error = [&](const RegressionFit& fit) {
+      return (fit.coefficients.head(5) - effects).squaredNorm() +
+             fit.coefficients.tail(245).squaredNorm() + fit.intercept * fit.intercept;
+    };
+    bool folds = false;
+    const RegressionFit fit = sparse_regression(x, y, {.progress = [&](const Progress& progress) {
+                                                  folds |= progress.stage == "cross-validation";
+                                                  return true;
+                                                }});
+    validated += folds ? 1 : 0;
+    losses(run) = excess_error(fit) - excess_error(sparse_regression(x, y, {.folds = 10}));
+    misjudged(run) = std::log(fit.validation_error.value_or(0) / (1 + excess_error(fit)));
+  }
+  const auto standard_error = [](const Eigen::ArrayXd& values) {
+    return std::sqrt((values - values.mean()).square().mean() / (runs - 1));
+  };
+  CHECK(validated < runs / 2);
+  CHECK(losses.mean() < 3 * standard_error(losses));
+  CHECK(std::abs(misjudged.mean()) < 3 * standard_error(misjudged));
+}
+
 TEST_CASE("The unshrunk fit is least squares on the support, and the intervals reach as far") {
   const Simulated data = simulate(2, 50, 30, 6, 0.9, 2);
   const RegressionFit fit = sparse_regression(data.x, data.y, {.support_size = 8});

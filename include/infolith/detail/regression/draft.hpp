@@ -89,7 +89,7 @@ struct FirstLook {
     excess = left.excess;
   }
   if (!doubts.favours_none && limits.least <= std::ssize(list.units) &&
-      has_few_effects(task.problem, excess)) {
+      has_few_effects(task.problem, list.size - sizes.least, excess)) {
     return {doubts, hopeful_draft(task, std::move(list), limits.least)};
   }
   return {doubts};

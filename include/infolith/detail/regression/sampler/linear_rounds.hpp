@@ -102,7 +102,7 @@ class LinearRounds final : public Rounds {
       gram.total(0) = sum_of_squares(at(states, chain).target);
       scan_from(task_.problem, prior_, at(states, chain), {}, interest);
     }
-    gram.keep_only(task_.space.columns_of(states.front().support));
+    gram.keep_only({});  // until the next scan they would only take memory
   }
 
  private:

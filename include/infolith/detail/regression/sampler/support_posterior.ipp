@@ -69,11 +69,10 @@ inline double finish_noise(Draws& table, double degrees, std::uint64_t key) {
   if (sample != nullptr && degrees == infinity && is_tall(*sample->design)) {
     rows = rows_like(problem, shared);
   }
-  data.gram->keep_only(space.columns_of(list.support()));
+  data.gram->keep_only({});
   const Background background = options.background ? find_background(task, rows) : Background{};
   LinearRounds rounds{task, prior, rows, background, degrees};
   Pooled pooled = Chains{task, rounds, list, start, limits_of(options), key}.run();
-  data.gram->keep_only({});
   Draws table = draws_by_column(task, pooled.means.draws);
   const double noise_variance = finish_noise(table, degrees, key);
   const double probability = add_background(task, rows.columns, background, pooled.means, table);

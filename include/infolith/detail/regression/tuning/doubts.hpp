@@ -65,13 +65,13 @@ inline constexpr double many_effects = 5;
 }
 
 /// Whether the evidence predicts as well as folds would, even with some effects in doubt. It does
-/// on a wide table of loosely related columns, if those outside the support have little `excess`.
-/// With fewer rows its greedy path goes astray, and among closely related columns a fit that
-/// spreads over many of them is often better.
-[[nodiscard]] inline bool has_few_effects(const Problem& problem, double excess) {
+/// on a wide table of loosely related columns, if it has `found` a few, and the others have little
+/// `excess`. With fewer rows its greedy path goes astray, and among closely related columns a fit
+/// that spreads over many of them is often better.
+[[nodiscard]] inline bool has_few_effects(const Problem& problem, Index found, double excess) {
   const Index rows = problem.gram.rows;
-  return rows >= 80 && std::ssize(problem.space.members) >= 2 * rows && excess <= 2 &&
-         widening_by_correlation(problem) < 2;
+  return rows >= 80 && std::ssize(problem.space.members) >= 2 * rows && found >= 2 &&
+         excess <= decisive_rest && widening_by_correlation(problem) < 2;
 }
 
 /// What the evidence leaves open about a support.
