@@ -98,6 +98,7 @@ class LinearRounds final : public Rounds {
         filled_matrix(response_.rows(), std::ssize(states),
                       [&](Index row, Index chain) { return at(states, chain).target(row); }));
     for (Index chain = 0; chain < std::ssize(states); ++chain) {
+      gram.keep_only(task_.space.columns_of(at(states, chain).support));
       gram.cross.col(0) = at(products, chain);
       gram.total(0) = sum_of_squares(at(states, chain).target);
       scan_from(task_.problem, prior_, at(states, chain), {}, interest);
