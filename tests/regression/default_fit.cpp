@@ -99,6 +99,31 @@ TEST_CASE("A wide table with faint effects needs no folds, and predicts as well 
   CHECK(std::abs(misjudged.mean()) < 3 * standard_error(misjudged));
 }
 
+TEST_CASE("Many strong effects that hide each other are not taken for noise") {
+  Index found = 0;
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const Simulated data = simulate(seed, 100, 1000, 11, 0, 0.5);
+    const RegressionFit fit = sparse_regression(data.x, data.y, {.size_rule = SizeRule::evidence});
+    found += (fit.coefficients(data.support).array() != 0).all() ? 1 : 0;
+  }
+  // Each is three standard errors at first. A greedy search finds them all in over 95% of tables.
+  CHECK(static_cast<double>(found) >= 57 - 3 * std::sqrt(60 * 0.95 * 0.05));
+}
+
+TEST_CASE("Folds judge rare classes in a wide table, and responses that share their noise") {
+  Rng rng{9};
+  const auto was_validated = [](const RegressionFit& fit) {
+    return fit.tuning.front().standard_errors.maxCoeff() > 0;
+  };
+  const MatrixXd x = detail::normal_matrix(100, 300, rng);
+  const VectorXd y = 3 * x.leftCols(3).rowwise().sum() + detail::normal_vector(100, rng);
+  CHECK(was_validated(multi_response_regression(x, y.replicate(1, 2).eval()).responses.front()));
+  MatrixXd rare = (x.array() > 1.9).cast<double>();
+  rare.col(0) = VectorXd::Unit(100, 0) + VectorXd::Unit(100, 1);
+  const VectorXd marked = 20 * rare.col(0) + detail::normal_vector(100, rng);
+  CHECK(was_validated(sparse_regression(rare, marked)));
+}
+
 TEST_CASE("The unshrunk fit is least squares on the support, and the intervals reach as far") {
   const Simulated data = simulate(2, 50, 30, 6, 0.9, 2);
   const RegressionFit fit = sparse_regression(data.x, data.y, {.support_size = 8});

@@ -32,9 +32,9 @@ struct Draft {
       true};
 }
 
-/// The fit on a shortlist with a few effects in doubt, and at least `least` units. A false unit
-/// adds to the error on new rows what it took from the residuals, so the error grows by twice that,
-/// times the chance that it is false.
+/// The fit of one response on a shortlist with a few effects in doubt, and at least `least` units.
+/// A false unit adds to the error on new rows what it took from the residuals, so the error grows
+/// by twice that, times the chance that it is false.
 [[nodiscard]] inline Draft hopeful_draft(const Task& task, Shortlist list, Index least) {
   const Gram& gram = task.problem.gram;
   const Vector& scores = list.choose_for_prediction(least).scores;
@@ -44,14 +44,11 @@ struct Draft {
   const Indices counts = column_counts(task.space, path, list.size);
   for (Index size = std::ssize(task.space.forced); size < list.size; ++size) {
     const double lead = scores(size) - scores.tail(scores.size() - size - 1).minCoeff();
-    for (Index response = 0; response < errors.size(); ++response) {
-      errors(response) *= std::pow(path.unexplained(gram, response, at(counts, size)) /
-                                       path.unexplained(gram, response, at(counts, size + 1)),
-                                   2 / (1 + std::exp(lead)));
-    }
+    errors *= std::pow(path.unexplained(gram, 0, at(counts, size)) /
+                           path.unexplained(gram, 0, at(counts, size + 1)),
+                       2 / (1 + std::exp(lead)));
   }
-  Noise noise = task.precisions ? Noise{task.precisions->cwiseInverse()}
-                                : estimate_noise(task, path, inverse, errors);
+  Noise noise = estimate_noise(task, path, inverse, errors);
   return {
       {list.size, list.penalty, list.curves, std::move(errors)}, std::move(path), std::move(noise)};
 }
@@ -72,7 +69,7 @@ struct FirstLook {
     SupportPath none{task.problem, list.penalty, task.space.forced};
     return excess_of_the_rest(task, none);
   });
-  if (task.data.folds_were_given) {
+  if (task.data.folds_were_given || (!list.overrules_folds && may_mislead(task, list))) {
     return {doubts};
   }
   if ((doubts.is_decisive || list.overrules_folds) && list.size >= limits.least) {
@@ -89,7 +86,7 @@ struct FirstLook {
     excess = left.excess;
   }
   if (!doubts.favours_none && limits.least <= std::ssize(list.units) &&
-      has_few_effects(task.problem, list.size - sizes.least, excess)) {
+      has_few_effects(task, list, excess)) {
     return {doubts, hopeful_draft(task, std::move(list), limits.least)};
   }
   return {doubts};

@@ -16,6 +16,8 @@ struct Data {
   std::function<Fold(Index)> fold;
   std::vector<Indices> held_out;  ///< The rows of each fold, if there are rows.
   bool folds_were_given = true;
+  /// Some standardised columns on all rows of positive weight, if the rows are at hand.
+  std::function<Matrix(IndexSpan)> gather{};
   bool collective = false;  ///< Whether every process must run every fold.
 };
 
@@ -206,6 +208,10 @@ struct Sample {
   data.folds_per_partition = partitions.folds;
   data.folds_were_given = options.folds || !options.row_groups.empty();
   data.held_out = partitions.held_out;
+  data.gather = [&sample](IndexSpan columns) {
+    return standardised_rows(sample, weighted_rows(sample.weights), sample.statistics)
+        .gather(columns);
+  };
   data.collective = sample.design->collective();
   if (!stores) {
     data.gram = lazy_gram(sample, sample.weights, sample.statistics);

@@ -65,13 +65,38 @@ inline constexpr double many_effects = 5;
 }
 
 /// Whether the evidence predicts as well as folds would, even with some effects in doubt. It does
-/// on a wide table of loosely related columns, if it has `found` a few, and the others have little
-/// `excess`. With fewer rows its greedy path goes astray, and among closely related columns a fit
-/// that spreads over many of them is often better.
-[[nodiscard]] inline bool has_few_effects(const Problem& problem, Index found, double excess) {
-  const Index rows = problem.gram.rows;
-  return rows >= 80 && std::ssize(problem.space.members) >= 2 * rows && found >= 2 &&
-         excess <= decisive_rest && widening_by_correlation(problem) < 2;
+/// on a wide table if its `list` has a few effects and the other columns have little `excess`.
+/// With fewer rows its greedy path goes astray. A given noise variance it trusts too far. And among
+/// closely related columns, a fit that spreads over many of them is often better.
+[[nodiscard]] inline bool has_few_effects(const Task& task, const Shortlist& list, double excess) {
+  const Index rows = task.problem.gram.rows;
+  return rows >= 80 && std::ssize(task.space.members) >= 2 * rows && !task.precisions &&
+         list.size >= std::ssize(task.space.forced) + 2 && excess <= decisive_rest &&
+         widening_by_correlation(task.problem) < 2;
+}
+
+/// Whether the evidence may be surer of the `list` than it should be. It counts noise that several
+/// responses share once for each. And if a wide table's columns lie in a few rows each, as rare
+/// classes do, one of them fits any row by chance.
+[[nodiscard]] inline bool may_mislead(const Task& task, const Shortlist& list) {
+  const Gram& gram = task.problem.gram;
+  if (gram.cross.cols() > 1) {
+    return true;
+  }
+  if (task.space.size() <= gram.rows || !task.data.gather) {
+    return false;
+  }
+  // A normal column has 20 times its mean square in one row of 100,000.
+  const double most_share = std::max(0.25, 20 / static_cast<double>(gram.rows));
+  const Matrix chosen =
+      task.data.gather(task.space.columns_of(list.support().subspan(task.space.forced.size())));
+  for (Index index = 0; index < chosen.cols(); ++index) {
+    if (const Vector squares = chosen.col(index).cwiseAbs2();
+        squares.maxCoeff() > most_share * squares.sum()) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /// What the evidence leaves open about a support.

@@ -88,19 +88,42 @@ inline constexpr double shortlist_share = 1e-5;
   return curves;
 }
 
+/// Whether the units of `path` beyond `size` explain more than the best of so many columns do in
+/// noise. That is 2 log(columns) - 3.7 noise variances each, give or take 1. Many strong effects
+/// look like this at first, since each is small beside all the others.
+[[nodiscard]] inline bool gains_more_than_noise(const Problem& problem, const SupportPath& path,
+                                                Index size) {
+  const Index begin = std::ssize(problem.space.columns_of(part_of(path.units, {0, size})));
+  const Index end = path.factor.size();
+  const Vector gains = filled_vector(problem.gram.cross.cols(), [&](Index response) {
+    return std::log(path.unexplained(problem.gram, response, begin) /
+                    path.unexplained(problem.gram, response, end));
+  });
+  const double free_rows = problem.free_rows - static_cast<double>(begin + end) / 2;
+  return free_rows * gains.mean() >
+         static_cast<double>(end - begin) * (2 * std::log(problem.space.size()) - 3);
+}
+
 /// Along the linear model's greedy path under `path_penalty`. Each size is weighed under each of
-/// `penalties`.
+/// `penalties`. A path that gains more than noise goes on, up to a third of the rows.
 [[nodiscard]] inline Shortlist greedy_shortlist(const Task& task, double path_penalty,
                                                 const std::vector<double>& penalties,
                                                 SizeRange limits, Index reach) {
   const Problem& problem = task.problem;
   SupportPath path{problem, path_penalty, task.space.forced};
   auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
-  return grown_shortlist(limits, reach, [&](Shortlist& list, Index size) {
+  const auto grow = [&](Shortlist& list, Index size) {
     grow_paths(problem, {&path}, size, task.precisions, task.ticker("evidence", limits.most));
     list.units = path.units;
     list.curves = curves_along(task, path.units, limits.least, factors);
-  });
+  };
+  Shortlist list = grown_shortlist(limits, reach, grow);
+  for (Index before = -1; path.size() > before && path.factor.size() < problem.gram.rows / 3 &&
+                          gains_more_than_noise(problem, path, list.size);) {
+    before = path.size();
+    list = grown_shortlist(limits, before + before / 4, grow);
+  }
+  return list;
 }
 
 /// The likeliest support that backward elimination passes, if the table is narrow enough for that
