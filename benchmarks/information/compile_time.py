@@ -48,11 +48,9 @@ def seconds(header: str, statements: str, *flags: str) -> float:
 
 if __name__ == "__main__":
     eigen = seconds("Eigen/Dense", "sum += (X * X.transpose()).llt().solve(y).sum();")
-    rows: list[list[object]] = [["`<Eigen/Dense>`: a product and a solve", eigen, eigen, eigen]]
+    rows: list[list[object]] = [["`<Eigen/Dense>`: a product and a solve", eigen, 1, eigen, 1]]
     for name, (area, call) in CALLS.items():
-        compiled = [
-            seconds(f"infolith/{header}.hpp", call, "-DINFOLITH_SEPARATE_COMPILATION")
-            for header in (area, "infolith")
-        ]
-        rows.append([name, *compiled, seconds(f"infolith/{area}.hpp", call)])
-    harness.print_table(["Call", "Compiled mode, s", "With infolith.hpp", "Header-only"], rows)
+        compiled = seconds("infolith/infolith.hpp", call, "-DINFOLITH_SEPARATE_COMPILATION")
+        header_only = seconds(f"infolith/{area}.hpp", call)
+        rows.append([name, compiled, compiled / eigen, header_only, header_only / eigen])
+    harness.print_table(["Call", "Compiled mode, s", "Ratio", "Header-only, s", "Ratio"], rows)

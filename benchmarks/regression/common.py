@@ -12,6 +12,7 @@ from support import harness
 from support.harness import Array
 
 warnings.simplefilter("ignore", ConvergenceWarning)
+warnings.filterwarnings("ignore", "Orthogonal matching pursuit ended prematurely")
 
 
 def read(name: str) -> pd.DataFrame:

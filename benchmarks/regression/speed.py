@@ -120,7 +120,7 @@ RATIOS = ["Ours, ms", "x abess", "x OMP", "x LassoCV", "x cv.glmnet"]
 
 
 def simulations() -> Iterator[Problem]:
-    """Clear effects, and then faint ones among correlated columns, which need cross-validation."""
+    """Clear effects, and then faint ones among correlated columns."""
     for shape in (*SHAPES[:2], (20_000, 200, 20)):
         yield problem(*shape)
     for rows, columns, size in SHAPES[:2]:
