@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <infolith/cuda.cuh>
 #include <infolith/infolith.hpp>
 
 #include "support/catch.hpp"
@@ -578,3 +579,9 @@ TEST_CASE("supports and other outcomes keep their names, order and defaults") {
                            il::MultinomialFit{}.labels);
   are<std::vector<il::OutcomeFit>>(il::MultinomialFit{}.classes);
 }
+
+// Never called, since it needs the optional CUDA library.
+static_assert(std::same_as<decltype(il::cuda_executor(il::CudaExecutorOptions{
+                               .device = 0, .host = il::Executor{}})),
+                           il::Executor>);
+static_assert(std::same_as<decltype(il::cuda_executor()), il::Executor>);
