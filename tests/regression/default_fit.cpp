@@ -2,6 +2,18 @@
 
 namespace infolith::test {
 
+namespace {
+
+/// Options that set `ran` once cross-validation starts.
+RegressionOptions watching_for_folds(bool& ran) {
+  return {.progress = [&ran](const Progress& progress) {
+    ran |= progress.stage == "cross-validation";
+    return true;
+  }};
+}
+
+}  // namespace
+
 TEST_CASE("The default and the evidence are silent on noise") {
   using Case = std::tuple<Index, Index, double>;
   const auto [rows, columns, correlation] =
@@ -30,10 +42,7 @@ TEST_CASE("Faint effects that show only together are not taken for noise") {
 TEST_CASE("Decisive evidence needs no folds, unless they are asked for") {
   const Simulated data = simulate(1, 100, 400, 3, 0, 0.3);
   bool validated = false;
-  RegressionOptions options{.progress = [&](const Progress& progress) {
-    validated |= progress.stage == "cross-validation";
-    return true;
-  }};
+  RegressionOptions options = watching_for_folds(validated);
   const RegressionFit quick = sparse_regression(data.x, data.y, options);
   CHECK((quick.support == data.support && !validated));
   // An estimate of a variance from 96 degrees of freedom.
@@ -57,10 +66,7 @@ TEST_CASE("Neither a faint effect nor an early false column calls for folds") {
       y += 0.17 * x.col(6);  // about four standard errors
     }
     bool folds = false;
-    const RegressionFit fit = sparse_regression(x, y, {.progress = [&](const Progress& progress) {
-                                                  folds |= progress.stage == "cross-validation";
-                                                  return true;
-                                                }});
+    const RegressionFit fit = sparse_regression(x, y, watching_for_folds(folds));
     validated += folds ? 1 : 0;
     CHECK(fit.coefficients.head(6).minCoeff() > 1 - 5 * 0.5 / std::sqrt(150.0));
   }
@@ -83,10 +89,7 @@ TEST_CASE("A wide table with faint effects needs no folds, and predicts as well 
              fit.coefficients.tail(245).squaredNorm() + fit.intercept * fit.intercept;
     };
     bool folds = false;
-    const RegressionFit fit = sparse_regression(x, y, {.progress = [&](const Progress& progress) {
-                                                  folds |= progress.stage == "cross-validation";
-                                                  return true;
-                                                }});
+    const RegressionFit fit = sparse_regression(x, y, watching_for_folds(folds));
     validated += folds ? 1 : 0;
     losses(run) = excess_error(fit) - excess_error(sparse_regression(x, y, {.folds = 10}));
     misjudged(run) = std::log(fit.validation_error.value_or(0) / (1 + excess_error(fit)));

@@ -93,7 +93,7 @@ inline constexpr double shortlist_share = 1e-5;
 /// look like this at first, since each is small beside all the others.
 [[nodiscard]] inline bool gains_more_than_noise(const Problem& problem, const SupportPath& path,
                                                 Index size) {
-  const Index begin = std::ssize(problem.space.columns_of(part_of(path.units, {0, size})));
+  const Index begin = column_counts(problem.space, path, size).back();
   const Index end = path.factor.size();
   const Vector gains = filled_vector(problem.gram.cross.cols(), [&](Index response) {
     return std::log(path.unexplained(problem.gram, response, begin) /
