@@ -5,9 +5,9 @@
 
 namespace infolith::detail::regression {
 
-/// Cuts the columns into work items.
+/// Cuts the columns into work items. The kernels take 4, 6 or 8 at a time.
 [[nodiscard]] inline Chunks strips_of(Index columns) {
-  return {columns, columns > 2048 ? 256 : 32};
+  return {columns, columns > 2048 ? 240 : 24};
 }
 
 template <class Visit>
@@ -15,7 +15,7 @@ void DenseDesign::for_each_tile(Chunk strip, std::span<const double> centres,
                                 const Visit& visit) const {
   const bool copies = in_place_ == nullptr || !centres.empty();
   const Chunks heights{rows_, by_rows_ ? 120 : 2040};
-  const Chunks widths{strip.size, by_rows_ || !copies ? strip.size : 16};
+  const Chunks widths{strip.size, by_rows_ || !copies ? strip.size : 24};
   Vector buffer(copies ? heights[0].size * widths[0].size : 0);
   for (Index down = 0; down < heights.count(); ++down) {
     for (Index across = 0; across < widths.count(); ++across) {
@@ -48,7 +48,7 @@ INFOLITH_ENGINE Matrix DenseDesign::summarise(const Matrix& probes,
         if (anchor && tile.rows.begin == 0) {
           copy({*anchor, 1}, {column, 1}, &sums(sum_count, column));
         }
-        add_column_sums(tile.data + offset * tile.stride, tile.rows, sums(sum_count, column),
+        add_column_sums(tile, offset, sums(sum_count, column),
                         probes, &sums(0, column));
       }
     });

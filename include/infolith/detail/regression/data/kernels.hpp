@@ -51,6 +51,11 @@ struct Tile {
   Chunk columns{};
 };
 
+/// The tile that holds all of `matrix`.
+[[nodiscard]] inline Tile tile_of(const Matrix& matrix) {
+  return {matrix.data(), matrix.rows(), {0, matrix.rows()}, {0, matrix.cols()}};
+}
+
 /// A panel: up to `panel_width` columns of `all` as rows, padded to whole packets.
 [[nodiscard]] inline Matrix pack_panel(const Matrix& all, Chunk vectors) {
   Matrix panel = Matrix::Zero(Chunks{vectors.size, lanes}.count() * lanes, all.rows());
@@ -66,6 +71,7 @@ struct Tile {
 template <Index Packets, Index Columns>
 void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const double* panel,
                       double* sums) {
+  constexpr auto streams = static_cast<Index>(std::bit_ceil(to_size(Columns)));
   const double* x = tile.data + first * tile.stride;
   Packet totals[to_size(Columns * Packets)];
 #pragma GCC unroll 12
@@ -74,7 +80,7 @@ void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const doubl
   }
   for (const Index absolute_row : rows) {
     const Index row = absolute_row - tile.rows.begin;
-    prefetch_ahead(x, (Columns + (row & (Columns - 1))) * tile.stride + row);
+    prefetch_ahead(x, (Columns + (row & (streams - 1))) * tile.stride + row);
     Packet factors[to_size(Packets)];
 #pragma GCC unroll 3
     for (Index packet = 0; packet < Packets; ++packet) {
@@ -119,7 +125,7 @@ inline void multiply_tile(const Tile& tile, IndexSpan rows, const Matrix& panel,
   if (height == lanes) {
     multiply_tile_by<1, 8>(tile, inside, values, sums);
   } else if (height == 2 * lanes) {
-    multiply_tile_by<2, 4>(tile, inside, values, sums);
+    multiply_tile_by<2, 6>(tile, inside, values, sums);
   } else {
     multiply_tile_by<3, 4>(tile, inside, values, sums);
   }
@@ -146,16 +152,24 @@ inline void add_self_product(const Matrix& a, Matrix& sums, const Executor& exec
   });
 }
 
-/// Adds the `sum_count` sums over `rows` to `sums`. `x` points to the first of those rows, and the
-/// first probe is the weights.
-inline void add_column_sums(const double* x, Chunk rows, double shift, const Matrix& probes,
+/// Adds the `sum_count` sums of the tile's column `offset` to `sums`. The first probe is the
+/// weights.
+///
+/// A core reads several streams from memory faster than one. So while it sums four columns one by
+/// one, it asks for the next four side by side.
+inline void add_column_sums(const Tile& tile, Index offset, double shift, const Matrix& probes,
                             double* sums) {
+  constexpr Index streams = 4;
+  const Chunk rows = tile.rows;
+  const double* x = tile.data + offset * tile.stride;
+  const Index turn = offset % streams;
+  const Index next = (streams - turn) * tile.stride + turn * rows.size / streams;
   const double* probe = probes.data() + rows.begin;
   const Index stride = probes.rows();
   Packet totals[sum_count] = {};
   Index row = 0;
-  for (; row + lanes <= rows.size; row += lanes) {
-    prefetch_ahead(x, row + 384);
+  for (Index step = 0; row + lanes <= rows.size; row += lanes, ++step) {
+    prefetch_ahead(x, next + (step & (streams - 1)) * tile.stride + step * lanes / streams);
     const Packet entry = simd_load(x + row) - shift;
     const Packet weighted = entry * simd_load(probe + row);
     totals[0] += weighted;

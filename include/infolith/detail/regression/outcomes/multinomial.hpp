@@ -87,7 +87,7 @@ class ClassDesign final : public Design {
     for (Index column = 0; column < z_.factors.size(); ++column) {
       const Matrix values = z_.gather({&column, 1});
       for (Index own = 0; own < classes_; ++own) {
-        add_column_sums(values.data(), {own * height(), height()}, 0, probes,
+        add_column_sums({values.data(), height(), {own * height(), height()}}, 0, 0, probes,
                         &sums(0, column * classes_ + own));
       }
     }

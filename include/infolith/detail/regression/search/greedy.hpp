@@ -192,16 +192,18 @@ inline void offer_columns(const Problem& problem, const SupportPath& path, const
 }
 
 /// Grows paths of one size to `size` units, or until none is left. They advance in step, so that
-/// they share the passes over X.
+/// they share the passes over X. Those also fetch what about `later` more steps would need.
 inline void grow_paths(const Problem& problem, std::vector<SupportPath*> growing, Index size,
-                       const std::optional<Vector>& precisions, const Tick& tick) {
+                       const std::optional<Vector>& precisions, const Tick& tick, Index later = 0) {
   for (Index step = growing.front()->size(); step < size && !growing.empty(); ++step) {
     const auto likeliest = [&](Index count) {
       return likely_columns(problem, growing, precisions, count);
     };
-    Forecast forecast{(size - step) * std::ssize(growing) * 3 / 2 - 1, likeliest};
+    const Index steps = size - step + later;
+    Forecast forecast{steps * std::ssize(growing) * 3 / 2 - 1, likeliest};
     if (const Remainders& left = growing.front()->left;
         growing.size() == 1 && left.residuals.cols() == 1) {
+      forecast.needed = steps - 1;  // a rehearsal is seldom wrong, so it needs no margin
       forecast.residuals = {left.residuals.data(), to_size(left.residuals.size())};
       forecast.pivots = span_of(left.pivots);
     }

@@ -14,9 +14,9 @@ struct Problem {
       : gram(rows),
         space(units),
         shape(prior_shape),
-        shape_diagonal(Vector::Ones(rows.diagonal.size())),
+        shape_diagonal(shape != nullptr ? rows.diagonal.size() : 0),
         free_rows(static_cast<double>(rows.rows - (has_intercept ? 1 : 0))) {
-    for (Index column = 0; shape != nullptr && column < shape_diagonal.size(); ++column) {
+    for (Index column = 0; column < shape_diagonal.size(); ++column) {
       shape_diagonal(column) = shape->coeff(column, column);
       log_typical_shape += std::log(shape_diagonal(column)) / static_cast<double>(shape->cols());
     }
@@ -25,7 +25,8 @@ struct Problem {
 
   /// What the prior adds to a diagonal entry; never so little that A is singular in rounding.
   [[nodiscard]] double ridge(double penalty, Index column) const {
-    return std::max(penalty * shape_diagonal(column), 2 * least_pivot * gram.diagonal(column));
+    return std::max(shape != nullptr ? penalty * shape_diagonal(column) : penalty,
+                    2 * least_pivot * gram.diagonal(column));
   }
 
   /// Turns G restricted to `columns` into A.
@@ -70,7 +71,7 @@ struct Problem {
   Gram& gram;
   const Space& space;
   const SparseMatrix* shape;  ///< Null for the identity.
-  Vector shape_diagonal;
+  Vector shape_diagonal;      ///< Empty for the identity.
   double log_typical_shape = 0;
   double free_rows;
   std::vector<Matrix> group_grams;
