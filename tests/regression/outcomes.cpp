@@ -70,6 +70,29 @@ TEST_CASE("Every outcome finds clear effects by itself, on any storage and threa
             .support == Columns{0, 1, 9, 100});
 }
 
+TEST_CASE("Many strong effects on counts are not taken for dispersion") {
+  constexpr Index size = 15;
+  Index found = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(200, 600, rng);
+    const VectorXd y = x.leftCols(size).rowwise().sum().unaryExpr(
+        [&](double sum) { return poisson_count(std::exp(3 + 0.2 * sum), rng); });
+    const auto are_true = [&](const Columns& columns) {
+      return columns == detail::indices_of({0, size});
+    };
+    const PoissonFit fit = poisson_regression(x, y);
+    const SupportPosterior posterior = support_posterior(x, y, rng, {.family = Family::poisson});
+    // Without the columns the dispersion is about 20. With them it is 1, give or take 0.1.
+    found += are_true(fit.support) && fit.noise_variance < 1.4 &&
+                     posterior.inclusion_probabilities.head(size).minCoeff() > 0.95
+                 ? 1
+                 : 0;
+  }
+  // Each effect is over 10 standard errors, so only a false column spoils a table: one in ten.
+  CHECK(static_cast<double>(found) >= 9 - 3 * std::sqrt(10 * 0.9 * 0.1));
+}
+
 TEST_CASE("Every outcome is silent on noise, and counts are so when overdispersed") {
   const Family family = GENERATE(from_range(families));
   Index silent = 0;

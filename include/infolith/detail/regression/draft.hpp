@@ -78,6 +78,9 @@ struct FirstLook {
   double excess = doubts.excess;
   if (std::optional<Shortlist> weeded = weeded_shortlist(task, list, penalties, sizes)) {
     list = std::move(*weeded);
+    if (may_mislead(task, list)) {
+      return {doubts};
+    }
     path = SupportPath{task.problem, list.penalty, list.support()};
     const Doubts left = doubts_about(task, path);
     if (left.is_decisive && list.size >= limits.least) {

@@ -25,6 +25,12 @@ inline constexpr Index refitted_rivals = 3;
   return job.outcome.dispersion(mode.slope, job.weights, free_rows_of(job, mode));
 }
 
+/// The same for a mode that has lost its rows, and 1 if the outcome has none.
+[[nodiscard]] inline double dispersion_of(ModeFinder& finder, const Mode& mode) {
+  return dispersion_at(finder.job(), finder.find(mode.units, mode, mode.penalty, rough))
+      .value_or(1);
+}
+
 /// The strength under which a typical column's effect, per standard deviation, is about 1.
 [[nodiscard]] inline double unit_strength(const Task& task) {
   return penalty_unit(task.problem) / task.problem.gram.weight;
@@ -82,6 +88,12 @@ struct ModeShortlist : Shortlist {
   double dispersion = 1;      ///< At the likeliest size.
 };
 
+/// The mode of a shortlist's likeliest support, under its likeliest prior.
+[[nodiscard]] inline RowMode likeliest_mode(ModeFinder& finder, const ModeShortlist& list) {
+  const Mode& near = at(list.modes, list.size);
+  return finder.find(near.units, near, list.penalty * list.dispersion, rough);
+}
+
 /// Tries much weaker priors on a shortlist's path, with a fit for each size. They join its
 /// strengths if one of them is the likeliest.
 inline void try_weak_priors(ModeFinder& finder, Index least, ModeShortlist& list) {
@@ -114,8 +126,7 @@ inline void try_weak_priors(ModeFinder& finder, Index least, ModeShortlist& list
 [[nodiscard]] inline Shortlist pruned_at(const OutcomeTask& job, const RowMode& mode,
                                          SizeRange limits) {
   const Task& task = job.task;
-  if (!can_prune(task.problem, std::ssize(task.space.members)) || job.is_bounded ||
-      !job.outcome.is_nearly_diagonal()) {
+  if (!can_prune(task.problem, std::ssize(task.space.members)) || !can_be_linearised(job)) {
     return {};
   }
   const std::unique_ptr<Gram> gram = linearised(job, mode);
@@ -152,14 +163,26 @@ inline void try_path(ModeFinder& finder, IndexSpan units, Index least, ModeShort
   if (other.strengths.size() > 1) {
     try_weak_priors(finder, least, other);
   }
-  const Mode& mode = at(other.modes, other.size);
-  other.dispersion =
-      dispersion_at(finder.job(), finder.find(mode.units, mode, mode.penalty, rough)).value_or(1);
+  other.dispersion = dispersion_of(finder, at(other.modes, other.size));
   prefer_if_likelier(std::move(other), list);
 }
 
-/// The dispersion and the likeliest size depend on each other, so they are settled in turns.
-[[nodiscard]] inline ModeShortlist shortlist_of(ModeFinder& finder, SizeRange limits) {
+/// The dispersion and the likeliest size depend on each other, so they are settled in turns, from
+/// the dispersion that `list` has. `shown_at` gives that of a size.
+inline void settle_size(const OutcomeTask& job, Index least,
+                        const std::function<double(Index)>& shown_at, ModeShortlist& list) {
+  for (Index turn = 0; turn < 8; ++turn) {
+    list.curves = curves_of(job, list, {least, std::ssize(list.units)});
+    list.choose_from_curves();
+    const double next = shown_at(list.size);
+    if (std::exchange(list.dispersion, next) == next) {
+      break;
+    }
+  }
+}
+
+/// Along the greedy path of modes, or a pruned one if that is clearly likelier.
+[[nodiscard]] inline ModeShortlist first_shortlist(ModeFinder& finder, SizeRange limits) {
   const OutcomeTask& job = finder.job();
   const Task& task = job.task;
   ModePath path = path_from_forced(finder, unit_strength(task), 1e-3 * job.weights.mean());
@@ -180,19 +203,22 @@ inline void try_path(ModeFinder& finder, IndexSpan units, Index least, ModeShort
   path = path_from_forced(finder, found.strengths.front(), found.dispersion);
   record(path);
   const Shortlist pruned = pruned_at(job, path.mode, limits);
-  static_cast<Shortlist&>(found) = grown_shortlist(
-      limits, std::max(pruned.size, limits.least), [&](Shortlist& list, Index size) {
-        climb(finder, {&path}, size, refitted_rivals, record);
-        list.units = path.mode.units;
-        const SizeRange range{limits.least, path.mode.size()};
-        for (Index turn = 0; turn < 8; ++turn) {
-          list.curves = curves_of(job, found, range);
-          const double next = at(dispersions, at(list.curves, best_curve(list.curves)).best);
-          if (std::exchange(found.dispersion, next) == next) {
-            break;
-          }
-        }
-      });
+  const auto grow = [&](Shortlist& list, Index size) {
+    climb(finder, {&path}, size, refitted_rivals, record);
+    found.units = path.mode.units;
+    settle_size(
+        job, limits.least, [&](Index count) { return at(dispersions, count); }, found);
+    list = static_cast<const Shortlist&>(found);
+  };
+  const auto is_promising = [&](const Shortlist& list) {
+    const Mode& likeliest = at(found.modes, list.size);
+    const Index begin = std::ssize(likeliest.columns);
+    return gains_more_than_noise(task.problem, {begin, std::ssize(path.mode.columns) - begin},
+                                 2 * (path.mode.log_likelihood - likeliest.log_likelihood) /
+                                     std::sqrt(path.dispersion * at(dispersions, list.size)));
+  };
+  static_cast<Shortlist&>(found) =
+      farsighted_shortlist(limits, std::max(pruned.size, limits.least), grow, is_promising);
   if (pruned.size > limits.least &&
       !std::is_permutation(pruned.units.begin(), pruned.units.begin() + pruned.size,
                            found.units.begin(), found.units.begin() + found.size)) {

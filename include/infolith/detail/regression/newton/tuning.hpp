@@ -1,6 +1,6 @@
 #pragma once
 
-#include <infolith/detail/regression/newton/shortlist.hpp>
+#include <infolith/detail/regression/newton/weeding.hpp>
 #include <infolith/detail/regression/tuning/tuning.hpp>
 
 namespace infolith::detail::regression {
@@ -51,21 +51,6 @@ namespace infolith::detail::regression {
   return errors;
 }
 
-/// What the evidence leaves open about a mode, by the linear model's test.
-[[nodiscard]] inline Doubts doubts_about(const OutcomeTask& job, const RowMode& mode,
-                                         double dispersion) {
-  const Task& task = job.task;
-  if (job.is_bounded || !job.outcome.is_nearly_diagonal()) {
-    return {};
-  }
-  const std::unique_ptr<Gram> gram = linearised(job, mode);
-  const Problem problem{*gram, task.space, task.problem.shape, task.options.intercept};
-  SupportPath path{problem, mode.penalty, mode.units};
-  return doubts_about(Task{task.check, task.data, task.space, task.options, problem,
-                           Vector::Constant(1, 1 / dispersion)},
-                      path);
-}
-
 /// On so many rows the prior's strength matters little, and only the evidence's choice and its two
 /// neighbours are cross-validated.
 inline constexpr Index many_rows = 2000;
@@ -95,16 +80,20 @@ struct OutcomeDraft {
   return tune(task, strengths, limits, 2 * list.size + 8, doubts, curves_for);
 }
 
+[[nodiscard]] inline OutcomeDraft likeliest_draft(ModeFinder& finder, const ModeShortlist& list,
+                                                  bool is_decisive) {
+  return {{likeliest_mode(finder, list), list.dispersion},
+          {list.size, list.penalty, list.curves, {}},
+          is_decisive};
+}
+
 [[nodiscard]] inline OutcomeDraft draft_of(ModeFinder& finder, double null_deviance) {
   const OutcomeTask& job = finder.job();
   const Task& task = job.task;
   const SizeRange limits = size_limits(task);
-  const ModeShortlist list = shortlist_of(finder, {std::ssize(task.space.forced), limits.most});
-  const Mode& likeliest = at(list.modes, list.size);
-  OutcomeDraft draft{
-      {finder.find(likeliest.units, likeliest, list.penalty * list.dispersion, rough),
-       list.dispersion},
-      {list.size, list.penalty, list.curves, {}}};
+  const SizeRange sizes{std::ssize(task.space.forced), limits.most};
+  const ModeShortlist list = shortlist_of(finder, sizes);
+  OutcomeDraft draft = likeliest_draft(finder, list, false);
   const bool validates =
       task.data.fold_count > 0 && (list.strengths.size() > 1 || limits.least < limits.most);
   if (validates) {
@@ -115,11 +104,15 @@ struct OutcomeDraft {
                           list.dispersion)
           .excess;
     });
-    draft.is_decisive =
-        (doubts.is_decisive || list.overrules_folds) && !task.data.folds_were_given &&
-        task.options.size_rule == SizeRule::least_error && list.size >= limits.least;
-    if (draft.is_decisive) {
-      return draft;
+    if (!task.data.folds_were_given && task.options.size_rule == SizeRule::least_error) {
+      draft.is_decisive = (doubts.is_decisive || list.overrules_folds) && list.size >= limits.least;
+      if (draft.is_decisive) {
+        return draft;
+      }
+      if (const auto weeded = weeded_shortlist(finder, list, sizes);
+          weeded && weeded->size >= limits.least) {
+        return likeliest_draft(finder, *weeded, true);
+      }
     }
     draft.tuned = cross_validated(job, list, limits, doubts, null_deviance);
   } else if (list.size >= limits.least) {

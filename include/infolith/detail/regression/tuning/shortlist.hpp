@@ -58,10 +58,11 @@ struct Shortlist {
 /// squares.
 inline constexpr double shortlist_share = 1e-5;
 
-/// Grows a path until it is a few steps past the likeliest size, and past `reach`. `grow` takes it
-/// to a size, or as far as it goes, and sets the units and the curves.
-[[nodiscard]] inline Shortlist grown_shortlist(SizeRange limits, Index reach,
-                                               const std::function<void(Shortlist&, Index)>& grow) {
+/// Takes a shortlist's path to a size, or as far as it goes, and sets its units and its curves.
+using Grow = std::function<void(Shortlist&, Index)>;
+
+/// Grows a path until it is a few steps past the likeliest size, and past `reach`.
+[[nodiscard]] inline Shortlist grown_shortlist(SizeRange limits, Index reach, const Grow& grow) {
   Shortlist list{.units = {}, .curves = {}, .size = limits.least};
   for (Index size = -1; size < std::min(limits.most, reach + 4);) {
     size = std::min(limits.most, std::max(reach + 4, list.horizon()));
@@ -88,24 +89,29 @@ inline constexpr double shortlist_share = 1e-5;
   return curves;
 }
 
-/// Whether the units of `path` beyond `size` explain more than the best of so many columns do in
-/// noise. That is 2 log(columns) - 3.7 noise variances each, give or take 1. Many strong effects
-/// look like this at first, since each is small beside all the others.
-[[nodiscard]] inline bool gains_more_than_noise(const Problem& problem, const SupportPath& path,
-                                                Index size) {
-  const Index begin = column_counts(problem.space, path, size).back();
-  const Index end = path.factor.size();
-  const Vector gains = filled_vector(problem.gram.cross.cols(), [&](Index response) {
-    return std::log(path.unexplained(problem.gram, response, begin) /
-                    path.unexplained(problem.gram, response, end));
-  });
-  const double free_rows = problem.free_rows - static_cast<double>(begin + end) / 2;
-  return free_rows * gains.mean() >
-         static_cast<double>(end - begin) * (2 * std::log(problem.space.size()) - 3);
+/// Whether the `beyond` columns of a path, which follow its likeliest support and together `gain`
+/// so many noise variances, explain more than the best of all columns do in noise. That is 2
+/// log(columns) - 3.7 each, give or take 1. Many strong effects look like this at first, since each
+/// is small beside all the others. No path is followed past a third of the rows.
+[[nodiscard]] inline bool gains_more_than_noise(const Problem& problem, Chunk beyond, double gain) {
+  return beyond.begin + beyond.size < problem.gram.rows / 3 &&
+         gain > static_cast<double>(beyond.size) * (2 * std::log(problem.space.size()) - 3);
+}
+
+/// As `grown_shortlist`, but the path goes on for as long as its end `is_promising`.
+[[nodiscard]] inline Shortlist farsighted_shortlist(
+    SizeRange limits, Index reach, const Grow& grow,
+    const std::function<bool(const Shortlist&)>& is_promising) {
+  Shortlist list = grown_shortlist(limits, reach, grow);
+  for (Index before = -1; std::ssize(list.units) > before && is_promising(list);) {
+    before = std::ssize(list.units);
+    list = grown_shortlist(limits, before + before / 4, grow);
+  }
+  return list;
 }
 
 /// Along the linear model's greedy path under `path_penalty`. Each size is weighed under each of
-/// `penalties`. A path that gains more than noise goes on, up to a third of the rows.
+/// `penalties`.
 [[nodiscard]] inline Shortlist greedy_shortlist(const Task& task, double path_penalty,
                                                 const std::vector<double>& penalties,
                                                 SizeRange limits, Index reach) {
@@ -113,17 +119,21 @@ inline constexpr double shortlist_share = 1e-5;
   SupportPath path{problem, path_penalty, task.space.forced};
   auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
   const auto grow = [&](Shortlist& list, Index size) {
-    grow_paths(problem, {&path}, size, task.precisions, task.ticker("evidence", limits.most));
+    grow_paths(problem, {&path}, size, task.precisions, task.ticker("evidence", limits.most),
+               std::min<Index>(limits.most - size, 6));
     list.units = path.units;
     list.curves = curves_along(task, path.units, limits.least, factors);
   };
-  Shortlist list = grown_shortlist(limits, reach, grow);
-  for (Index before = -1; path.size() > before && path.factor.size() < problem.gram.rows / 3 &&
-                          gains_more_than_noise(problem, path, list.size);) {
-    before = path.size();
-    list = grown_shortlist(limits, before + before / 4, grow);
-  }
-  return list;
+  return farsighted_shortlist(limits, reach, grow, [&](const Shortlist& list) {
+    const Index begin = column_counts(problem.space, path, list.size).back();
+    const Index end = path.factor.size();
+    const Vector gains = filled_vector(problem.gram.cross.cols(), [&](Index response) {
+      return std::log(path.unexplained(problem.gram, response, begin) /
+                      path.unexplained(problem.gram, response, end));
+    });
+    const double free_rows = problem.free_rows - static_cast<double>(begin + end) / 2;
+    return gains_more_than_noise(problem, {begin, end - begin}, free_rows * gains.mean());
+  });
 }
 
 /// The likeliest support that backward elimination passes, if the table is narrow enough for that
@@ -151,16 +161,21 @@ inline constexpr double shortlist_share = 1e-5;
   });
 }
 
-/// Among many effects, a greedy path takes some false units before the last true ones. This goes on
-/// beyond the `list`, and then prunes. Nothing unless that gives a likelier support.
+/// Among many effects, a greedy path takes some false units before the last true ones. This says
+/// whether `list` is long enough for that, and short enough to prune.
+[[nodiscard]] inline bool needs_weeding(const Task& task, const Shortlist& list, Index least) {
+  return list.size >= least + 4 && task.options.search != Search::greedy &&
+         can_prune(task.problem, std::min(list.horizon(), task.space.size()));
+}
+
+/// Goes on beyond the `list`, and then prunes. Nothing unless that gives a likelier support.
 [[nodiscard]] inline std::optional<Shortlist> weeded_shortlist(const Task& task,
                                                                const Shortlist& list,
                                                                const std::vector<double>& penalties,
                                                                SizeRange limits) {
   const Problem& problem = task.problem;
   const Index reach = std::min(list.horizon(), task.space.size());
-  if (list.size < limits.least + 4 || !can_prune(problem, reach) ||
-      task.options.search == Search::greedy) {
+  if (!needs_weeding(task, list, limits.least)) {
     return std::nullopt;
   }
   SupportPath path{problem, shortlist_share * penalty_unit(problem), list.units};
