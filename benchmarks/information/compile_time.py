@@ -5,6 +5,8 @@ import subprocess
 
 from support import harness
 
+SEPARATE = "-DINFOLITH_SEPARATE_COMPILATION"
+
 MODEL = """il::Rng rng{1};
 boost::math::uniform_distribution<> rate{0.05, 1};
 auto sensor = il::gaussian_likelihood([](double k, double t) { return std::exp(-k * t); }, 0.05);"""
@@ -48,9 +50,10 @@ def seconds(header: str, statements: str, *flags: str) -> float:
 
 if __name__ == "__main__":
     eigen = seconds("Eigen/Dense", "sum += (X * X.transpose()).llt().solve(y).sum();")
-    rows: list[list[object]] = [["`<Eigen/Dense>`: a product and a solve", eigen, 1, eigen, 1]]
+    rows: list[list[object]] = [["`<Eigen/Dense>`: a product and a solve", eigen, eigen, eigen]]
     for name, (area, call) in CALLS.items():
-        compiled = seconds("infolith/infolith.hpp", call, "-DINFOLITH_SEPARATE_COMPILATION")
+        compiled = seconds(f"infolith/{area}.hpp", call, SEPARATE)
+        whole = seconds("infolith/infolith.hpp", call, SEPARATE)
         header_only = seconds(f"infolith/{area}.hpp", call)
-        rows.append([name, compiled, compiled / eigen, header_only, header_only / eigen])
-    harness.print_table(["Call", "Compiled mode, s", "Ratio", "Header-only, s", "Ratio"], rows)
+        rows.append([name, compiled, whole, header_only])
+    harness.print_table(["Call", "Compiled mode, s", "With `infolith.hpp`", "Header-only, s"], rows)
