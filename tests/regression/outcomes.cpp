@@ -70,29 +70,6 @@ TEST_CASE("Every outcome finds clear effects by itself, on any storage and threa
             .support == Columns{0, 1, 9, 100});
 }
 
-TEST_CASE("Many strong effects on counts are not taken for dispersion") {
-  constexpr Index size = 15;
-  Index found = 0;
-  for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    Rng rng{seed};
-    const MatrixXd x = detail::normal_matrix(200, 600, rng);
-    const VectorXd y = x.leftCols(size).rowwise().sum().unaryExpr(
-        [&](double sum) { return poisson_count(std::exp(3 + 0.2 * sum), rng); });
-    const auto are_true = [&](const Columns& columns) {
-      return columns == detail::indices_of({0, size});
-    };
-    const PoissonFit fit = poisson_regression(x, y);
-    const SupportPosterior posterior = support_posterior(x, y, rng, {.family = Family::poisson});
-    // Without the columns the dispersion is about 20. With them it is 1, give or take 0.1.
-    found += are_true(fit.support) && fit.noise_variance < 1.4 &&
-                     posterior.inclusion_probabilities.head(size).minCoeff() > 0.95
-                 ? 1
-                 : 0;
-  }
-  // Each effect is over 10 standard errors, so only a false column spoils a table: one in ten.
-  CHECK(static_cast<double>(found) >= 9 - 3 * std::sqrt(10 * 0.9 * 0.1));
-}
-
 TEST_CASE("Every outcome is silent on noise, and counts are so when overdispersed") {
   const Family family = GENERATE(from_range(families));
   Index silent = 0;
@@ -128,29 +105,6 @@ TEST_CASE("A weight counts a row so many times, and a share stands for its trial
       {.support_size = 1, .prior_precision = 1e-10, .weights = Eigen::Vector2d(10, 20)});
   CHECK_THAT(shares.coefficients(0), WithinRel(std::log(12.0), 1e-8));
   CHECK_THAT(shares.covariance(0, 0), WithinRel(1 / 2.0 + 1 / 8.0 + 1 / 15.0 + 1 / 5.0, 1e-7));
-}
-
-TEST_CASE("Offsets are exposures, and the interval of a count allows for its dispersion") {
-  Rng rng{4};
-  const MatrixXd x = detail::normal_matrix(1500, 2, rng);
-  const VectorXd offsets = detail::normal_vector(1500, rng) / 2;
-  // Counts that come in threes have three times the variance.
-  const VectorXd y = detail::filled_vector(1500, [&](Index row) {
-    return 3 * poisson_count(std::exp(2 + x(row, 1) / 2 + offsets(row)), rng);
-  });
-  const PoissonFit fit = poisson_regression(x, y, {.offsets = offsets});
-  REQUIRE(fit.support == Columns{1});
-  CHECK_THAT(fit.coefficients(1), WithinAbs(0.5, 4 * std::sqrt(fit.covariance(0, 0))));
-  CHECK_THAT(fit.noise_variance, WithinRel(3, 4 * std::sqrt(4.0 / 1500)));
-  CHECK_THAT(fit.predict(x, offsets).sum(), WithinRel(y.sum(), 1e-9));
-  const RegressionIntervals next =
-      predictive_intervals(fit, x, {.confidence = 0.8, .offsets = offsets});
-  const double inside =
-      (next.lower.array() < y.array() && y.array() < next.upper.array()).cast<double>().mean();
-  const double covered =
-      (next.lower.array() <= y.array() && y.array() <= next.upper.array()).cast<double>().mean();
-  const double error = std::sqrt(0.8 * 0.2 / 1500);
-  CHECK((inside < 0.8 + 4 * error && covered > 0.8 - 4 * error && next.lower.minCoeff() >= 0));
 }
 
 TEST_CASE("Without columns the baseline is Nelson and Aalen's, stratum by stratum") {
@@ -203,22 +157,6 @@ TEST_CASE("A skewed column keeps its effect, and is not taken for separation") {
   CHECK_THAT(fit.coefficients(0), WithinAbs(0.5, 4 * error));
   CHECK_THAT(support_posterior(x, y, rng, {.family = Family::logistic}).coefficients(0),
              WithinAbs(0.5, 4 * error));
-}
-
-TEST_CASE("Intervals cover when the variance of a count grows as the square of its mean") {
-  constexpr int repeats = 100;
-  int covered = 0;
-  Rng rng{11};
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    const MatrixXd x = detail::normal_matrix(400, 1, rng);
-    const VectorXd y = detail::filled_vector(400, [&](Index row) {
-      return std::floor(-std::exp(5 + 0.7 * x(row)) * std::log(rng.uniform()));
-    });
-    const RegressionIntervals slope =
-        credible_intervals(poisson_regression(x, y, {.size_rule = SizeRule::evidence}));
-    covered += slope.lower(0) < 0.7 && 0.7 < slope.upper(0) ? 1 : 0;
-  }
-  CHECK(covered >= 95 - 3 * std::sqrt(repeats * 0.95 * 0.05));
 }
 
 TEST_CASE("Several classes share a support, and two of them are the logistic model") {

@@ -80,19 +80,28 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
 }
 
 /// The covariance of a mode's columns that follows from each row's own residual, over the
-/// dispersion (White 1982). It holds however the variance of a count grows with its mean.
+/// dispersion (White 1982). It holds however the variance of a count grows with its mean. A large
+/// count pulls the fit to itself, so its residual is taken as if it had been left out (MacKinnon
+/// and White 1985).
 [[nodiscard]] inline Matrix sandwich_at(ModeFinder& finder, const RowMode& mode,
                                         double dispersion) {
   const OutcomeTask& job = finder.job();
-  const double scale =
-      static_cast<double>(job.task.problem.gram.rows) / free_rows_of(job, mode) / dispersion;
-  const Vector squares = filled_vector(job.weights.size(), [&](Index row) {
-    return job.weights(row) > 0 ? scale * std::pow(mode.slope.gradient(row), 2) / job.weights(row)
-                                : 0.0;
-  });
-  const Matrix filling = Slope{.curvatures = squares}.information(finder.read(mode.columns));
+  const ColumnList columns = finder.read(mode.columns);
   const Matrix bread =
       Cholesky(prior_of(job, mode.columns, mode.penalty) + mode.information).inverse();
+  const Vector squares = filled_vector(job.weights.size(), [&](Index row) {
+    if (job.weights(row) == 0) {
+      return 0.0;
+    }
+    const double copies = job.outcome.copies(job.weights(row));
+    const Vector x =
+        filled_vector(bread.rows(), [&](Index slot) { return at(columns, slot)[row]; });
+    const double leverage =
+        mode.slope.curvatures(row) / std::max(copies, 1.0) * dot(x, product(bread, x));
+    return std::pow(mode.slope.gradient(row) / std::max(1 - leverage, 1e-3), 2) / copies /
+           dispersion;
+  });
+  const Matrix filling = Slope{.curvatures = squares}.information(columns);
   const Index size = std::ssize(mode.columns);
   Matrix covariance(size, size);
   for (Index column = 0; column < size; ++column) {

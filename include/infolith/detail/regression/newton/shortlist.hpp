@@ -129,11 +129,9 @@ inline void try_weak_priors(ModeFinder& finder, Index least, ModeShortlist& list
   if (!can_prune(task.problem, std::ssize(task.space.members)) || !can_be_linearised(job)) {
     return {};
   }
-  const std::unique_ptr<Gram> gram = linearised(job, mode);
-  const Problem problem{*gram, task.space, task.problem.shape, task.options.intercept};
-  const Task linear{task.check, task.data, task.space, task.options, problem};
-  return pruned_shortlist(linear, shortlist_share * penalty_unit(problem), penalty_grid(linear),
-                          limits)
+  const Linearised linear{job, mode};
+  return pruned_shortlist(linear.task, shortlist_share * penalty_unit(linear.problem),
+                          penalty_grid(linear.task), limits)
       .value_or(Shortlist{});
 }
 
@@ -148,15 +146,14 @@ inline void try_weak_priors(ModeFinder& finder, Index least, ModeShortlist& list
   });
 }
 
-/// Fits the path `units` under a shortlist's priors and weaker ones, and takes it if it is clearly
-/// likelier.
-inline void try_path(ModeFinder& finder, IndexSpan units, Index least, ModeShortlist& list) {
-  ModeShortlist other = list;
+/// Fits the path `units` under the priors of the shortlist `other`, and weaker ones.
+[[nodiscard]] inline ModeShortlist shortlist_along(ModeFinder& finder, IndexSpan units, Index least,
+                                                   ModeShortlist other) {
   other.units.assign(units.begin(), units.end());
   other.modes.resize(to_size(least + 1));
   for (Index size = least + 1; size <= std::ssize(units); ++size) {
     other.modes.push_back(finder.find({units.begin(), units.begin() + size}, other.modes.back(),
-                                      list.penalty * list.dispersion, rough));
+                                      other.penalty * other.dispersion, rough));
   }
   other.curves = curves_of(finder.job(), other, {least, std::ssize(units)});
   other.choose_from_curves();
@@ -164,7 +161,7 @@ inline void try_path(ModeFinder& finder, IndexSpan units, Index least, ModeShort
     try_weak_priors(finder, least, other);
   }
   other.dispersion = dispersion_of(finder, at(other.modes, other.size));
-  prefer_if_likelier(std::move(other), list);
+  return other;
 }
 
 /// The dispersion and the likeliest size depend on each other, so they are settled in turns, from
@@ -222,7 +219,7 @@ inline void settle_size(const OutcomeTask& job, Index least,
   if (pruned.size > limits.least &&
       !std::is_permutation(pruned.units.begin(), pruned.units.begin() + pruned.size,
                            found.units.begin(), found.units.begin() + found.size)) {
-    try_path(finder, pruned.support(), limits.least, found);
+    prefer_if_likelier(shortlist_along(finder, pruned.support(), limits.least, found), found);
   }
   if (found.strengths.size() > 1 && !found.overrules_folds &&
       has_far_values(finder, path.mode.columns)) {

@@ -54,8 +54,11 @@ class Outcome {
   /// Whether the coupling does little more than centre the columns.
   [[nodiscard]] virtual bool is_nearly_diagonal() const { return true; }
 
-  /// Values by which the rows are spread evenly over the folds.
+  /// Values by which the rows are spread evenly over the folds. For counts they are log rates.
   [[nodiscard]] virtual Vector fold_keys() const = 0;
+
+  /// How many observations, each with a residual of its own, a row of this weight stands for.
+  [[nodiscard]] virtual double copies(double weight) const { return weight; }
 
   /// Where Newton's method starts the intercept.
   [[nodiscard]] virtual double first_intercept(const Vector& /*weights*/) const { return 0; }

@@ -16,6 +16,7 @@ class Poisson final : public Outcome {
       check.that(std::abs(offsets_(row)) < 200,
                  "an offset is the logarithm of an exposure, but is ", offsets_(row), " in row ",
                  row);
+      are_whole_ = are_whole_ && y_(row) == std::floor(y_(row));
     }
     check.that(dot(y_, weights) > 0, "y must have a count above 0");
     logs_ =
@@ -49,6 +50,9 @@ class Poisson final : public Outcome {
     return std::log((dot(y_, weights) + 0.5) / dot(exp_or_zero(offsets_.array()), weights));
   }
 
+  /// Values that are not whole are rates. A weight is then the exposure behind a single count.
+  [[nodiscard]] double copies(double weight) const override { return are_whole_ ? weight : 1; }
+
   /// The greater of Pearson's estimate, and of the one that weighs each row by its mean. The second
   /// is how much the score of a useless column varies, if the variance grows faster than the mean.
   [[nodiscard]] std::optional<double> dispersion(const Slope& slope, const Vector& weights,
@@ -56,16 +60,19 @@ class Poisson final : public Outcome {
     double pearson = 0;
     double squares = 0;
     double rows = 0;
+    double observations = 0;
     for (Index row = 0; row < y_.size(); ++row) {
       if (weights(row) > 0) {
-        const double square = slope.gradient(row) * slope.gradient(row) / weights(row);
+        const double count = copies(weights(row));
+        const double square = slope.gradient(row) * slope.gradient(row) / count;
         // One count where hardly any was expected says little about the others.
-        pearson += square * weights(row) / std::max(slope.curvatures(row), 0.05 * weights(row));
+        pearson += square * count / std::max(slope.curvatures(row), 0.05 * count);
         squares += square;
+        observations += count;
         ++rows;
       }
     }
-    const double ratio = std::max(pearson / weights.sum(), squares / slope.curvatures.sum());
+    const double ratio = std::max(pearson / observations, squares / slope.curvatures.sum());
     return std::max(ratio * rows / free_rows, 1.0);
   }
 
@@ -73,6 +80,7 @@ class Poisson final : public Outcome {
   Vector y_;
   Vector offsets_;
   Vector logs_;
+  bool are_whole_ = true;
 };
 
 }  // namespace infolith::detail::regression

@@ -56,11 +56,9 @@ class LaplaceRounds final : public Rounds {
   }
 
   void scan(const std::vector<ChainState>& states, Vector& interest) override {
-    const std::unique_ptr<Gram> gram = linearised(job_, anchor_);
-    const Task& task = job_.task;
-    const Problem problem{*gram, task.space, task.problem.shape, task.options.intercept};
+    const Linearised linear{job_, anchor_};
     for (const ChainState& state : states) {
-      scan_from(problem, prior_, state, Vector::Constant(1, 1 / dispersion_), interest);
+      scan_from(linear.problem, prior_, state, Vector::Constant(1, 1 / dispersion_), interest);
     }
   }
 

@@ -1,0 +1,106 @@
+// Counts: their exposures, and their dispersion.
+
+#include "regression/likelihoods.hpp"
+
+namespace infolith::test {
+
+TEST_CASE("Many strong effects on counts are not taken for dispersion") {
+  constexpr Index size = 15;
+  Index found = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(200, 600, rng);
+    const VectorXd y = x.leftCols(size).rowwise().sum().unaryExpr(
+        [&](double sum) { return poisson_count(std::exp(3 + 0.2 * sum), rng); });
+    const auto are_true = [&](const Columns& columns) {
+      return columns == detail::indices_of({0, size});
+    };
+    const PoissonFit fit = poisson_regression(x, y);
+    const SupportPosterior posterior = support_posterior(x, y, rng, {.family = Family::poisson});
+    // Without the columns the dispersion is about 20. With them it is 1, give or take 0.1.
+    found += are_true(fit.support) && fit.noise_variance < 1.4 &&
+                     posterior.inclusion_probabilities.head(size).minCoeff() > 0.95
+                 ? 1
+                 : 0;
+  }
+  // Each effect is over 10 standard errors, so only a false column spoils a table: one in ten.
+  CHECK(static_cast<double>(found) >= 9 - 3 * std::sqrt(10 * 0.9 * 0.1));
+}
+
+TEST_CASE("A few huge counts do not hide the effects behind them") {
+  constexpr Index size = 8;
+  Index found = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(120, 200, rng);
+    const VectorXd y = detail::filled_vector(120, [&](Index row) {
+      return poisson_count(std::exp(2 + 0.8 * x.row(row).head(size).sum() + 0.3 * rng.normal()),
+                           rng);
+    });
+    found += (poisson_regression(x, y).coefficients.head(size).array() > 0).all() ? 1 : 0;
+  }
+  // On the logarithms each effect is over 10 standard errors, so nine tables in ten is modest.
+  CHECK(static_cast<double>(found) >= 9 - 3 * std::sqrt(10 * 0.9 * 0.1));
+}
+
+TEST_CASE("Rates that are weighted by their exposures are counts with offsets") {
+  Rng rng{5};
+  const MatrixXd x = detail::normal_matrix(200, 6, rng);
+  const VectorXd years = VectorXd::LinSpaced(200, 1, 100);
+  const VectorXd counts = detail::filled_vector(200, [&](Index row) {
+    return poisson_count(years(row) * std::exp(x(row, 2) / 2 + rng.normal() / 2), rng);
+  });
+  // The prior is flat, since it is on columns that the weights standardise.
+  const RegressionOptions flat{.support_size = 1, .prior_precision = 1e-9};
+  RegressionOptions options = flat;
+  options.offsets = years.array().log();
+  const PoissonFit counted = poisson_regression(x, counts, options);
+  options = flat;
+  options.weights = years;
+  const PoissonFit rated = poisson_regression(x, counts.cwiseQuotient(years).eval(), options);
+  CHECK(counted.noise_variance > 5);
+  CHECK_THAT(rated.noise_variance, WithinRel(counted.noise_variance, 1e-3));
+  CHECK(relative_distance(rated.coefficients, counted.coefficients) < 1e-6);
+  CHECK(relative_distance(rated.unshrunk_covariance, counted.unshrunk_covariance) < 1e-3);
+}
+
+TEST_CASE("Offsets are exposures, and the interval of a count allows for its dispersion") {
+  Rng rng{4};
+  const MatrixXd x = detail::normal_matrix(1500, 2, rng);
+  const VectorXd offsets = detail::normal_vector(1500, rng) / 2;
+  // Counts that come in threes have three times the variance.
+  const VectorXd y = detail::filled_vector(1500, [&](Index row) {
+    return 3 * poisson_count(std::exp(2 + x(row, 1) / 2 + offsets(row)), rng);
+  });
+  const PoissonFit fit = poisson_regression(x, y, {.offsets = offsets});
+  REQUIRE(fit.support == Columns{1});
+  CHECK_THAT(fit.coefficients(1), WithinAbs(0.5, 4 * std::sqrt(fit.covariance(0, 0))));
+  CHECK_THAT(fit.noise_variance, WithinRel(3, 4 * std::sqrt(4.0 / 1500)));
+  CHECK_THAT(fit.predict(x, offsets).sum(), WithinRel(y.sum(), 1e-9));
+  const RegressionIntervals next =
+      predictive_intervals(fit, x, {.confidence = 0.8, .offsets = offsets});
+  const double inside =
+      (next.lower.array() < y.array() && y.array() < next.upper.array()).cast<double>().mean();
+  const double covered =
+      (next.lower.array() <= y.array() && y.array() <= next.upper.array()).cast<double>().mean();
+  const double error = std::sqrt(0.8 * 0.2 / 1500);
+  CHECK((inside < 0.8 + 4 * error && covered > 0.8 - 4 * error && next.lower.minCoeff() >= 0));
+}
+
+TEST_CASE("Intervals cover when the variance of a count grows as the square of its mean") {
+  constexpr int repeats = 100;
+  int covered = 0;
+  Rng rng{11};
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const MatrixXd x = detail::normal_matrix(400, 1, rng);
+    const VectorXd y = detail::filled_vector(400, [&](Index row) {
+      return std::floor(-std::exp(5 + 0.7 * x(row)) * std::log(rng.uniform()));
+    });
+    const RegressionIntervals slope =
+        credible_intervals(poisson_regression(x, y, {.size_rule = SizeRule::evidence}));
+    covered += slope.lower(0) < 0.7 && 0.7 < slope.upper(0) ? 1 : 0;
+  }
+  CHECK(covered >= 95 - 3 * std::sqrt(repeats * 0.95 * 0.05));
+}
+
+}  // namespace infolith::test
