@@ -37,7 +37,7 @@ foreach(source ${programs})
   if(name STREQUAL tour AND NOT INFOLITH_WHOLE_ENGINE)
     # A newcomer waits for this one. Header-only, it compiles just the functions that it calls.
     set_target_properties(tour PROPERTIES UNITY_BUILD OFF)
-    target_compile_options(tour PRIVATE -O1)
+    target_compile_options(tour PRIVATE -Og)
   else()
     target_link_libraries(${name} PRIVATE ${engine})
   endif()

@@ -2,9 +2,12 @@
 
 import os
 import subprocess
+import tempfile
+from pathlib import Path
 
 from support import harness
 
+COMPILE = ["c++", "-std=c++20", "-O2", f"-I{harness.ROOT}/include", "-isystem/usr/include/eigen3"]
 SEPARATE = "-DINFOLITH_SEPARATE_COMPILATION"
 
 MODEL = """il::Rng rng{1};
@@ -41,19 +44,32 @@ def seconds(header: str, statements: str, *flags: str) -> float:
       {statements}
       return sum;
     }}"""
-    includes = [f"-I{harness.ROOT}/include", "-I/usr/include/eigen3"]
-    command = ["c++", "-std=c++20", "-O2", *flags, *includes, "-c", "-x", "c++", "-"]
-    start = os.times().children_user
-    subprocess.run([*command, "-o", os.devnull], input=source, text=True, check=True)
-    return os.times().children_user - start
+    command = [*COMPILE, *flags, "-c", "-x", "c++", "-"]
+    times = []
+    for _ in range(3 if SEPARATE in flags else 1):
+        start = os.times().children_user
+        subprocess.run([*command, "-o", os.devnull], input=source, text=True, check=True)
+        times.append(os.times().children_user - start)
+    return min(times)
+
+
+def precompile(folder: str) -> str:
+    """Makes a precompiled infolith.hpp in `folder`, and returns the flag that uses it."""
+    header = Path(folder) / "precompiled.hpp"
+    header.write_text("#include <infolith/infolith.hpp>\n")
+    subprocess.run([*COMPILE, SEPARATE, header, "-o", f"{header}.gch"], check=True)
+    return f"--include={header}"
 
 
 if __name__ == "__main__":
     eigen = seconds("Eigen/Dense", "sum += (X * X.transpose()).llt().solve(y).sum();")
-    rows: list[list[object]] = [["`<Eigen/Dense>`: a product and a solve", eigen, eigen, eigen]]
-    for name, (area, call) in CALLS.items():
-        compiled = seconds(f"infolith/{area}.hpp", call, SEPARATE)
-        whole = seconds("infolith/infolith.hpp", call, SEPARATE)
-        header_only = seconds(f"infolith/{area}.hpp", call)
-        rows.append([name, compiled, whole, header_only])
-    harness.print_table(["Call", "Compiled mode, s", "With `infolith.hpp`", "Header-only, s"], rows)
+    rows: list[list[object]] = [["`<Eigen/Dense>`: a product and a solve", eigen, "", "", eigen]]
+    with tempfile.TemporaryDirectory() as temporary:
+        precompiled = precompile(temporary)
+        for name, (area, call) in CALLS.items():
+            own, whole = f"infolith/{area}.hpp", "infolith/infolith.hpp"
+            ways = (own, SEPARATE), (whole, SEPARATE), (whole, SEPARATE, precompiled), (own,)
+            rows.append([name, *(seconds(header, call, *flags) for header, *flags in ways)])
+    harness.print_table(
+        ["Call", "Compiled mode, s", "With `infolith.hpp`", "Precompiled", "Header-only, s"], rows
+    )

@@ -8,9 +8,8 @@
 #include <numbers>
 #include <vector>
 
-#include <Eigen/Cholesky>
-
 #include <infolith/core/log_space.hpp>
+#include <infolith/detail/numeric/cholesky.hpp>
 #include <infolith/detail/samples/scored_rows.hpp>
 
 namespace infolith::detail {
@@ -102,11 +101,10 @@ class MarginalDensity {
   [[nodiscard]] Part part_of(const RowComponent& component) const {
     const Indices& reals = columns_.reals;
     const Index count = std::ssize(reals);
-    const Eigen::LLT<Eigen::MatrixXd> factor(filled_matrix(count, count, [&](Index j, Index k) {
+    const Cholesky factor(filled_matrix(count, count, [&](Index j, Index k) {
       return component.scatter(at(reals, j), at(reals, k));
     }));
-    Eigen::MatrixXd inverse = Eigen::MatrixXd::Identity(count, count);
-    factor.matrixL().solveInPlace(inverse);
+    const Columns inverse = factor.whitened(Columns::Identity(count, count));
     Part part{std::log(component.share) + log_peak(freedom_, static_cast<double>(count))};
     for (Index j = 0; j < count; ++j) {
       part.log_height += std::log(inverse(j, j));

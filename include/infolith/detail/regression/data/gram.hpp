@@ -92,7 +92,7 @@ class Gram : public GramMargins {
     return WeightedSum{mapped(direction.columns, column_at), span_of(direction.weights)};
   });
   std::vector<Vector> results = uninitialised_vectors(std::ssize(directions), size);
-  const Chunks stretches{size, 2048};
+  const Chunks stretches{size, 1024};
   for_each_local(executor, stretches.count(), [&](Index stretch) {
     for (Index index = 0; index < std::ssize(results); ++index) {
       at(sums, index).write(stretches[stretch], at(results, index));
