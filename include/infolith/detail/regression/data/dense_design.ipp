@@ -48,8 +48,7 @@ INFOLITH_ENGINE Matrix DenseDesign::summarise(const Matrix& probes,
         if (anchor && tile.rows.begin == 0) {
           copy({*anchor, 1}, {column, 1}, &sums(sum_count, column));
         }
-        add_column_sums(tile, offset, sums(sum_count, column),
-                        probes, &sums(0, column));
+        add_column_sums(tile, offset, sums(sum_count, column), probes, &sums(0, column));
       }
     });
   });

@@ -90,8 +90,8 @@ struct ModeShortlist : Shortlist {
 
 /// The mode of a shortlist's likeliest support, under its likeliest prior.
 [[nodiscard]] inline RowMode likeliest_mode(ModeFinder& finder, const ModeShortlist& list) {
-  const Mode& near = at(list.modes, list.size);
-  return finder.find(near.units, near, list.penalty * list.dispersion, rough);
+  const Mode& start = at(list.modes, list.size);
+  return finder.find(start.units, start, list.penalty * list.dispersion, rough);
 }
 
 /// Tries much weaker priors on a shortlist's path, with a fit for each size. They join its

@@ -21,10 +21,9 @@ INFOLITH_ENGINE SupportPosterior sample_outcome(const Checks& check, const Desig
   const SupportPrior prior = support_prior(task, options.inclusion_weights);
   ModeFinder finder{job, job.weights};
   const ModeShortlist list = shortlist_of(finder, size_limits(task));
-  
+
   const ChainState start{{}, list.dispersion * list.penalty};
-  LaplaceRounds rounds{job, prior, likeliest_mode(finder, list),
-                       list.dispersion};
+  LaplaceRounds rounds{job, prior, likeliest_mode(finder, list), list.dispersion};
   finder.keep_only({});
   const Pooled pooled = Chains{task, rounds, list, start, limits_of(options), key}.run();
   SupportPosterior posterior =

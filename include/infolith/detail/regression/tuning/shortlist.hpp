@@ -5,6 +5,9 @@
 
 namespace infolith::detail::regression {
 
+/// A path goes at least so many steps beyond its likeliest support.
+inline constexpr Index least_lookahead = 6;
+
 /// The likeliest support along one path, found in a few passes over X.
 struct Shortlist {
   Indices units;  ///< The path, which goes on beyond that support.
@@ -45,7 +48,7 @@ struct Shortlist {
   }
 
   /// How far a path should go to see what lies beyond the support.
-  [[nodiscard]] Index horizon() const { return size + 6 + size / 4; }
+  [[nodiscard]] Index horizon() const { return size + least_lookahead + size / 4; }
 
   /// Whether the `forced` units alone are less than about five times less probable.
   [[nodiscard]] bool favours_none(Index forced) const {
@@ -120,7 +123,7 @@ using Grow = std::function<void(Shortlist&, Index)>;
   auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
   const auto grow = [&](Shortlist& list, Index size) {
     grow_paths(problem, {&path}, size, task.precisions, task.ticker("evidence", limits.most),
-               std::min<Index>(limits.most - size, 6));
+               std::min(limits.most - size, least_lookahead));
     list.units = path.units;
     list.curves = curves_along(task, path.units, limits.least, factors);
   };
