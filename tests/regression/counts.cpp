@@ -3,44 +3,45 @@
 #include "regression/likelihoods.hpp"
 
 namespace infolith::test {
+namespace {
 
-TEST_CASE("Many strong effects on counts are not taken for dispersion") {
-  constexpr Index size = 15;
+/// Checks that `succeeds` on nine in ten tables of normal columns, less three standard errors.
+void check_nine_in_ten(Index rows, Index columns,
+                       const std::function<bool(const MatrixXd&, Rng&)>& succeeds) {
   Index found = 0;
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     Rng rng{seed};
-    const MatrixXd x = detail::normal_matrix(200, 600, rng);
-    const VectorXd y = x.leftCols(size).rowwise().sum().unaryExpr(
-        [&](double sum) { return poisson_count(std::exp(3 + 0.2 * sum), rng); });
-    const auto are_true = [&](const Columns& columns) {
-      return columns == detail::indices_of({0, size});
-    };
-    const PoissonFit fit = poisson_regression(x, y);
-    const SupportPosterior posterior = support_posterior(x, y, rng, {.family = Family::poisson});
-    // Without the columns the dispersion is about 20. With them it is 1, give or take 0.1.
-    found += are_true(fit.support) && fit.noise_variance < 1.4 &&
-                     posterior.inclusion_probabilities.head(size).minCoeff() > 0.95
-                 ? 1
-                 : 0;
+    found += succeeds(detail::normal_matrix(rows, columns, rng), rng) ? 1 : 0;
   }
-  // Each effect is over 10 standard errors, so only a false column spoils a table: one in ten.
   CHECK(static_cast<double>(found) >= 9 - 3 * std::sqrt(10 * 0.9 * 0.1));
 }
 
+}  // namespace
+
+TEST_CASE("Many strong effects on counts are not taken for dispersion") {
+  // Each effect is over 10 standard errors, so only a false column spoils a table.
+  check_nine_in_ten(200, 600, [](const MatrixXd& x, Rng& rng) {
+    constexpr Index size = 15;
+    const VectorXd y = x.leftCols(size).rowwise().sum().unaryExpr(
+        [&](double sum) { return poisson_count(std::exp(3 + 0.2 * sum), rng); });
+    const PoissonFit fit = poisson_regression(x, y);
+    const SupportPosterior posterior = support_posterior(x, y, rng, {.family = Family::poisson});
+    // Without the columns the dispersion is about 20. With them it is 1, give or take 0.1.
+    return fit.support == detail::indices_of({0, size}) && fit.noise_variance < 1.4 &&
+           posterior.inclusion_probabilities.head(size).minCoeff() > 0.95;
+  });
+}
+
 TEST_CASE("A few huge counts do not hide the effects behind them") {
-  constexpr Index size = 8;
-  Index found = 0;
-  for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    Rng rng{seed};
-    const MatrixXd x = detail::normal_matrix(120, 200, rng);
-    const VectorXd y = detail::filled_vector(120, [&](Index row) {
+  // On the logarithms each effect is over 10 standard errors.
+  check_nine_in_ten(120, 200, [](const MatrixXd& x, Rng& rng) {
+    constexpr Index size = 8;
+    const VectorXd y = detail::filled_vector(x.rows(), [&](Index row) {
       return poisson_count(std::exp(2 + 0.8 * x.row(row).head(size).sum() + 0.3 * rng.normal()),
                            rng);
     });
-    found += (poisson_regression(x, y).coefficients.head(size).array() > 0).all() ? 1 : 0;
-  }
-  // On the logarithms each effect is over 10 standard errors, so nine tables in ten is modest.
-  CHECK(static_cast<double>(found) >= 9 - 3 * std::sqrt(10 * 0.9 * 0.1));
+    return (poisson_regression(x, y).coefficients.head(size).array() > 0).all();
+  });
 }
 
 TEST_CASE("Rates that are weighted by their exposures are counts with offsets") {
