@@ -11,5 +11,5 @@ double gauss_kernel(const detail::GaussTransform& transform, const detail::Colum
 
 void regression_kernel(const detail::regression::Matrix& rows, detail::regression::Matrix& sums) {
   detail::regression::add_self_product(rows, sums, infolith::Executor::serial());
-  detail::regression::add_column_sums(detail::regression::tile_of(rows), 0, 0, rows, sums.data());
+  detail::regression::add_tile_sums(detail::regression::tile_of(rows), rows, sums.data());
 }

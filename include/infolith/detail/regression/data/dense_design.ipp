@@ -43,13 +43,12 @@ INFOLITH_ENGINE Matrix DenseDesign::summarise(const Matrix& probes,
   for_each_local(executor_, strips.count(), [&](Index strip) {
     std::fill_n(&sums(0, strips[strip].begin), sums.rows() * strips[strip].size, 0.0);
     for_each_tile(strips[strip], {}, [&](const Tile& tile) {
-      for (Index offset = 0; offset < tile.columns.size; ++offset) {
+      for (Index offset = 0; anchor && tile.rows.begin == 0 && offset < tile.columns.size;
+           ++offset) {
         const Index column = tile.columns.begin + offset;
-        if (anchor && tile.rows.begin == 0) {
-          copy({*anchor, 1}, {column, 1}, &sums(sum_count, column));
-        }
-        add_column_sums(tile, offset, sums(sum_count, column), probes, &sums(0, column));
+        copy({*anchor, 1}, {column, 1}, &sums(sum_count, column));
       }
+      add_tile_sums(tile, probes, &sums(0, tile.columns.begin));
     });
   });
   return sums;
@@ -61,10 +60,11 @@ INFOLITH_ENGINE std::vector<Vector> DenseDesign::multiply(const Product& product
   const auto panels = mapped(indices_of({0, groups.count()}), [&](Index group) {
     return pack_panel(product.vectors, groups[group]);
   });
+  const Index tallest = panels.empty() ? 0 : panels.front().rows();
   const Chunks strips = strips_of(columns_);
   for_each_local(executor_, strips.count(), [&](Index item) {
     const Chunk strip = strips[item];
-    Matrix sums = Matrix::Zero(panel_width * strip.size, std::ssize(panels));
+    Matrix sums = Matrix::Zero(tallest * strip.size, std::ssize(panels));
     for_each_tile(strip, product.centres, [&](const Tile& tile) {
       for (Index index = 0; index < sums.cols(); ++index) {
         const Matrix& panel = at(panels, index);

@@ -21,28 +21,29 @@ struct Forecast {
   std::span<const double> pivots{};     ///< Likewise.
 };
 
-/// Plays a greedy search ahead on a few columns alone, whose standardised rows are `vectors`. It
-/// starts with the first `chosen` of them, and goes on while `take` returns true for its pick.
-inline void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& vectors,
-                     Index chosen, const std::function<bool(Index)>& take) {
+/// Plays a greedy search ahead on a few `columns` alone, whose Gram matrix is `block`. It starts
+/// with the first `chosen` of them, and goes on while `take` returns true for its pick. It also
+/// stops once the gains are far below those that won a place here, since other columns then do
+/// better.
+inline void rehearse(const Forecast& forecast, IndexSpan columns, const Matrix& block, Index chosen,
+                     const std::function<bool(Index)>& take) {
+  constexpr double stale_share = 0.25;
   Vector residuals = entries_at(forecast.residuals, columns);
   Vector pivots = entries_at(forecast.pivots, columns);
+  const auto gain = [&](Index index) {
+    return pivots(index) > 0 ? residuals(index) * residuals(index) / pivots(index) : 0.0;
+  };
+  const double least_gain = stale_share * gain(block.cols() - 1);
   std::vector<Vector> factor;
-  for (Index step = 0; step < vectors.cols(); ++step) {
+  for (Index step = 0; step < block.cols(); ++step) {
     Index pick = step;
-    double most = -1;
-    for (Index index = 0; step >= chosen && index < vectors.cols(); ++index) {
-      const double gain = residuals(index) * residuals(index) / pivots(index);
-      if (pivots(index) > 0 && gain > most) {
-        most = gain;
-        pick = index;
-      }
+    if (step >= chosen && filled_vector(block.cols(), gain).maxCoeff(&pick) < least_gain) {
+      return;
     }
     if (!(pivots(pick) > 0) || !take(pick)) {
       return;
     }
-    Vector column = filled_vector(
-        vectors.cols(), [&](Index index) { return dot(vectors.col(index), vectors.col(pick)); });
+    Vector column = block.col(pick);
     for (const Vector& earlier : factor) {
       add_scaled(column, -earlier(pick), earlier);
     }
@@ -254,8 +255,8 @@ class LazyGram final : public Gram {
 
   void fetch(Indices columns, const Forecast& forecast) {
     const Index missing = std::ssize(columns);
-    const Index width = std::min(Chunks{missing + lanes, panel_width}.count() * panel_width,
-                                 Chunks{missing + forecast.needed, lanes}.count() * lanes);
+    Index width = std::min(Chunks{missing + lanes, panel_width}.count() * panel_width,
+                           Chunks{missing + forecast.needed, lanes}.count() * lanes);
     const bool rehearses = !forecast.pivots.empty() && diagonal.size() >= 256 * width;
     Indices likely;
     if (forecast.needed > 0) {
@@ -271,10 +272,19 @@ class LazyGram final : public Gram {
     if (rehearses) {
       Indices pool = columns;
       pool.insert(pool.end(), likely.begin(), likely.end());
-      rehearse(forecast, pool, sample_.gather(pool), missing,
+      rehearse(forecast, pool, block(pool), missing,
                [&](Index pick) { return take(at(pool, pick)); });
     }
+    // After a rehearsal that ended early another pass will follow, so this one is narrowed to the
+    // nearest whole packet.
+    if (rehearses && std::ssize(columns) < missing + forecast.needed) {
+      width = Chunks{std::max(missing, std::ssize(columns) - lanes / 2), lanes}.count() * lanes;
+      for (; std::ssize(columns) > width; columns.pop_back()) {
+        cache_.erase(columns.back());
+      }
+    }
     std::for_each(likely.begin(), likely.end(), take);
+
     std::vector<Vector> products = sample_.pass(sample_.gather(columns));
     for (Index index = 0; index < std::ssize(products); ++index) {
       cache_.at(at(columns, index)).values = std::move(at(products, index));

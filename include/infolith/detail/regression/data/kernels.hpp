@@ -12,8 +12,11 @@ namespace infolith::detail::regression {
 using Packet = SimdVector<double>;
 inline constexpr Index lanes = simd_lanes<double>;
 
-/// How many vectors one sweep over X multiplies: 4 x 3 accumulators fill the registers.
+/// How many vectors one sweep over X multiplies.
 inline constexpr Index panel_width = 3 * lanes;
+
+/// How many packets of running sums fit in the registers, beside their factors.
+inline constexpr Index accumulators = simd_bytes == 64 ? 24 : 12;
 
 [[nodiscard]] inline std::span<const double> span_of(const Vector& values) {
   return {values.data(), to_size(values.size())};
@@ -74,7 +77,7 @@ void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const doubl
   constexpr auto streams = static_cast<Index>(std::bit_ceil(to_size(Columns)));
   const double* x = tile.data + first * tile.stride;
   Packet totals[to_size(Columns * Packets)];
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (Index slot = 0; slot < Columns * Packets; ++slot) {
     totals[slot] = simd_load(sums + slot * lanes);
   }
@@ -97,17 +100,18 @@ void multiply_columns(const Tile& tile, Index first, IndexSpan rows, const doubl
     }
     panel += Packets * lanes;
   }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (Index slot = 0; slot < Columns * Packets; ++slot) {
     simd_store(sums + slot * lanes, totals[slot]);
   }
 }
 
-template <Index Packets, Index Columns>
+template <Index Packets>
 void multiply_tile_by(const Tile& tile, IndexSpan rows, const double* panel, double* sums) {
+  constexpr Index together = std::min<Index>(accumulators / Packets, 8);
   Index first = 0;
-  for (; first + Columns <= tile.columns.size; first += Columns) {
-    multiply_columns<Packets, Columns>(tile, first, rows, panel, sums + first * Packets * lanes);
+  for (; first + together <= tile.columns.size; first += together) {
+    multiply_columns<Packets, together>(tile, first, rows, panel, sums + first * Packets * lanes);
   }
   for (; first < tile.columns.size; ++first) {
     multiply_columns<Packets, 1>(tile, first, rows, panel, sums + first * Packets * lanes);
@@ -123,11 +127,11 @@ inline void multiply_tile(const Tile& tile, IndexSpan rows, const Matrix& panel,
   const Index height = panel.rows();
   const double* values = panel.data() + (begin - rows.begin()) * height;
   if (height == lanes) {
-    multiply_tile_by<1, 8>(tile, inside, values, sums);
+    multiply_tile_by<1>(tile, inside, values, sums);
   } else if (height == 2 * lanes) {
-    multiply_tile_by<2, 6>(tile, inside, values, sums);
+    multiply_tile_by<2>(tile, inside, values, sums);
   } else {
-    multiply_tile_by<3, 4>(tile, inside, values, sums);
+    multiply_tile_by<3>(tile, inside, values, sums);
   }
 }
 
@@ -152,39 +156,60 @@ inline void add_self_product(const Matrix& a, Matrix& sums, const Executor& exec
   });
 }
 
-/// Adds the `sum_count` sums of the tile's column `offset` to `sums`. The first probe is the
-/// weights.
+/// Adds the `sum_count` sums of `Columns` columns of a tile, from `first`, to `sums`, where each
+/// column's are followed by its shift. The first probe is the weights.
 ///
-/// A core reads several streams from memory faster than one. So while it sums four columns one by
-/// one, it asks for the next four side by side.
-inline void add_column_sums(const Tile& tile, Index offset, double shift, const Matrix& probes,
-                            double* sums) {
+/// A core reads several streams from memory faster than one, so it asks for four columns side by
+/// side.
+template <Index Columns>
+void add_column_sums(const Tile& tile, Index first, const Matrix& probes, double* sums) {
   constexpr Index streams = 4;
+  constexpr Index height = sum_count + 1;
   const Chunk rows = tile.rows;
-  const double* x = tile.data + offset * tile.stride;
-  const Index turn = offset % streams;
+  const double* x = tile.data + first * tile.stride;
+  const Index turn = first % streams;
   const Index next = (streams - turn) * tile.stride + turn * rows.size / streams;
   const double* probe = probes.data() + rows.begin;
   const Index stride = probes.rows();
-  Packet totals[sum_count] = {};
+  Packet totals[to_size(Columns)][sum_count] = {};
   Index row = 0;
-  for (Index step = 0; row + lanes <= rows.size; row += lanes, ++step) {
-    prefetch_ahead(x, next + (step & (streams - 1)) * tile.stride + step * lanes / streams);
-    const Packet entry = simd_load(x + row) - shift;
-    const Packet weighted = entry * simd_load(probe + row);
-    totals[0] += weighted;
-    totals[probe_count] = simd_multiply_add(entry, weighted, totals[probe_count]);
+  for (Index step = 0; row + lanes <= rows.size; row += lanes) {
+#pragma GCC unroll 4
+    for (Index column = 0; column < Columns; ++column, ++step) {
+      prefetch_ahead(x, next + (step & (streams - 1)) * tile.stride + step * lanes / streams);
+      const Packet entry =
+          simd_load(x + column * tile.stride + row) - sums[column * height + sum_count];
+      const Packet weighted = entry * simd_load(probe + row);
+      Packet* own = totals[column];
+      own[0] += weighted;
+      own[probe_count] = simd_multiply_add(entry, weighted, own[probe_count]);
 #pragma GCC unroll 3
-    for (Index slot = 1; slot < probe_count; ++slot) {
-      totals[slot] = simd_multiply_add(entry, simd_load(probe + slot * stride + row), totals[slot]);
+      for (Index slot = 1; slot < probe_count; ++slot) {
+        own[slot] = simd_multiply_add(entry, simd_load(probe + slot * stride + row), own[slot]);
+      }
     }
   }
+#pragma GCC unroll 4
+  for (Index column = 0; column < Columns; ++column, x += tile.stride, sums += height) {
 #pragma GCC unroll 5
-  for (Index slot = 0; slot < sum_count; ++slot) {
-    sums[slot] += simd_sum(totals[slot]);
+    for (Index slot = 0; slot < sum_count; ++slot) {
+      sums[slot] += simd_sum(totals[column][slot]);
+    }
+    for (Index rest = row; rest < rows.size; ++rest) {
+      add_entry_sums(x[rest] - sums[sum_count], probe + rest, stride, sums);
+    }
   }
-  for (; row < rows.size; ++row) {
-    add_entry_sums(x[row] - shift, probe + row, stride, sums);
+}
+
+/// The same for all columns of a tile.
+inline void add_tile_sums(const Tile& tile, const Matrix& probes, double* sums) {
+  constexpr Index together = accumulators / (sum_count + 1);
+  Index first = 0;
+  for (; first + together <= tile.columns.size; first += together) {
+    add_column_sums<together>(tile, first, probes, sums + first * (sum_count + 1));
+  }
+  for (; first < tile.columns.size; ++first) {
+    add_column_sums<1>(tile, first, probes, sums + first * (sum_count + 1));
   }
 }
 

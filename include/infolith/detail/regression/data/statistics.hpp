@@ -63,7 +63,7 @@ inline double resummarise(const Checks& check, std::string_view name, const Desi
   values /= unit;
   sums.col(column).setZero();
   sums(sum_count, column) = anchor ? values(*anchor) : 0.0;
-  add_column_sums(tile_of(values), 0, sums(sum_count, column), probes, &sums(0, column));
+  add_tile_sums(tile_of(values), probes, &sums(0, column));
   return unit;
 }
 

@@ -87,8 +87,8 @@ class ClassDesign final : public Design {
     for (Index column = 0; column < z_.factors.size(); ++column) {
       const Matrix values = z_.gather({&column, 1});
       for (Index own = 0; own < classes_; ++own) {
-        add_column_sums({values.data(), height(), {own * height(), height()}}, 0, 0, probes,
-                        &sums(0, column * classes_ + own));
+        add_tile_sums({values.data(), height(), {own * height(), height()}, {0, 1}}, probes,
+                      &sums(0, column * classes_ + own));
       }
     }
     return sums;

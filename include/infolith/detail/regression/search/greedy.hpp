@@ -120,6 +120,9 @@ inline void offer_columns(const Problem& problem, const SupportPath& path, const
       continue;
     }
     for (Index offset = 0; offset < size; ++offset) {
+      if (squares(offset) + slack <= bar * pivots(offset) && bar > 0) {
+        continue;
+      }
       const Index column = begin + offset;
       const double diagonal = problem.gram.diagonal(column);
       const double pivot = std::max(pivots(offset), 2 * least_pivot * diagonal);
