@@ -79,6 +79,22 @@ TEST_CASE("a density that is not the sampler's gets no importance sampling") {
   CHECK((result.route == Route::nested && !result.converged));
 }
 
+TEST_CASE("Even a short run of Laplace fits averages Gaussian noise out") {
+  constexpr int repeats = 20;
+  const auto sensor = gaussian_likelihood([](const Eigen::VectorXd& x, double) { return x; }, 0.1);
+  const double truth = 1.5 * std::log(101);
+  Rng rng{3};
+  double squares = 0;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const MutualInformation result = mutual_information(
+        standard_normal(3), sensor, 0.0, rng, {.tolerance = 0.5, .route = Route::laplace});
+    squares += std::pow(result.value - truth, 2) / repeats;
+  }
+  // The noise alone gives each of the 256 terms a variance of 3/2. The mean square of the repeats
+  // would then fall below 0.3 of its expectation in one run of a thousand.
+  CHECK(squares < 0.3 * 1.5 / 256);
+}
+
 TEST_CASE("Laplace fits follow a prior that is skewed or bounded, and many modes") {
   const VectorModel powers = [](const Eigen::VectorXd& x, double gain) -> Eigen::VectorXd {
     const Eigen::Array4d z = x.array().abs().log();

@@ -90,7 +90,8 @@ struct OuterSamples {
   const Index size = prior.centre.size();
   const double doubt = estimation.z() * normaliser.error;
   const bool sobol = estimation.options().sobol && takes_sobol(measurement.prior);
-  // A short run of quick fits needs few more samples than the control would leave it.
+  // Under Gaussian noise the control is cheap. Otherwise a short run of quick fits needs few more
+  // samples than the control would leave it.
   constexpr Index first_inner = 16;
   constexpr double long_tolerance = 0.05;  // for each coordinate
   const bool is_long = estimation.tolerance() < long_tolerance * static_cast<double>(size);
@@ -106,7 +107,7 @@ struct OuterSamples {
     OuterSamples outer(measurement, count, sobol, rng);
     const ImportanceTerms terms = LaplaceImportance(measurement, prior, inner, rng, outer.cost)
                                       .terms(*outer.latents, outer.outcomes, normaliser.value, rng);
-    const bool controlled = is_long || inner > first_inner;
+    const bool controlled = measurement.channel.is_gaussian() || is_long || inner > first_inner;
     const NormalGain gain = controlled ? laplace_control(measurement, prior, outer) : NormalGain{};
     GroupMeans means = outer.means(measurement.check(), terms, doubt);
     means.coarse = gain.drawn;

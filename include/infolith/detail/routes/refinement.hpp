@@ -131,17 +131,34 @@ class Refinement {
     Index inner = 0;
   };
 
-  /// The mean of lower or upper terms, less the control on the same samples if that is in use.
-  [[nodiscard]] Mean mean(double GroupMeans::*side, bool controlled) const {
-    return tally_.mean(
-        [&](const GroupMeans& group) { return group.*side - (controlled ? group.coarse : 0); });
+  /// A control is worth having if it leaves no more than this share of the error.
+  static constexpr double most_error_left = 0.7;
+
+  /// What is taken off each term: nothing, the outcome's share of the control, whose mean is 0, or
+  /// the whole control, whose mean must then be drawn.
+  enum class Less { nothing, noise, control };
+
+  /// The mean of lower or upper terms.
+  [[nodiscard]] Mean mean(double GroupMeans::*side, Less less) const {
+    return tally_.mean([&](const GroupMeans& group) {
+      return group.*side - (less == Less::nothing ? 0 : group.coarse) +
+             (less == Less::noise ? group.averaged : 0);
+    });
+  }
+
+  [[nodiscard]] bool cuts_error(Less less, double error) const {
+    return sampler_.control && mean(&GroupMeans::lower, less).error < most_error_left * error;
   }
 
   [[nodiscard]] Mean control_mean() const { return control_ ? control_->mean : Mean{}; }
 
   void offer() {
-    low_ = mean(&GroupMeans::lower, control_.has_value());
-    high_ = mean(&GroupMeans::upper, control_.has_value());
+    const double plain_error = mean(&GroupMeans::lower, Less::nothing).error;
+    const Less less = control_                               ? Less::control
+                      : cuts_error(Less::noise, plain_error) ? Less::noise
+                                                             : Less::nothing;
+    low_ = mean(&GroupMeans::lower, less);
+    high_ = mean(&GroupMeans::upper, less);
     const double count =
         control_ ? std::min(tally_.outer(), control_->tally.outer()) : tally_.outer();
     estimate_ =
@@ -151,21 +168,19 @@ class Refinement {
 
   /// Whether a control that is not yet in use would save much of the effort that is left.
   [[nodiscard]] bool control_pays() const {
-    constexpr double most_error_left = 0.7;
     constexpr double most_effort = 0.5;
     if (!sampler_.control || control_ || estimation_.converged() ||
         gap() > 2 * estimation_.tolerance()) {
       return false;
     }
     const double error = tally_.mean(&GroupMeans::averaged).error;
-    const Cost cost = sampler_.control->most_cost(
-        tally_.outer() *
-            std::pow(estimation_.z() * error / (control_share * estimation_.tolerance()), 2),
-        0);
-    return mean(&GroupMeans::lower, true).error < most_error_left * low_.error &&
+    const double growth =
+        std::pow(estimation_.z() * error / (control_share * estimation_.tolerance()), 2);
+    const Cost cost = Tally(*sampler_.control, 0)
+                          .most_cost(std::max(growth * tally_.outer(), ControlMean::first_outer));
+    return cuts_error(Less::control, low_.error) &&
            effort(cost) < most_effort * effort(plan(estimation_.tolerance()).cost) &&
-           estimation_.affords(2 * cost +
-                               Tally(*sampler_.control, 0).most_cost(ControlMean::first_outer));
+           estimation_.affords(2 * cost);
   }
 
   [[nodiscard]] double lasting_gap() const {
@@ -257,7 +272,7 @@ class Refinement {
   Estimation& estimation_;
   Tally tally_;
   std::optional<ControlMean> control_;
-  Mean low_;  // this and the next are less the control, once that is in use
+  Mean low_;  // this and the next are less whatever is in use
   Mean high_;
   Information estimate_;
 };
