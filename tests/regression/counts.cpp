@@ -32,6 +32,27 @@ TEST_CASE("Many strong effects on counts are not taken for dispersion") {
   });
 }
 
+TEST_CASE("A given size never loses the effects that the default finds") {
+  constexpr Index size = 12;
+  const Index given = GENERATE(as<Index>{}, 12, 17);
+  Index compared = 0;
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(100, 1000, rng);
+    const VectorXd y = x.leftCols(size).rowwise().sum().unaryExpr(
+        [&](double sum) { return poisson_count(std::exp(3 + 0.3 * sum), rng); });
+    if (poisson_regression(x, y).support == detail::indices_of({0, size})) {
+      ++compared;
+      const PoissonFit fit = poisson_regression(x, y, {.support_size = given});
+      CAPTURE(seed, given);
+      CHECK(std::ssize(fit.support) == given);
+      CHECK((fit.coefficients.head(size).array() > 0).all());
+      CHECK(fit.noise_variance < 1 + 4 * std::sqrt(2.0 / (100 - size - 1)));
+    }
+  }
+  CHECK(compared >= 6);
+}
+
 TEST_CASE("A few huge counts do not hide the effects behind them") {
   // On the logarithms each effect is over 10 standard errors.
   check_nine_in_ten(120, 200, [](const MatrixXd& x, Rng& rng) {

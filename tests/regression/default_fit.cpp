@@ -113,6 +113,27 @@ TEST_CASE("Many strong effects that hide each other are not taken for noise") {
   CHECK(static_cast<double>(found) >= 57 - 3 * std::sqrt(60 * 0.95 * 0.05));
 }
 
+TEST_CASE("Folds whose searches miss some of many effects do not set the noise or the size") {
+  constexpr Index size = 20;
+  const bool is_given = GENERATE(true, false);
+  Index false_columns = 0;
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = (detail::normal_matrix(150, 300, rng).array() > 0.5).cast<double>();
+    const VectorXd weights =
+        detail::filled_vector(150, [&](Index) { return std::pow(10, rng.uniform()); });
+    const VectorXd y = 4 * x.leftCols(size).rowwise().sum() +
+                       detail::normal_vector(150, rng).cwiseQuotient(weights.cwiseSqrt());
+    const RegressionFit fit = sparse_regression(
+        x, y, {.support_size = is_given ? std::optional(size) : std::nullopt, .weights = weights});
+    CAPTURE(seed, is_given);
+    CHECK((fit.coefficients.head(size).array() > 0).all());
+    CHECK_THAT(fit.noise_variance, WithinAbs(1, 4 * std::sqrt(2.0 / (150 - size - 1))));
+    false_columns += std::ssize(fit.support) - size;
+  }
+  CHECK(false_columns <= 16);
+}
+
 TEST_CASE("Folds judge rare classes in a wide table, and responses that share their noise") {
   Rng rng{9};
   const auto was_validated = [](const RegressionFit& fit) {

@@ -95,16 +95,19 @@ struct FirstLook {
   return {doubts};
 }
 
+[[nodiscard]] inline double penalty_for(double noise_variance, double strength) {
+  return std::clamp(noise_variance * strength, 1e-300, 1e200);
+}
+
 /// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
 [[nodiscard]] inline Draft make_draft(Task task, std::optional<double> noise_variance) {
   if (noise_variance) {
     task.precisions = precisions_for(task, *noise_variance);
   }
   const std::optional<double> strength = task.options.prior_precision.strength();
-  const std::vector<double> penalties =
-      noise_variance && strength
-          ? std::vector{std::clamp(*noise_variance * *strength, 1e-300, 1e200)}
-          : penalty_grid(task);
+  const std::vector<double> penalties = noise_variance && strength
+                                            ? std::vector{penalty_for(*noise_variance, *strength)}
+                                            : penalty_grid(task);
   const SizeRange limits = size_limits(task);
   Tuned tuned{limits.most, penalties.front(), {}, {}, false};
   if (penalties.size() > 1 || limits.least < limits.most) {
@@ -141,6 +144,42 @@ struct FirstLook {
                                 std::pow(response_unit(task.data, response), 2);
                        })
       .mean();
+}
+
+/// Greedy searches on part of the rows can miss what a search on all of them finds. The folds then
+/// overstate the error, and call for too strong a prior and too many units. This is the fit that
+/// the evidence gives instead, if such a `draft` has a firm core with far less error. A given size
+/// is kept.
+[[nodiscard]] inline std::optional<Draft> second_look(const Task& task, const Draft& draft) {
+  constexpr double overstatement =
+      1.3;  // generalised cross-validation and folds mostly agree within it
+  const RegressionOptions& options = task.options;
+  const Problem& problem = task.problem;
+  if (!draft.tuned.errors || draft.is_decisive || task.data.folds_were_given ||
+      options.size_rule != SizeRule::least_error || options.search == Search::greedy ||
+      !can_prune(problem, draft.path.factor.size())) {
+    return std::nullopt;
+  }
+  const Index forced = std::ssize(task.space.forced);
+  const Shortlist list =
+      shortlist_among(task, draft.path.units, penalty_grid(task), {forced, draft.path.size()});
+  SupportPath core{problem, list.penalty, list.support()};
+  Draft better = options.support_size && list.size < draft.path.size()
+                     ? hopeful_draft(task, list, draft.path.size())
+                     : decisive_draft(task, list, core);
+  if ((*draft.tuned.errors)(0) < overstatement * (*better.tuned.errors)(0) ||
+      list.favours_none(forced) || core.factor.size() >= problem.gram.rows / 3 ||
+      may_mislead(task, list) || !doubts_about(task, core, many_effects).is_decisive) {
+    return std::nullopt;
+  }
+  if (options.noise_variance) {
+    better.noise = draft.noise;
+  }
+  if (const std::optional<double> strength = options.prior_precision.strength()) {
+    better.tuned.penalty = penalty_for(mean_variance(task, better.noise), *strength);
+    better.path = SupportPath{problem, better.tuned.penalty, better.path.units};
+  }
+  return better;
 }
 
 /// The searches depend on noise variance x strength. So where only the strength is given, the noise

@@ -30,13 +30,20 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
   const RegressionOptions& options = task.options;
   const Search search =
       options.search.value_or(options.support_size ? Search::swaps : Search::greedy);
-  const Vector precisions = draft.noise.variances.cwiseInverse();
-  RegressionFit fit;
-  if (search != Search::greedy && !draft.is_decisive) {
-    improve_by_swaps(task.problem, precisions, draft.path, task.ticker("swaps", draft.path.size()));
+  const auto swap = [&] {
+    if (search != Search::greedy && !draft.is_decisive) {
+      improve_by_swaps(task.problem, draft.noise.variances.cwiseInverse(), draft.path,
+                       task.ticker("swaps", draft.path.size()));
+    }
+  };
+  swap();
+  if (std::optional<Draft> better = second_look(task, draft)) {
+    draft = std::move(*better);
+    swap();
   }
+  RegressionFit fit;
   if (search == Search::exact) {
-    search_exactly(task, precisions, draft.path, fit);
+    search_exactly(task, draft.noise.variances.cwiseInverse(), draft.path, fit);
   }
   fit.degrees_of_freedom = draft.noise.degrees_of_freedom;
   describe_choices(task, draft.tuned, draft.path.size(), fit);

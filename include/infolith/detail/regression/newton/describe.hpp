@@ -52,8 +52,7 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
   solution.dispersion = dispersion.value_or(1);
   if (dispersion && !options.noise_variance) {
     solution.degrees_of_freedom = free_rows_of(job, draft.path.mode);
-    // A search of many columns hides some of the dispersion, which the shortlist does not.
-    solution.dispersion = std::max(*dispersion, draft.tuned.errors ? draft.path.dispersion : 0.0);
+    solution.dispersion = std::max(*dispersion, draft.least_dispersion);
   }
   const double penalty = draft.tuned.penalty * solution.dispersion;
   solution.mode = finder.find(draft.path.mode.units, draft.path.mode, penalty, exact);

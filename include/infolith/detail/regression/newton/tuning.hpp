@@ -60,6 +60,8 @@ struct OutcomeDraft {
   ModePath path;
   Tuned tuned;
   bool is_decisive = false;
+  /// A search of many columns hides some of the dispersion, which the shortlist does not.
+  double least_dispersion = 0;
 };
 
 [[nodiscard]] inline Tuned cross_validated(const OutcomeTask& job, const ModeShortlist& list,
@@ -87,12 +89,44 @@ struct OutcomeDraft {
           is_decisive};
 }
 
+/// Grows a draft's path to its tuned size.
+inline void complete(ModeFinder& finder, OutcomeDraft& draft) {
+  const Tick tick = finder.job().task.ticker("greedy search", draft.tuned.size);
+  climb(finder, {&draft.path}, draft.tuned.size, refitted_rivals,
+        [&](const ModePath& path) { tick(path.mode.size()); });
+}
+
+/// The fit from a support that the folds' greedy searches would miss, if there is one within
+/// `limits`. A given size may have cut the first `list` short of it, so the search then goes twice
+/// as far.
+[[nodiscard]] inline std::optional<OutcomeDraft> second_look(ModeFinder& finder, ModeShortlist list,
+                                                             SizeRange limits) {
+  const Task& task = finder.job().task;
+  SizeRange sizes{std::ssize(task.space.forced), limits.most};
+  if (task.options.support_size && !list.overrules_folds) {
+    sizes.most = std::min(2 * limits.most + least_lookahead, task.space.size());
+    list = shortlist_of(finder, sizes);
+  }
+  if (!list.overrules_folds) {
+    list = weeded_shortlist(finder, list, sizes).value_or(list);
+  }
+  if (!list.overrules_folds || list.size > limits.most) {
+    return std::nullopt;
+  }
+  OutcomeDraft draft = likeliest_draft(finder, list, list.size >= limits.least);
+  if (!draft.is_decisive) {
+    draft.tuned.size = limits.least;
+    draft.least_dispersion = list.dispersion;
+    complete(finder, draft);
+  }
+  return draft;
+}
+
 [[nodiscard]] inline OutcomeDraft draft_of(ModeFinder& finder, double null_deviance) {
   const OutcomeTask& job = finder.job();
   const Task& task = job.task;
   const SizeRange limits = size_limits(task);
-  const SizeRange sizes{std::ssize(task.space.forced), limits.most};
-  const ModeShortlist list = shortlist_of(finder, sizes);
+  const ModeShortlist list = shortlist_of(finder, {std::ssize(task.space.forced), limits.most});
   OutcomeDraft draft = likeliest_draft(finder, list, false);
   const bool validates =
       task.data.fold_count > 0 && (list.strengths.size() > 1 || limits.least < limits.most);
@@ -109,12 +143,12 @@ struct OutcomeDraft {
       if (draft.is_decisive) {
         return draft;
       }
-      if (const auto weeded = weeded_shortlist(finder, list, sizes);
-          weeded && weeded->size >= limits.least) {
-        return likeliest_draft(finder, *weeded, true);
+      if (std::optional<OutcomeDraft> better = second_look(finder, list, limits)) {
+        return std::move(*better);
       }
     }
     draft.tuned = cross_validated(job, list, limits, doubts, null_deviance);
+    draft.least_dispersion = list.dispersion;
   } else if (list.size >= limits.least) {
     draft.tuned.at_limit =
         list.size == limits.most && !task.options.support_size && limits.most < task.space.size();
@@ -123,9 +157,7 @@ struct OutcomeDraft {
     draft.tuned.size = limits.least;
   }
   draft.path = path_from_forced(finder, draft.tuned.penalty, list.dispersion);
-  const Tick tick = task.ticker("greedy search", draft.tuned.size);
-  climb(finder, {&draft.path}, draft.tuned.size, refitted_rivals,
-        [&](const ModePath& path) { tick(path.mode.size()); });
+  complete(finder, draft);
   return draft;
 }
 

@@ -59,6 +59,7 @@ inline void weed(ModeFinder& finder, SizeRange limits, ModeShortlist& list) {
   }
   weed(finder, limits, weeded);
   settle_from(finder, weeded.size, limits.least, weeded);
+  weeded.overrules_folds = true;
   return lead_over(job.task, weeded, list) > 1 &&
                  doubts_about(job, likeliest_mode(finder, weeded), weeded.dispersion).is_decisive
              ? std::optional(std::move(weeded))

@@ -124,7 +124,9 @@ struct Doubts {
   }
 };
 
-[[nodiscard]] inline Doubts doubts_about(const Task& task, SupportPath& path) {
+/// A decisive `path` may leave up to `most_excess` to the other columns.
+[[nodiscard]] inline Doubts doubts_about(const Task& task, SupportPath& path,
+                                         double most_excess = decisive_rest) {
   const Problem& problem = task.problem;
   const Index forced = std::ssize(task.space.forced);
   const Index chosen = path.size() - forced;
@@ -141,7 +143,7 @@ struct Doubts {
           ? 0
           : std::ssize(best_units(problem, path, path.left, scoring, allowed + 1,
                                   2 * (decisive_next - log_odds_of_one_more(chosen, free))));
-  bool decisive = excess <= decisive_rest && doubtful <= allowed;
+  bool decisive = excess <= most_excess && doubtful <= allowed;
   Index firm = 0;
   try_removals(problem, scoring, {forced, decisive ? chosen : 0}, path,
                [&](const Removal& removal, const Remainders& left) {

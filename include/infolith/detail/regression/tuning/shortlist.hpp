@@ -171,6 +171,19 @@ using Grow = std::function<void(Shortlist&, Index)>;
          can_prune(task.problem, std::min(list.horizon(), task.space.size()));
 }
 
+/// The likeliest support that backward elimination passes among some `units`.
+[[nodiscard]] inline Shortlist shortlist_among(const Task& task, IndexSpan units,
+                                               const std::vector<double>& penalties,
+                                               SizeRange limits) {
+  const Problem& problem = task.problem;
+  Shortlist list{pruned_order(problem, shortlist_share * penalty_unit(problem), units), {}};
+  list.units.resize(std::min(units.size(), to_size(limits.most)));
+  auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
+  list.curves = curves_along(task, list.units, limits.least, factors);
+  list.choose_from_curves();
+  return list;
+}
+
 /// Goes on beyond the `list`, and then prunes. Nothing unless that gives a likelier support.
 [[nodiscard]] inline std::optional<Shortlist> weeded_shortlist(const Task& task,
                                                                const Shortlist& list,
@@ -186,11 +199,7 @@ using Grow = std::function<void(Shortlist&, Index)>;
   if (!can_prune(problem, std::ssize(path.columns))) {
     return std::nullopt;
   }
-  Shortlist weeded{pruned_order(problem, path.penalty, path.units), {}};
-  weeded.units.resize(to_size(std::min(path.size(), limits.most)));
-  auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
-  weeded.curves = curves_along(task, weeded.units, limits.least, factors);
-  weeded.choose_from_curves();
+  Shortlist weeded = shortlist_among(task, path.units, penalties, limits);
   return weeded.score() < list.score() - 1 ? std::optional(std::move(weeded)) : std::nullopt;
 }
 
