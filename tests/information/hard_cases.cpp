@@ -95,6 +95,9 @@ TEST_CASE("Even a short run of Laplace fits averages Gaussian noise out") {
   CHECK(squares < 0.3 * 1.5 / 256);
 }
 
+/// Of the size of a standard normal, with noise of 0.01, by quadrature.
+constexpr double one_fold = 3.919279;
+
 TEST_CASE("Laplace fits follow a prior that is skewed or bounded, and many modes") {
   const VectorModel powers = [](const Eigen::VectorXd& x, double gain) -> Eigen::VectorXd {
     const Eigen::Array4d z = x.array().abs().log();
@@ -110,8 +113,36 @@ TEST_CASE("Laplace fits follow a prior that is skewed or bounded, and many modes
   const VectorModel folded = [](const Eigen::VectorXd& x, double) -> Eigen::VectorXd {
     return x.cwiseAbs();
   };
-  constexpr double one_fold = 3.919279;  // by quadrature
+
   check_converges(standard_normal(4), gaussian_likelihood(folded, 0.01), 1, 4 * one_fold, 0.5);
+}
+
+TEST_CASE("a loose tolerance is met within a modest budget") {
+  // After the first look this bracket is about 0.6 wide, with its value at the lower end.
+  const VectorModel hinged = [](const Eigen::VectorXd& x, double) -> Eigen::VectorXd {
+    return (x.array() - 1.5).max(0);
+  };
+  const double tolerance = GENERATE(0.4, 0.5, 0.6, 0.7, 0.8);
+  Rng rng{1};
+  const MutualInformation result =
+      mutual_information(standard_normal(6), gaussian_likelihood(hinged, 0.1), 1.0, rng,
+                         {.tolerance = tolerance, .max_evaluations = 200'000});
+  CHECK(result.converged);
+  CHECK_THAT(result.value, WithinAbs(1.275, tolerance));  // by quadrature
+}
+
+TEST_CASE("many modes need no budget for the worst case of every fit") {
+  const VectorModel folded = [](const Eigen::VectorXd& x, double) -> Eigen::VectorXd {
+    return x.cwiseAbs();
+  };
+  const Index budget = GENERATE(30'000, 300'000, 2'000'000);
+  Rng rng{1};
+  const MutualInformation result =
+      mutual_information(standard_normal(3), gaussian_likelihood(folded, 0.01), 1.0, rng,
+                         {.tolerance = 0.5, .max_evaluations = budget});
+  CHECK(result.evaluations <= budget);
+  CHECK((result.converged || budget < 2'000'000));
+  CHECK((result.lower <= 3 * one_fold && 3 * one_fold <= result.upper));
 }
 
 TEST_CASE("the grid serves long tails and clusters far apart") {

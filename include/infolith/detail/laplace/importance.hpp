@@ -17,13 +17,15 @@ namespace infolith::detail {
 /// size, one thorough search gives starts for all.
 class LaplaceImportance {
  public:
-  /// It refers to the measurement and the fit, and adds what it spends to `cost`.
+  /// It refers to the measurement and the fit, and adds what it spends to `cost`. The fits for one
+  /// outcome end before they could pass `allowance` evaluations, though there is always a first.
   LaplaceImportance(const Measurement& measurement, const PriorFit& prior, Index inner, Rng& rng,
-                    Cost& cost)
+                    Cost& cost, double allowance = infinity)
       : measurement_(measurement),
         prior_(prior),
         cost_(cost),
         inner_(inner),
+        allowance_(allowance),
         pool_(measurement.prior.draw(pool_size(measurement.channel, inner), rng)),
         predictions_(predict_all(measurement.channel, pool_)),
         places_(prior.chart.to_chart(pool_->coordinates(measurement.check()))) {
@@ -34,13 +36,15 @@ class LaplaceImportance {
   }
 
   /// The most that one of these and the fits for `outer` outcomes can cost.
-  [[nodiscard]] static Cost most_cost(const Channel& channel, Index size, double outer,
-                                      Index inner) {
+  [[nodiscard]] static Cost most_cost(const Channel& channel, Index size, double outer, Index inner,
+                                      double allowance) {
     const bool searches = inner >= inner_for_search;
     const auto pool = static_cast<double>(pool_size(channel, inner));
     const auto starts = static_cast<double>(start_count(inner) + (searches ? most_homes : 0));
-    const double fits = outer * starts + (searches ? pool : 0);
-    return Cost{fits * most_fit_evaluations(channel, size), 0} + prediction_cost(channel, pool) +
+    const double fit = most_fit_evaluations(channel, size);
+    const double each = std::clamp(allowance, fit, starts * fit);
+    const double search = searches ? std::clamp(search_share * allowance, fit, pool * fit) : 0;
+    return Cost{outer * each + search, 0} + prediction_cost(channel, pool) +
            density_cost(channel, outer * pool + 1);
   }
 
@@ -63,6 +67,13 @@ class LaplaceImportance {
  private:
   static constexpr Index inner_for_search = 64;
   static constexpr Index most_homes = 128;
+  static constexpr double search_share = 16;  // outcomes, whose allowance the thorough search has
+
+  /// Whether one more fit is sure to keep the evaluations within `limit`.
+  [[nodiscard]] bool affords_fit(double limit) const {
+    return cost_.evaluations + most_fit_evaluations(measurement_.channel, prior_.centre.size()) <=
+           limit;
+  }
 
   /// It lasts until the next call.
   [[nodiscard]] Source proposal(const Store& outcomes, Index which) {
@@ -70,14 +81,18 @@ class LaplaceImportance {
     cost_ = cost_ + density_cost(measurement_.channel, static_cast<double>(fits.size()));
     LogPosterior posterior(measurement_, prior_, *pool_, outcomes, which, cost_);
     mixture_ = {};
-    for (Index start = 0; start < start_count(inner_); ++start) {
+    const double limit = cost_.evaluations + allowance_;
+    for (Index start = 0; start == 0 || (start < start_count(inner_) && affords_fit(limit));
+         ++start) {
       const Index best = std::max_element(fits.data(), fits.data() + fits.size()) - fits.data();
       mixture_.add(fit_mode(posterior, place(best)));
       // Draws that fit equally lie on a plateau, where one start is enough.
       std::replace(fits.data(), fits.data() + fits.size(), double{fits[best]}, -infinity);
     }
     for (const Eigen::VectorXd& home : homes_) {
-      mixture_.add(fit_mode(posterior, home));
+      if (affords_fit(limit)) {
+        mixture_.add(fit_mode(posterior, home));
+      }
     }
     mixture_.finish();
     return {.draw = [this](Index count, Rng& rng) { return draw(count, rng); },
@@ -107,8 +122,10 @@ class LaplaceImportance {
     cost_ = cost_ + density_cost(measurement_.channel, 1);
     LogPosterior posterior(measurement_, prior_, *pool_, *outcome.values, 0, cost_);
     LaplaceMixture found;
-    for (Index start = 0, fruitless = 0; fruitless < patience * (found.size() + 1) &&
-                                         found.size() < most_homes && start < pool_->size();
+    const double limit = cost_.evaluations + search_share * allowance_;
+    for (Index start = 0, fruitless = 0;
+         fruitless < patience * (found.size() + 1) && found.size() < most_homes &&
+         start < pool_->size() && affords_fit(limit);
          ++start) {
       fruitless = found.add(fit_mode(posterior, place(start))) ? 0 : fruitless + 1;
     }
@@ -135,6 +152,7 @@ class LaplaceImportance {
   const PriorFit& prior_;
   Cost& cost_;
   Index inner_;
+  double allowance_;
   Stored pool_;
   Stored predictions_;
   Columns places_;

@@ -95,6 +95,9 @@ struct OuterSamples {
   constexpr Index first_inner = 16;
   constexpr double long_tolerance = 0.05;  // for each coordinate
   const bool is_long = estimation.tolerance() < long_tolerance * static_cast<double>(size);
+  // The worst case of the fits is far above their usual cost, and must leave room for a few pilots.
+  const double allowance =
+      static_cast<double>(estimation.options().max_evaluations) / (8 * pilot_outer);
   const auto control_cost = [&measurement, size](double outer, double /*inner*/) {
     return Cost{outer * (1 + most_control_evaluations(measurement.channel, size)), 0};
   };
@@ -105,8 +108,9 @@ struct OuterSamples {
   };
   const auto draw = [=, &measurement, &prior](Index count, Index inner, Rng& rng) {
     OuterSamples outer(measurement, count, sobol, rng);
-    const ImportanceTerms terms = LaplaceImportance(measurement, prior, inner, rng, outer.cost)
-                                      .terms(*outer.latents, outer.outcomes, normaliser.value, rng);
+    const ImportanceTerms terms =
+        LaplaceImportance(measurement, prior, inner, rng, outer.cost, allowance)
+            .terms(*outer.latents, outer.outcomes, normaliser.value, rng);
     const bool controlled = measurement.channel.is_gaussian() || is_long || inner > first_inner;
     const NormalGain gain = controlled ? laplace_control(measurement, prior, outer) : NormalGain{};
     GroupMeans means = outer.means(measurement.check(), terms, doubt);
@@ -116,8 +120,8 @@ struct OuterSamples {
   };
   const auto most_cost = [=, &measurement](double outer, double inner) {
     return control_cost(outer, inner) + Cost{outer * inner, 0} +
-           LaplaceImportance::most_cost(measurement.channel, size, outer,
-                                        static_cast<Index>(inner));
+           LaplaceImportance::most_cost(measurement.channel, size, outer, static_cast<Index>(inner),
+                                        allowance);
   };
   BracketSampler sampler{.route = Route::laplace,
                          .draw = control,

@@ -68,4 +68,8 @@ struct Mean {
 /// small, and the lower one, whose terms are bounded, is the better guess.
 inline constexpr double plain_gap = 0.5;
 
+/// How far the value lies from the farther end of a `gap`: it is midway in a plain one, and
+/// otherwise at the lower end.
+[[nodiscard]] inline double reach_across(double gap) { return gap <= plain_gap ? gap / 2 : gap; }
+
 }  // namespace infolith::detail

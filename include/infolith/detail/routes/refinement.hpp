@@ -84,8 +84,9 @@ class Refinement {
     const double raised =
         std::min(static_cast<double>(sampler_.most_inner),
                  inner * std::max(2.0, gap_now / (best_gap_share * std::abs(room))));
-    const Plan keep = plan_at(inner, room - gap_now / 2);
-    const Plan raise = plan_at(raised, room - gap_now * inner / raised / 2);
+    const Plan keep = plan_at(inner, goal - reach_across(lasting_gap() + gap_now));
+    const Plan raise =
+        plan_at(raised, goal - reach_across(lasting_gap() + gap_now * inner / raised));
     return raised > inner && effort(raise.cost) <= effort(keep.cost) ? raise : keep;
   }
 

@@ -75,7 +75,7 @@ class Resolver {
           (group % 2 == 0 ? 1 : -1) * normaliser_.error / std::sqrt(score_groups);
     }
     Score score = simulated_score(simulated, pool, experiments.sources);
-    score.doubt = gap <= plain_gap ? std::max(gap, 0.0) / 2 : gap;
+    score.doubt = reach_across(std::max(gap, 0.0));
     score.value += gap <= plain_gap ? score.doubt : 0;
     return score;
   }
