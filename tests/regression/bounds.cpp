@@ -88,4 +88,15 @@ TEST_CASE("Bounds name what is wrong") {
   CHECK_THROWS_WITH(sparse_regression(sums, {.non_negative = true}), mentions("need the rows"));
 }
 
+TEST_CASE("Under bounds, many effects are not counted as noise") {
+  Rng rng{1};
+  const MatrixXd x = detail::normal_matrix(60, 80, rng);
+  const VectorXd y = x.leftCols(12).rowwise().sum() + 0.3 * detail::normal_vector(60, rng);
+  const RegressionFit fit = sparse_regression(x, y, {.non_negative = true});
+  REQUIRE((fit.coefficients.head(12).array() > 0).all());
+  // The variance of y is 12. The error on new rows is the noise and more.
+  CHECK(fit.noise_variance <= fit.validation_error.value());
+  CHECK(fit.noise_variance > 0.09 * (1 - 4 * std::sqrt(2.0 / 47)));
+}
+
 }  // namespace infolith::test

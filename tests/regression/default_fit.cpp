@@ -134,6 +134,34 @@ TEST_CASE("Folds whose searches miss some of many effects do not set the noise o
   CHECK(false_columns <= 16);
 }
 
+TEST_CASE("Many effects on few rows are fitted as well whatever is given") {
+  constexpr double variance = 0.09;
+  struct Case {
+    Index rows = 0;
+    Index columns = 0;
+    double weight_spread = 0;
+    RegressionOptions options;
+  };
+  auto [rows, columns, weight_spread, options] = GENERATE(
+      Case{100, 200, 1, {.support_size = 15}}, Case{100, 200, 1, {.noise_variance = variance}},
+      Case{80, 200, 0, {.support_size = 17, .prior_precision = 1.0}},
+      Case{42, 28, 0, {.support_size = 16}});
+  const auto spare_rows = static_cast<double>(rows - 17);
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(rows, columns, rng);
+    options.weights = (weight_spread * detail::normal_vector(rows, rng)).array().exp();
+    const VectorXd noise =
+        detail::normal_vector(rows, rng).cwiseQuotient(options.weights.cwiseSqrt());
+    const VectorXd y = x.leftCols(15).rowwise().sum() + std::sqrt(variance) * noise;
+    const RegressionFit fit = sparse_regression(x, y, options);
+    CAPTURE(seed, rows, columns, weight_spread);
+    CHECK((fit.coefficients.head(15).array() - 1).abs().maxCoeff() <
+          5 * std::sqrt(variance / spare_rows));
+    CHECK(std::abs(std::log(fit.noise_variance / variance)) < 5 * std::sqrt(2 / spare_rows));
+  }
+}
+
 TEST_CASE("Folds judge rare classes in a wide table, and responses that share their noise") {
   Rng rng{9};
   const auto was_validated = [](const RegressionFit& fit) {

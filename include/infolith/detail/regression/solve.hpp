@@ -25,24 +25,10 @@ inline void search_exactly(const Task& task, const Vector& precisions, SupportPa
   fit.nodes = result.nodes;
 }
 
-/// Runs the searches that follow the greedy one, and returns what all responses' fits share.
+/// Runs any exact search, and returns what all responses' fits share.
 [[nodiscard]] inline RegressionFit refine(const Task& task, Draft& draft) {
-  const RegressionOptions& options = task.options;
-  const Search search =
-      options.search.value_or(options.support_size ? Search::swaps : Search::greedy);
-  const auto swap = [&] {
-    if (search != Search::greedy && !draft.is_decisive) {
-      improve_by_swaps(task.problem, draft.noise.variances.cwiseInverse(), draft.path,
-                       task.ticker("swaps", draft.path.size()));
-    }
-  };
-  swap();
-  if (std::optional<Draft> better = second_look(task, draft)) {
-    draft = std::move(*better);
-    swap();
-  }
   RegressionFit fit;
-  if (search == Search::exact) {
+  if (task.options.search == Search::exact) {
     search_exactly(task, draft.noise.variances.cwiseInverse(), draft.path, fit);
   }
   fit.degrees_of_freedom = draft.noise.degrees_of_freedom;

@@ -37,6 +37,25 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
   solution.unshrunk = solution.separated ? weak : weaker;
 }
 
+/// The deviance on new rows that Akaike's correction expects of a `mode`.
+[[nodiscard]] inline double akaike_deviance(const OutcomeTask& job, const Mode& mode,
+                                            double dispersion) {
+  const double fitted = static_cast<double>(job.task.problem.gram.rows) - free_rows_of(job, mode);
+  return 2 * (fitted * dispersion - mode.log_likelihood);
+}
+
+/// The dispersion of a draft whose residuals show `shown`. The shortlist's counts only as far as
+/// any held-out deviance bears it out, since it includes the effects that the shortlist missed.
+[[nodiscard]] inline double settled_dispersion(const OutcomeTask& job,
+                                               const OutcomeSolution& solution, double shown) {
+  const OutcomeDraft& draft = solution.draft;
+  const double most = draft.tuned.errors
+                          ? shown * (*draft.tuned.errors)(0) * solution.null_deviance /
+                                akaike_deviance(job, draft.path.mode, shown)
+                          : infinity;
+  return std::max(shown, std::fmin(draft.least_dispersion, most));
+}
+
 [[nodiscard]] inline OutcomeSolution solve(ModeFinder& finder) {
   const OutcomeTask& job = finder.job();
   const RegressionOptions& options = job.task.options;
@@ -52,7 +71,15 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
   solution.dispersion = dispersion.value_or(1);
   if (dispersion && !options.noise_variance) {
     solution.degrees_of_freedom = free_rows_of(job, draft.path.mode);
-    solution.dispersion = std::max(*dispersion, draft.least_dispersion);
+    solution.dispersion = settled_dispersion(job, solution, *dispersion);
+  }
+  if (draft.tuned.errors && !options.prior_precision.strength()) {
+    // The folds judged the product of strength and dispersion, so that stays.
+    const double factor = draft.path.dispersion / solution.dispersion;
+    draft.tuned.penalty *= factor;
+    for (Curve& curve : draft.tuned.curves) {
+      curve.penalty *= factor;
+    }
   }
   const double penalty = draft.tuned.penalty * solution.dispersion;
   solution.mode = finder.find(draft.path.mode.units, draft.path.mode, penalty, exact);
@@ -144,12 +171,10 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
 /// The mean deviance on held-out rows. Without folds, Akaike's correction stands in for them.
 [[nodiscard]] inline double validation_deviance(const OutcomeTask& job,
                                                 const OutcomeSolution& solution, double weight) {
-  if (const std::optional<Vector>& errors = solution.draft.tuned.errors) {
-    return (*errors)(0) * solution.null_deviance / weight;
-  }
-  const double fitted =
-      static_cast<double>(job.task.problem.gram.rows) - free_rows_of(job, solution.mode);
-  return 2 * (fitted * solution.dispersion - solution.mode.log_likelihood) / weight;
+  const std::optional<Vector>& errors = solution.draft.tuned.errors;
+  return (errors ? (*errors)(0) * solution.null_deviance
+                 : akaike_deviance(job, solution.mode, solution.dispersion)) /
+         weight;
 }
 
 /// `constant` turns the log likelihood over the dispersion into a log density.

@@ -47,7 +47,9 @@ struct RowMode : Mode {
   prior.bottomRightCorner(size, size) =
       job.task.problem.with_prior(Matrix::Zero(size, size), columns, penalty);
   // It keeps an intercept finite if a fold lacks a class.
-  prior.diagonal().head(job.shared()).setConstant(1e-14 * job.task.problem.gram.weight);
+  for (Index slot = 0; slot < job.shared(); ++slot) {
+    prior(slot, slot) = 1e-14 * job.task.problem.gram.weight;
+  }
   return prior;
 }
 

@@ -1,0 +1,165 @@
+#pragma once
+
+// The linear fits that the evidence alone vouches for: before any folds, and after folds that were
+// misled.
+
+#include <infolith/detail/regression/posterior/posterior.hpp>
+
+namespace infolith::detail::regression {
+
+/// A fit before any exact search, with all that was left out chosen.
+struct Draft {
+  Tuned tuned;
+  SupportPath path;
+  Noise noise;
+  bool is_decisive = false;  ///< Then no swap could improve it.
+};
+
+/// As given, or as `estimate_noise` finds it.
+[[nodiscard]] inline Noise noise_of(const Task& task, const SupportPath& path,
+                                    const std::optional<Vector>& errors) {
+  return task.precisions ? Noise{task.precisions->cwiseInverse()}
+                         : estimate_noise(task, path, path.factor.inverse(), errors);
+}
+
+/// With the support beyond doubt, generalised cross-validation stands in for the folds.
+[[nodiscard]] inline Vector errors_without_folds(const Gram& gram, const Noise& noise) {
+  const auto rows = static_cast<double>(gram.rows);
+  return noise.variances * (rows * rows / noise.degrees_of_freedom / gram.weight);
+}
+
+/// The fit on a decisive shortlist, whose `path` is given.
+[[nodiscard]] inline Draft decisive_draft(const Task& task, const Shortlist& list,
+                                          SupportPath path) {
+  const Noise estimate = estimate_noise(task, path, path.factor.inverse(), {});
+  return Draft{
+      {list.size, list.penalty, list.curves, errors_without_folds(task.problem.gram, estimate)},
+      std::move(path),
+      task.precisions ? Noise{task.precisions->cwiseInverse()} : estimate,
+      true};
+}
+
+/// The fit of one response on a shortlist with a few effects in doubt, and at least `least` units.
+/// A false unit adds to the error on new rows what it took from the residuals, so the error grows
+/// by twice that, times the chance that it is false.
+[[nodiscard]] inline Draft hopeful_draft(const Task& task, Shortlist list, Index least) {
+  const Gram& gram = task.problem.gram;
+  const Vector& scores = list.choose_for_prediction(least).scores;
+  SupportPath path{task.problem, list.penalty, list.support()};
+  Vector errors = errors_without_folds(gram, estimate_noise(task, path, path.factor.inverse(), {}));
+  const Indices counts = column_counts(task.space, path, list.size);
+  for (Index size = std::ssize(task.space.forced); size < list.size; ++size) {
+    const double lead = scores(size) - scores.tail(scores.size() - size - 1).minCoeff();
+    errors *= std::pow(path.unexplained(gram, 0, at(counts, size)) /
+                           path.unexplained(gram, 0, at(counts, size + 1)),
+                       2 / (1 + std::exp(lead)));
+  }
+  Noise noise = noise_of(task, path, errors);
+  return {
+      {list.size, list.penalty, list.curves, std::move(errors)}, std::move(path), std::move(noise)};
+}
+
+/// What the evidence says without any folds.
+struct FirstLook {
+  Doubts doubts;
+  std::optional<Draft> draft{};  ///< If that is enough.
+};
+
+[[nodiscard]] inline FirstLook first_look(const Task& task, const std::vector<double>& penalties,
+                                          SizeRange limits) {
+  const SizeRange sizes{std::ssize(task.space.forced), limits.most};
+  Shortlist list = shortlist_of(task, penalties, sizes);
+  SupportPath path{task.problem, list.penalty, list.support()};
+  Doubts doubts = doubts_about(task, path);
+  doubts.add_evidence_for_none(task, list, [&] {
+    SupportPath none{task.problem, list.penalty, task.space.forced};
+    return excess_of_the_rest(task, none);
+  });
+  if (task.data.folds_were_given || (!list.overrules_folds && may_mislead(task, list))) {
+    return {doubts};
+  }
+  if ((doubts.is_decisive || list.overrules_folds) && list.size >= limits.least) {
+    return {doubts, decisive_draft(task, list, std::move(path))};
+  }
+  double excess = doubts.excess;
+  if (std::optional<Shortlist> weeded = weeded_shortlist(task, list, penalties, sizes)) {
+    list = std::move(*weeded);
+    if (may_mislead(task, list)) {
+      return {doubts};
+    }
+    path = SupportPath{task.problem, list.penalty, list.support()};
+    const Doubts left = doubts_about(task, path);
+    if (left.is_decisive && list.size >= limits.least) {
+      return {doubts, decisive_draft(task, list, std::move(path))};
+    }
+    excess = left.excess;
+  }
+  if (!doubts.favours_none && limits.least <= std::ssize(list.units) &&
+      has_few_effects(task, list, excess)) {
+    return {doubts, hopeful_draft(task, std::move(list), limits.least)};
+  }
+  return {doubts};
+}
+
+/// The held-out mean squares of the one response on a fixed `support`. Unlike generalised
+/// cross-validation, they show a column that fits a single row.
+[[nodiscard]] inline Vector errors_of_support(const Task& task, const SupportFactor& support) {
+  const auto run = [&](Index index) {
+    const Fold fold = task.data.fold(index);
+    const Problem problem{*fold.training, task.space, task.problem.shape, task.options.intercept};
+    const SupportFactor refit{problem, support.penalty, support.units};
+    return FoldErrors{fold.held_out_weight, {fold.errors(refit.models()).bottomRows(1)}};
+  };
+  return validation_curves(task, {support.penalty}, {0, 0}, run).front().scores;
+}
+
+/// The likeliest support of up to `most` units among those of `path` and as many more.
+[[nodiscard]] inline Shortlist shortlist_around(const Task& task, const SupportPath& path,
+                                                const std::vector<double>& penalties, Index most) {
+  const Problem& problem = task.problem;
+  const Index reach =
+      std::min({2 * path.size() + least_lookahead, problem.gram.rows / 2, most_pruned_columns});
+  SupportPath longer{problem, shortlist_share * penalty_unit(problem), path.units};
+  grow_paths(problem, {&longer}, reach, task.precisions, task.ticker("evidence", reach));
+  return shortlist_among(task, can_prune(problem, longer.factor.size()) ? longer.units : path.units,
+                         penalties, {std::ssize(task.space.forced), most});
+}
+
+/// Greedy searches on part of the rows can miss what a search on all of them finds. The folds then
+/// overstate the error, and call for too strong a prior and too many units. This is the fit that
+/// the evidence gives instead, if there is a firm core near such a `draft` with far less error.
+[[nodiscard]] inline std::optional<Draft> second_look(const Task& task, const Draft& draft,
+                                                      const std::vector<double>& penalties,
+                                                      SizeRange limits) {
+  constexpr double overstatement = 1.3;  // sound folds mostly agree with the evidence within it
+  const Problem& problem = task.problem;
+  if (!draft.tuned.errors || task.data.folds_were_given ||
+      task.options.size_rule != SizeRule::least_error || task.options.search == Search::greedy ||
+      !can_prune(problem, draft.path.factor.size())) {
+    return std::nullopt;
+  }
+  // A given noise may be a little off, and the evidence would then add or doubt units for that.
+  Task with_own_noise = task;
+  with_own_noise.precisions.reset();
+  const Shortlist list = shortlist_around(with_own_noise, draft.path, penalties, limits.most);
+  SupportPath core{problem, list.penalty, list.support()};
+  // Among many columns, some always fit half of the rows closely.
+  const bool may_be_chance =
+      task.space.size() > problem.gram.rows && 2 * core.factor.size() >= problem.gram.rows;
+  if (may_be_chance || std::ssize(list.units) < limits.least ||
+      list.favours_none(std::ssize(task.space.forced)) ||
+      !doubts_about(with_own_noise, core, many_effects).is_decisive) {
+    return std::nullopt;
+  }
+  Draft better = list.size < limits.least ? hopeful_draft(task, list, limits.least)
+                                          : decisive_draft(task, list, std::move(core));
+  Vector& errors = *better.tuned.errors;
+  if (may_mislead(task, list)) {
+    errors = errors.cwiseMax(errors_of_support(task, better.path));
+    better.noise = noise_of(task, better.path, errors);
+  }
+  return (*draft.tuned.errors)(0) > overstatement * errors(0) ? std::optional(std::move(better))
+                                                              : std::nullopt;
+}
+
+}  // namespace infolith::detail::regression
