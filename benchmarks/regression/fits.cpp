@@ -64,7 +64,10 @@ void product_pass(benchmark::State& state) {
   const core::Matrix vectors = core::Matrix::Ones(design.rows(), core::panel_width);
   const core::Vector factors = core::Vector::Ones(design.columns());
   for (auto _ : state) {
-    benchmark::DoNotOptimize(design.multiply({rows, vectors, {}, core::span_of(factors)}));
+    benchmark::DoNotOptimize(
+        core::written_vectors(vectors.cols(), design.columns(), [&](core::Targets targets) {
+          design.multiply({rows, vectors, {}, core::span_of(factors)}, targets);
+        }));
   }
   state.counters["width"] = core::panel_width;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <infolith/detail/regression/data/folds.hpp>
+#include <infolith/detail/regression/data/lazy_gram.hpp>
 #include <infolith/detail/regression/data/statistics.hpp>
 
 namespace infolith::detail::regression {

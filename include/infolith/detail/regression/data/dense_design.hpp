@@ -12,7 +12,7 @@ class DenseDesign : public Design {
   [[nodiscard]] Index columns() const final { return columns_; }
   [[nodiscard]] INFOLITH_ENGINE Matrix summarise(const Matrix& probes,
                                                  std::optional<Index> anchor) const final;
-  [[nodiscard]] INFOLITH_ENGINE std::vector<Vector> multiply(const Product& product) const final;
+  INFOLITH_ENGINE void multiply(const Product& product, Targets targets) const final;
 
  protected:
   /// Writes a block of X as column-major doubles.

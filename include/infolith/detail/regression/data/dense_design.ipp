@@ -54,8 +54,7 @@ INFOLITH_ENGINE Matrix DenseDesign::summarise(const Matrix& probes,
   return sums;
 }
 
-INFOLITH_ENGINE std::vector<Vector> DenseDesign::multiply(const Product& product) const {
-  std::vector<Vector> results = uninitialised_vectors(product.vectors.cols(), columns_);
+INFOLITH_ENGINE void DenseDesign::multiply(const Product& product, Targets targets) const {
   const Chunks groups{product.vectors.cols(), panel_width};
   const auto panels = mapped(indices_of({0, groups.count()}), [&](Index group) {
     return pack_panel(product.vectors, groups[group]);
@@ -72,16 +71,15 @@ INFOLITH_ENGINE std::vector<Vector> DenseDesign::multiply(const Product& product
         multiply_tile(tile, product.rows, panel, &sums(first, index));
       }
     });
-    for (Index vector = 0; vector < std::ssize(results); ++vector) {
+    for (Index vector = 0; vector < std::ssize(targets); ++vector) {
       const Index height = at(panels, vector / panel_width).rows();
       const double* sum = &sums(vector % panel_width, vector / panel_width);
       for (Index column = strip.begin; column < strip.begin + strip.size; ++column) {
-        at(results, vector)(column) =
+        at(targets, vector)[column] =
             sum[(column - strip.begin) * height] * at(product.factors, column);
       }
     }
   });
-  return results;
 }
 
 }  // namespace infolith::detail::regression

@@ -42,6 +42,10 @@ struct Product {
   std::span<const double> factors;
 };
 
+/// Where the results of a `Product` go: room for an entry for each column of X, for each column of
+/// U.
+using Targets = std::span<double* const>;
+
 /// The user's X, however it is stored. This is all that the solvers know of it, so they are
 /// compiled once.
 class Design {
@@ -65,8 +69,7 @@ class Design {
   [[nodiscard]] virtual Matrix summarise(const Matrix& probes,
                                          std::optional<Index> anchor) const = 0;
 
-  /// One vector of `columns()` entries for each column of U.
-  [[nodiscard]] virtual std::vector<Vector> multiply(const Product& product) const = 0;
+  virtual void multiply(const Product& product, Targets targets) const = 0;
 };
 
 using OwnedDesign = std::unique_ptr<const Design>;
@@ -75,11 +78,15 @@ using OwnedDesign = std::unique_ptr<const Design>;
 template <class T>
 concept Table = EigenDense<T> || std::is_same_v<typename T::StorageKind, Eigen::Sparse>;
 
-[[nodiscard]] inline std::vector<Vector> uninitialised_vectors(Index count, Index size) {
+/// The vectors that `write` fills: so many, each of `size` entries.
+[[nodiscard]] std::vector<Vector> written_vectors(Index count, Index size, const auto& write) {
   std::vector<Vector> vectors(to_size(count));
+  std::vector<double*> targets;
   for (Vector& vector : vectors) {
     vector.resize(size);
+    targets.push_back(vector.data());
   }
+  write(targets);
   return vectors;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <infolith/core/random.hpp>
 #include <infolith/detail/numeric/cholesky.hpp>
 #include <infolith/detail/regression/data/moments.hpp>
@@ -43,7 +45,7 @@ struct Fold {
     if (size < basis.cols()) {
       const Vector& row = models.factor.row(size);
       earlier.weights = span_of(row);
-      earlier.write({0, basis.rows()}, explained);
+      earlier.write({0, basis.rows()}, explained.data());
       basis.col(size) = (basis.col(size) - explained) / row(size);
       earlier.vectors.push_back(basis.col(size).data());
       for (Index response = 0; response < residuals.cols(); ++response) {

@@ -219,12 +219,12 @@ struct WeightedSum {
   std::span<const double> weights{};
 
   /// Writes one stretch of the sum, reading four vectors at a time.
-  void write(Chunk stretch, Vector& result) const {
+  void write(Chunk stretch, double* result) const {
     const auto term = [&](Index index) {
       return at(weights, index) *
              Eigen::Map<const Vector>(at(vectors, index) + stretch.begin, stretch.size);
     };
-    auto sum = result.segment(stretch.begin, stretch.size);
+    Eigen::Map<Vector> sum(result + stretch.begin, stretch.size);
     sum.setZero();
     Index index = 0;
     for (; index + 4 <= std::ssize(vectors); index += 4) {

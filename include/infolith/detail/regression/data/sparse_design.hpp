@@ -50,8 +50,7 @@ class SparseDesign final : public Design {
     return sums;
   }
 
-  [[nodiscard]] std::vector<Vector> multiply(const Product& product) const override {
-    std::vector<Vector> results = uninitialised_vectors(product.vectors.cols(), columns());
+  void multiply(const Product& product, Targets targets) const override {
     Matrix by_row = Matrix::Zero(product.vectors.cols(), rows());
     for (Index row = 0; row < std::ssize(product.rows); ++row) {
       by_row.col(at(product.rows, row)) = product.vectors.row(row).transpose();
@@ -69,11 +68,10 @@ class SparseDesign final : public Design {
           sum += (entries.value(index) - centre) * by_row.col(at(entries.rows, index));
         }
         for (Index vector = 0; vector < sum.size(); ++vector) {
-          at(results, vector)(column) = sum(vector) * at(product.factors, column);
+          at(targets, vector)[column] = sum(vector) * at(product.factors, column);
         }
       }
     });
-    return results;
   }
 
  private:

@@ -53,23 +53,23 @@ class SplitDesign final : public Design {
     return sums;
   }
 
-  [[nodiscard]] std::vector<Vector> multiply(const Product& product) const override {
+  void multiply(const Product& product, Targets targets) const override {
     const auto own = [&](std::span<const double> values) {
       return values.empty() ? values
                             : values.subspan(to_size(own_share().begin), to_size(own_share().size));
     };
     const auto parts = from_all([&] {
-      return local_->multiply(
-          {product.rows, product.vectors, own(product.centres), own(product.factors)});
+      return written_vectors(std::ssize(targets), own_share().size, [&](Targets local) {
+        local_->multiply(
+            {product.rows, product.vectors, own(product.centres), own(product.factors)}, local);
+      });
     });
-    std::vector<Vector> results = uninitialised_vectors(product.vectors.cols(), columns_);
     for (Index rank = 0; rank < std::ssize(parts); ++rank) {
-      for (Index vector = 0; vector < std::ssize(results); ++vector) {
-        at(results, vector).segment(at(shares_, rank).begin, at(shares_, rank).size) =
-            at(at(parts, rank), vector);
+      for (Index vector = 0; vector < std::ssize(targets); ++vector) {
+        const Vector& part = at(at(parts, rank), vector);
+        std::copy_n(part.data(), part.size(), at(targets, vector) + at(shares_, rank).begin);
       }
     }
-    return results;
   }
 
  private:

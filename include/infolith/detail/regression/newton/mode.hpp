@@ -190,7 +190,7 @@ class ModeFinder {
     mode.coefficients = std::move(coefficients);
     mode.predictors.resize(std::ssize(job_.rows.rows));
     WeightedSum{list, span_of(mode.coefficients)}.write({0, mode.predictors.size()},
-                                                        mode.predictors);
+                                                        mode.predictors.data());
     mode.slope = job_.outcome.slope(mode.predictors, weights_);
     mode.log_likelihood = mode.slope.log_likelihood;
     mode.peak =

@@ -94,7 +94,7 @@ class ClassDesign final : public Design {
     return sums;
   }
 
-  [[nodiscard]] std::vector<Vector> multiply(const Product& product) const override {
+  void multiply(const Product& product, Targets targets) const override {
     Matrix all = Matrix::Zero(rows(), product.vectors.cols());
     for (Index slot = 0; slot < std::ssize(product.rows); ++slot) {
       all.row(at(product.rows, slot)) = product.vectors.row(slot);
@@ -104,12 +104,13 @@ class ClassDesign final : public Design {
       by_class.col(vector).array() -= by_class.col(vector).mean();
     }
     const std::vector<Vector> parts = z_.pass(std::move(by_class));
-    return mapped(indices_of({0, all.cols()}), [&](Index vector) {
-      return filled_vector(columns(), [&](Index column) {
-        return at(parts, vector * classes_ + column % classes_)(column / classes_) *
-               at(product.factors, column);
-      });
-    });
+    for (Index vector = 0; vector < all.cols(); ++vector) {
+      for (Index column = 0; column < columns(); ++column) {
+        at(targets, vector)[column] =
+            at(parts, vector * classes_ + column % classes_)(column / classes_) *
+            at(product.factors, column);
+      }
+    }
   }
 
  private:

@@ -65,7 +65,7 @@ inline constexpr double odds_against_background = 3;
       for (Index vector = 0; vector < result.cols(); ++vector) {
         const Vector weights = entries_at(at(loadings, vector), columns);
         terms.weights = span_of(weights);
-        terms.write({0, band.size}, sum);
+        terms.write({0, band.size}, sum.data());
         add_scaled(result.col(vector).segment(band.begin, band.size), 1, sum);
       }
     }
