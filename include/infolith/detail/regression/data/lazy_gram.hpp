@@ -15,7 +15,8 @@ class VectorPool {
  public:
   explicit VectorPool(Index size) : size_(size) {}
 
-  [[nodiscard]] double* take() {
+  /// If none is free, a new block gets room for `per_block`.
+  [[nodiscard]] double* take(Index per_block) {
     if (free_.empty()) {
       Matrix& block = blocks_.emplace_back(size_, std::min(size_, per_block));
       for (Index index = block.cols() - 1; index >= 0; --index) {
@@ -38,8 +39,6 @@ class VectorPool {
   }
 
  private:
-  static constexpr Index per_block = 64;
-
   Index size_;
   Index taken_ = 0;
   std::deque<Matrix> blocks_;
@@ -203,7 +202,12 @@ class LazyGram final : public Gram {
     }
     std::for_each(likely.begin(), likely.end(), take);
 
-    const auto room_for = [this](Index column) { return cache_.at(column).values = pool_.take(); };
+    // A large block is for a search that will go on. The sampler's brief ones would scatter the
+    // heap.
+    const Index per_block = forecast.needed > 0 ? 48 : 1;
+    const auto room_for = [&](Index column) {
+      return cache_.at(column).values = pool_.take(per_block);
+    };
     sample_.pass(sample_.gather(columns), mapped(columns, room_for));
   }
 
