@@ -42,8 +42,7 @@ struct Product {
   std::span<const double> factors;
 };
 
-/// Where the results of a `Product` go: room for an entry for each column of X, for each column of
-/// U.
+/// Where a `Product` goes: for each column of U, room for as many entries as X has columns.
 using Targets = std::span<double* const>;
 
 /// The user's X, however it is stored. This is all that the solvers know of it, so they are
