@@ -96,7 +96,7 @@ def drug() -> None:
             axes[varying].loglog(*zip(*points, strict=True), ".--", label=who)
         axes[varying].set(title=name, xlabel="seconds")
     axes[0].set_ylabel("RMSE, nats")
-    axes[0].legend(frameon=False, loc="lower right", fontsize="small")
+    axes[1].legend(frameon=False, loc="upper center", ncols=2, fontsize="small")
     figure.savefig(harness.FIGURES / "error_against_time.png", dpi=100)
 
 

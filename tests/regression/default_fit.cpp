@@ -135,7 +135,7 @@ TEST_CASE("Folds whose searches miss some of many effects do not set the noise o
 }
 
 TEST_CASE("Many effects on few rows are fitted as well whatever is given") {
-  constexpr double variance = 0.09;
+  static constexpr double variance = 0.09;
   struct Case {
     Index rows = 0;
     Index columns = 0;
