@@ -9,10 +9,7 @@ namespace infolith::detail::regression {
 
 /// Improves a draft by swaps, if the options ask for them and it could gain.
 [[nodiscard]] inline Draft with_swaps(const Task& task, Draft draft) {
-  const RegressionOptions& options = task.options;
-  if (options.search.value_or(options.support_size ? Search::swaps : Search::greedy) !=
-          Search::greedy &&
-      !draft.is_decisive) {
+  if (search_of(task.options) != Search::greedy && !draft.is_decisive) {
     improve_by_swaps(task.problem, draft.noise.variances.cwiseInverse(), draft.path,
                      task.ticker("swaps", draft.path.size()));
   }

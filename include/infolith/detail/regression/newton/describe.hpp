@@ -62,9 +62,7 @@ inline void find_unshrunk(ModeFinder& finder, OutcomeSolution& solution) {
   OutcomeSolution solution;
   solution.null_deviance = std::max(-2 * finder.find({}, {}, 1, rough).log_likelihood, 1e-12);
   OutcomeDraft& draft = solution.draft = draft_of(finder, solution.null_deviance);
-  if (options.search.value_or(options.support_size ? Search::swaps : Search::greedy) ==
-          Search::swaps &&
-      !draft.is_decisive && !draft.path.has_ended) {
+  if (search_of(options) == Search::swaps && !draft.is_decisive && !draft.path.has_ended) {
     swap_units(finder, draft.path, job.task.ticker("swaps", draft.path.mode.size()));
   }
   const std::optional<double> dispersion = dispersion_at(job, draft.path.mode);

@@ -9,6 +9,11 @@ namespace infolith::detail::regression {
   return options.non_negative || options.lower_bounds.size() + options.upper_bounds.size() > 0;
 }
 
+/// As given, or by default.
+[[nodiscard]] inline Search search_of(const RegressionOptions& options) {
+  return options.search.value_or(options.support_size ? Search::swaps : Search::greedy);
+}
+
 inline void check_options(const Checks& check, const RegressionOptions& options, Index columns) {
   check.at_least("support_size", options.support_size.value_or(0), 0);
   check.at_least("max_support_size", options.max_support_size.value_or(0), 0);
