@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 
 #include <fast_float/fast_float.h>
 
@@ -8,8 +7,6 @@
 
 namespace programs {
 namespace {
-
-using Marks = std::initializer_list<std::string_view>;
 
 const Marks currencies{"$", "€", "£", "¥"};
 
@@ -98,6 +95,16 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
   return value ? std::optional(sign * *value) : std::nullopt;
 }
 
+std::optional<Rounded> rounded_number(std::string_view text, char decimal) {
+  take_suffix(text, {"%"});
+  const std::optional<double> value = parse_number(text, decimal);
+  const std::size_t end = std::min(text.find_first_of("eED"), text.size());
+  const double exponent = end < text.size() ? parse_number(text.substr(end + 1)).value_or(0) : 0;
+  text.remove_prefix(std::min(text.find(decimal), text.size() - 1) + 1);
+  const double step = std::pow(10, exponent - static_cast<double>(take_digits(text).size()));
+  return value && std::isfinite(*value) ? std::optional(Rounded{*value, step}) : std::nullopt;
+}
+
 bool looks_like_number(std::string_view text) {
   take_suffix(text, {"%"});
   return parse_number(text, '.') || parse_number(text, ',');
@@ -125,22 +132,24 @@ std::string_view currency_in(std::string_view text) {
   return found == currencies.end() ? "" : *found;
 }
 
+bool is_one_of(std::string_view text, Marks marks) {
+  return std::find(marks.begin(), marks.end(), text) != marks.end();
+}
+
 bool is_limit(std::string_view text) {
-  const Marks marks{"ND", "nd", "n.d.", "N.D.", "BDL", "bdl", "BLQ", "BQL", "LOD", "LOQ"};
-  return std::find(marks.begin(), marks.end(), text) != marks.end() ||
+  return is_one_of(text, {"ND", "nd", "n.d.", "N.D.", "BDL", "bdl", "BLQ", "BQL", "LOD", "LOQ"}) ||
          take_prefix(text, {"<", ">", "≤", "≥"});
 }
 
 bool is_missing_text(std::string_view text) {
-  const Marks marks{"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"};
-  return std::find(marks.begin(), marks.end(), text) != marks.end();
+  return is_one_of(text, {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"});
 }
 
 bool is_missing_number(std::string_view text) {
-  const Marks marks{"-",       "--",      "–",       "—",     ".",     "?",
-                    "na",      "n.a.",    "NAN",     "\\N",   "-nan",  "None",
-                    "missing", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"};
-  return is_missing_text(text) || std::find(marks.begin(), marks.end(), text) != marks.end();
+  return is_one_of(text, {"-", "--", "–", "—", ".", "?", "na", "n.a.", "NAN", "\\N", "-nan", "None",
+                          "missing"}) ||
+         is_one_of(text, {"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"}) ||
+         is_missing_text(text);
 }
 
 }  // namespace programs

@@ -20,9 +20,9 @@ namespace {
 /// Stands for the separator of a file with one column.
 constexpr char no_separator = '\x1f';
 
-void check_bytes(std::uintmax_t size, const TableOptions& options) {
-  if (size > static_cast<std::uintmax_t>(options.limits.bytes)) {
-    fail("{} is larger than the limit of {} bytes", options.file, options.limits.bytes);
+void check_limit(Index count, Index limit, std::string_view things, const TableOptions& options) {
+  if (count > limit) {
+    fail("{0} has more {1} than the limit of {2}", options.file, things, limit);
   }
 }
 
@@ -35,156 +35,106 @@ std::string as_utf8(std::string_view bytes, const TableOptions& options) {
     fail("--encoding {} is unknown; `iconv -l` lists the names", in_quotes(options.encoding));
   }
   std::size_t unread = bytes.size();
-  std::size_t room = 4 * unread;  // only what is written takes memory
+  std::size_t room = 4 * unread + 1;  // only what is written takes memory
   const std::unique_ptr<char[]> buffer(new char[room]);
   char* from = const_cast<char*>(bytes.data());
   char* end = buffer.get();
   iconv(converter, &from, &unread, &end, &room);
   iconv_close(converter);
-  std::string text(buffer.get(), end);
-  if (const std::size_t stop = std::min(text.find_last_not_of('\0'), text.size());
-      unread > 0 || text.find('\0') < stop) {
+  char* const null = std::find(buffer.get(), end, '\0');  // some files are padded with them
+  if (unread > 0 || std::count(null, end, '\0') < end - null) {
     fail(
         "{}, line {}: this is not {} text; pass --encoding with the file's own, such as "
         "windows-1252 or UTF-16",
-        options.file, 1 + std::count(text.begin(), std::find(text.begin(), text.end(), '\0'), '\n'),
-        options.encoding);
+        options.file, 1 + std::count(buffer.get(), null, '\n'), options.encoding);
   }
-  return text;
+  *null = '\n';  // the last line may have no end
+  return {buffer.get(), null + 1};
 }
 
 /// Takes one line off `text`, with its LF, CR or CRLF.
 std::string_view take_line(std::string_view& text) {
-  const auto* end =
-      std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
-  const auto length = static_cast<std::size_t>(end - text.begin());
-  const std::string_view line =
-      text.substr(0, length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
+  const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+  const auto end =
+      static_cast<std::size_t>(std::find_if(text.begin(), text.end(), ends_line) - text.begin());
+  const std::string_view line = text.substr(0, end + (text.substr(end, 2) == "\r\n" ? 2 : 1));
   text.remove_prefix(line.size());
   return line;
 }
 
-/// Feeds libcsv a line at a time, so that each record knows its line.
-class Splitter {
- public:
-  Splitter(char separator, const TableOptions& options) : options_(options) {
-    records_.separator = separator;
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
-    csv_set_blk_size(&parser_, 1U << 16U);
-  }
-  Splitter(const Splitter&) = delete;
-  Splitter& operator=(const Splitter&) = delete;
-  ~Splitter() { csv_free(&parser_); }
-
-  /// Splits until `most` records are found, and says whether all quotes were closed.
-  bool split(std::string_view text, std::size_t most) {
-    for (std::uint32_t number = 1; !text.empty() && records_.rows.size() < most; ++number) {
-      const std::string_view line = take_line(text);
-      if (!open_) {
-        current_ = {.first_cell = cell_count(), .line = number};
-        if (const std::string_view bare = trimmed(line); bare.empty() || bare == "```" ||
-                                                         bare == "```csv" || bare == "```tsv" ||
-                                                         bare == "```text") {
-          continue;
-        }
-      }
-      // An inch mark within a line is harmless; a stray quote across lines would swallow rows.
-      csv_set_opts(&parser_, CSV_REPALL_NL | CSV_EMPTY_IS_NULL | (open_ ? CSV_STRICT : 0));
-      open_ = true;
-      if (!feed(line) || (text.empty() && open_ && !feed("\n"))) {
-        return false;
-      }
-    }
-    return !open_;
-  }
-
-  [[nodiscard]] Index line() const { return current_.line; }
-  [[nodiscard]] Records take() { return std::move(records_); }
-
- private:
-  [[nodiscard]] std::uint32_t cell_count() const {
-    return static_cast<std::uint32_t>(records_.offsets.size() - 1);
-  }
-
-  bool feed(std::string_view line) {
-    constexpr std::size_t piece = 1U << 20U;
-    for (; !line.empty(); line.remove_prefix(std::min(piece, line.size()))) {
-      const std::size_t size = std::min(piece, line.size());
-      if (csv_parse(&parser_, line.data(), size, on_cell, on_record, this) != size || has_ditto_) {
-        return false;
-      }
-      if (widest_ > options_.limits.columns) {
-        fail("{}, line {}: more columns than the limit of {}", options_.file, current_.line,
-             options_.limits.columns);
-      }
-      if (cell_count() > options_.limits.cells) {
-        fail("{} has more cells than the limit of {}", options_.file, options_.limits.cells);
-      }
-    }
-    return true;
-  }
-
-  static void on_cell(void* data, std::size_t size, void* splitter) {
-    Splitter& self = *static_cast<Splitter*>(splitter);
-    Records& records = self.records_;
-    if (data == nullptr && records.separator == ' ') {
-      return;  // a run of spaces is one separator
-    }
-    const std::string_view cell(static_cast<const char*>(data), size);
-    self.has_ditto_ |= (cell.starts_with(records.separator) || cell.ends_with(records.separator)) &&
-                       records.separator != ' ' && cell.find_first_of("\r\n") != cell.npos;
-    records.characters += trimmed(cell);
-    records.offsets.push_back(static_cast<std::uint32_t>(records.characters.size()));
-    self.widest_ = std::max<Index>(self.widest_, ++self.current_.width);
-  }
-
-  static void on_record(int /*terminator*/, void* splitter) {
-    Splitter& self = *static_cast<Splitter*>(splitter);
-    if (!std::exchange(self.open_, false)) {
-      return;
-    }
-    Records& records = self.records_;
-    const Record& record = self.current_;
-    // A lone "" is how pandas writes a missing value in a table of one column.
-    if (records.offsets[record.first_cell] < records.characters.size() || record.width == 1) {
-      records.rows.push_back(record);
-    } else {
-      records.offsets.resize(record.first_cell + 1);
-    }
-  }
-
-  const TableOptions& options_;
-  csv_parser parser_{};
-  Records records_;
-  Record current_;
-  Index widest_ = 0;
-  bool open_ = false;
-  bool has_ditto_ = false;  ///< Two lone quotes, meant as "the same", have joined their lines.
+/// What libcsv's callbacks fill.
+struct Splitting {
+  Records records;
+  Index most_columns = 0;
+  bool is_open = false;    ///< The last record is not yet complete.
+  bool has_ditto = false;  ///< Two lone quotes, meant as "the same", have joined their lines.
 };
 
-Records first_records(std::string_view text, char separator, const TableOptions& options) {
-  Splitter splitter(separator, options);
-  splitter.split(text, 60);
-  return splitter.take();
+void add_cell(void* data, std::size_t size, void* splitting) {
+  auto& [records, most_columns, is_open, has_ditto] = *static_cast<Splitting*>(splitting);
+  const std::string_view cell(static_cast<const char*>(data), size);
+  const bool by_spaces = records.separator == ' ';  // a run of them is one separator
+  if (Record& row = records.rows.back();
+      row.width <= most_columns && !(by_spaces && data == nullptr)) {
+    has_ditto |= (cell.starts_with(records.separator) || cell.ends_with(records.separator)) &&
+                 !by_spaces && cell.find_first_of("\r\n") != cell.npos;
+    records.characters += trimmed(cell);
+    records.offsets.push_back(static_cast<std::uint32_t>(records.characters.size()));
+    ++row.width;
+    row.filled = records.cell(row, row.width - 1).empty() ? row.filled : row.width;
+  }
 }
 
-/// How many records share the commonest width above 1; none if most records have one cell.
+/// The first `most` records. It feeds libcsv a line at a time, so that each knows its line.
+Splitting split(std::string_view text, char separator, const TableOptions& options, Index most) {
+  csv_parser parser{};
+  csv_init(&parser, 0);
+  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
+  csv_set_delim(&parser, static_cast<unsigned char>(separator));
+  csv_set_blk_size(&parser, 1U << 20U);
+  Splitting state{{.separator = separator}, options.limits.columns};
+  std::vector<Record>& rows = state.records.rows;
+  std::vector<std::uint32_t>& offsets = state.records.offsets;
+  const auto close = [](int, void* own) { static_cast<Splitting*>(own)->is_open = false; };
+  for (std::uint32_t number = 1; !text.empty() && std::ssize(rows) <= most; ++number) {
+    const std::string_view line = take_line(text);
+    if (!state.is_open && is_one_of(trimmed(line), {"", "```", "```csv", "```tsv", "```text"})) {
+      continue;
+    }
+    // An inch mark within a line is harmless; a stray quote across lines would swallow rows.
+    csv_set_opts(&parser, CSV_EMPTY_IS_NULL | (state.is_open ? CSV_STRICT : 0));
+    if (!std::exchange(state.is_open, true)) {
+      rows.push_back({static_cast<std::uint32_t>(offsets.size() - 1), number});
+    }
+    if (csv_parse(&parser, line.data(), line.size(), add_cell, close, &state) < line.size() ||
+        state.has_ditto) {
+      state.is_open = true;
+      break;
+    }
+    check_limit(rows.back().width, options.limits.columns, "columns", options);
+    check_limit(std::ssize(offsets) - 1, options.limits.cells, "cells", options);
+
+    // A lone "" is no blank row, but how pandas writes a missing value in a single column.
+    if (!state.is_open && rows.back().filled == 0 && rows.back().width != 1) {
+      offsets.resize(rows.back().first_cell + 1);
+      rows.pop_back();
+    }
+  }
+  return state;
+}
+
+/// How many records share the commonest width above 1; none if more are a single number.
 Index agreement(const Records& sample) {
   std::map<Index, Index> counts;
   Index best = 0;
-  for (const Record& record : sample.rows) {
-    if (record.width > 1) {
-      best = std::max(best, ++counts[record.width]);
-    } else if (looks_like_number(sample.cell(record, 0))) {
-      --counts[1];
-    }
+  for (const Record& row : sample.rows) {
+    counts[row.width] += row.width > 1 || looks_like_number(sample.cell(row, 0)) ? 1 : 0;
+    best = std::max(best, row.width > 1 ? counts[row.width] : 0);
   }
-  return best > -counts[1] ? best : 0;
+  return best > counts[1] ? best : 0;
 }
 
-/// The record with the names, if most of the whole `lines` below it are numbers, as "1,5" and "1
-/// 200" are.
+/// The record of `split` with the names, if most whole `lines` below it are numbers such as "1,5".
 const Record* name_above_numbers(const Records& lines, const Records& split) {
   const auto is_value = [&](const Record& line) { return looks_like_number(lines.cell(line, 0)); };
   const auto first = std::find_if(lines.rows.begin(), lines.rows.end(), is_value);
@@ -197,54 +147,46 @@ const Record* name_above_numbers(const Records& lines, const Records& split) {
   return name == split.rows.rend() ? nullptr : &*name;
 }
 
-/// "1 200" is one number or two, and a name of two words cannot tell which.
-void check_for_spaces(std::string_view text, const TableOptions& options) {
-  const Records words = first_records(text, ' ', options);
-  const Records lines = first_records(text, no_separator, options);
-  const auto is_spaced = [&](const Record& row) {
-    return row.width > 1 && looks_like_number(words.cell(row, row.width - 1));
-  };
-  const Record* name = name_above_numbers(lines, words);
-  if (2 * std::count_if(words.rows.begin(), words.rows.end(), is_spaced) >=
-          std::ssize(words.rows) &&
-      words.rows.size() > 1 && (name == nullptr || name->width > 1)) {
-    fail(
-        "{}: spaces may separate its columns; pass --separator space, or --separator tab if it has "
-        "only one",
-        options.file);
-  }
-}
-
 char find_separator(std::string_view text, const TableOptions& options) {
-  static const std::map<std::string, char> named{
-      {"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"bar", '|'}, {"space", ' '}};
-  if (!options.separator.empty()) {
-    return named.at(options.separator);
-  }
+  const auto sample = [&](char separator) {
+    return split(text, separator, options, sampled_records).records;
+  };
   char best = no_separator;
   Index most = 0;
   for (const char separator : {'\t', ';', ',', '|'}) {
-    const Index count = agreement(first_records(text, separator, options));
-    if (count > most) {
+    if (const Index count = agreement(sample(separator)); count > most) {
       best = separator;
       most = count;
     }
   }
+  // "1,5" and "1 200" are one number or two. A name of one part shows that they are one.
   if (best == ',') {
-    const Records split = first_records(text, ',', options);
-    const Record* name = name_above_numbers(first_records(text, no_separator, options), split);
-    const bool is_one = name != nullptr && (name->width == 1 || options.decimal == "comma");
-    if (name != nullptr && !is_one &&
-        text.find(fmt::format("{}, {}", split.cell(*name, 0), split.cell(*name, 1))) != text.npos) {
+    const Records parts = sample(',');
+    const Record* name = name_above_numbers(sample(no_separator), parts);
+    if (name != nullptr && (name->width == 1 || options.decimal == "comma")) {
+      best = no_separator;
+    } else if (name != nullptr && text.find(fmt::format("{}, {}", parts.cell(*name, 0),
+                                                        parts.cell(*name, 1))) != text.npos) {
       fail(
           "{}: its commas may be decimal marks; pass --decimal comma if so, or else --separator "
           "comma",
           options.file);
     }
-    best = is_one ? no_separator : best;
   }
   if (best == no_separator) {
-    check_for_spaces(text, options);
+    const Records words = sample(' ');
+    const Record* name = name_above_numbers(sample(no_separator), words);
+    const Index spaced =
+        std::count_if(words.rows.begin(), words.rows.end(), [&](const Record& row) {
+          return row.width > 1 && looks_like_number(words.cell(row, row.width - 1));
+        });
+    if (2 * spaced >= std::ssize(words.rows) && words.rows.size() > 1 &&
+        (name == nullptr || name->width > 1)) {
+      fail(
+          "{}: spaces may separate its columns; pass --separator space, or --separator tab if it "
+          "has only one",
+          options.file);
+    }
   }
   return best;
 }
@@ -252,44 +194,40 @@ char find_separator(std::string_view text, const TableOptions& options) {
 }  // namespace
 
 std::string read_file(const TableOptions& options) {
+  std::error_code unknown;
+  const auto size = static_cast<Index>(std::filesystem::file_size(options.file, unknown));  // or -1
+  check_limit(size, options.limits.bytes, "bytes", options);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
+      options.file == "-" ? stdin : std::fopen(options.file.c_str(), "rb"),
+      [](std::FILE* own) { return own == stdin ? 0 : std::fclose(own); });
   std::string text;
-  std::error_code unknown_size;
-  if (const std::uintmax_t size = std::filesystem::file_size(options.file, unknown_size);
-      !unknown_size) {
-    check_bytes(size, options);
-    text.reserve(size);
-  }
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(
-      options.file == "-" ? nullptr : std::fopen(options.file.c_str(), "rb"));
-  std::FILE* input = options.file == "-" ? stdin : file.get();
   for (std::string piece(1U << 16U, '\0');
-       input != nullptr && std::feof(input) == 0 && std::ferror(input) == 0;) {
-    text.append(piece, 0, std::fread(piece.data(), 1, piece.size(), input));
-    check_bytes(text.size(), options);
+       file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0;) {
+    text.append(piece, 0, std::fread(piece.data(), 1, piece.size(), file.get()));
+    check_limit(std::ssize(text), options.limits.bytes, "bytes", options);
   }
-  if (input == nullptr || std::ferror(input) != 0) {
+  if (!file || std::ferror(file.get()) != 0) {
     fail("cannot read {}: {}", options.file, std::strerror(errno));
   }
   return text;
 }
 
 Records split_records(std::string_view bytes, const TableOptions& options) {
-  check_bytes(bytes.size(), options);
+  static const std::map<std::string, char> named{
+      {"tab", '\t'}, {"semicolon", ';'}, {"comma", ','}, {"bar", '|'}, {"space", ' '}};
+  check_limit(std::ssize(bytes), options.limits.bytes, "bytes", options);
   const std::string decoded = as_utf8(bytes, options);
-  std::string_view text = decoded;
-  if (constexpr std::string_view mark = "\ufeff"; text.starts_with(mark)) {
-    text.remove_prefix(mark.size());
+  const auto text = std::string_view(decoded).substr(decoded.starts_with("\ufeff") ? 3 : 0);
+  const char separator =
+      options.separator.empty() ? find_separator(text, options) : named.at(options.separator);
+  Splitting whole = split(text, separator, options, std::ssize(text));
+  if (whole.is_open) {
+    fail("{}, line {}: a quote is opened and not closed", options.file,
+         whole.records.rows.back().line);
   }
-
-  Splitter splitter(find_separator(text, options), options);
-  if (!splitter.split(text, text.size())) {
-    fail("{}, line {}: a quote is opened and not closed", options.file, splitter.line());
-  }
-  Records records = splitter.take();
   const std::set<Index> skipped(options.skip_lines.begin(), options.skip_lines.end());
-  std::erase_if(records.rows, [&](const Record& row) { return skipped.contains(row.line); });
-  return records;
+  std::erase_if(whole.records.rows, [&](const Record& row) { return skipped.contains(row.line); });
+  return std::move(whole.records);
 }
 
 }  // namespace programs

@@ -12,17 +12,21 @@
 
 namespace programs {
 
+/// The separator and the header show within so many records.
+inline constexpr Index sampled_records = 60;
+
 /// One row of a file that is not blank.
 struct Record {
   std::uint32_t first_cell = 0;
-  std::uint32_t width = 0;
   std::uint32_t line = 0;  ///< Where it starts, counted from 1.
+  std::uint32_t width = 0;
+  std::uint32_t filled = 0;  ///< Its width without the empty cells at its end.
 };
 
 /// A file's trimmed cells, stored end to end.
 struct Records {
-  std::vector<Record> rows;
-  std::string characters;
+  std::vector<Record> rows{};
+  std::string characters{};
   std::vector<std::uint32_t> offsets{0};
   char separator = ',';
 

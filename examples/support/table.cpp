@@ -11,10 +11,17 @@
 namespace programs {
 namespace {
 
-std::optional<double> truth_in(std::string_view cell) {
-  const std::string word = folded(cell);
-  return word == "true" || word == "false" ? std::optional(word == "true" ? 1.0 : 0.0)
-                                           : std::nullopt;
+std::string_view why_no_number(std::string_view cell) {
+  if (is_limit(cell)) {
+    return "is not a number but a limit; write the value that should stand for it, or pass the "
+           "column to --skip or --text";
+  }
+  if (!looks_like_number(cell)) {
+    return "is not a number; write one with no unit or sign beside it, or NA, or pass the line to "
+           "--skip-lines if it holds no data";
+  }
+  return cell.ends_with('%') ? "is not a plain number; remove the percent signs"
+                             : "is not a number with the decimal mark of the others; see --decimal";
 }
 
 }  // namespace
@@ -100,7 +107,8 @@ std::vector<Index> Table::numeric_variables(const std::vector<Index>& except) co
   for (const Index column : words) {
     check_for_units(column);
   }
-  if (kept.empty() && words.size() == 1 && truth_in(text(0, words[0]))) {
+  if (kept.empty() && words.size() == 1 &&
+      is_one_of(folded(text(0, words[0])), {"true", "false"})) {
     return words;
   }
   if (!words.empty()) {
@@ -119,6 +127,10 @@ bool Table::is_missing(Index row, Index column) const {
   }
   const bool holds_words = kind(column) != ColumnKind::empty && !profile(column).numeric;
   return holds_words ? is_missing_text(cell) : is_missing_number(cell);
+}
+
+void Table::refuse(Index row, Index column, std::string_view complaint) const {
+  fail("{}: {} {}", place(row, column), in_quotes(text(row, column)), complaint);
 }
 
 void Table::fail_missing(Index row, Index column, bool droppable) const {
@@ -180,48 +192,23 @@ std::vector<Index> Table::complete(const std::vector<Index>& needed, std::vector
 
 double Table::number(Index row, Index column) const {
   const std::string_view cell = text(row, column);
-  const char decimal = profile(column).decimal;
-  const std::optional<double> value = parse_number(cell, decimal == 0 ? '.' : decimal);
-
-  const bool ambiguous =
-      decimal == 0 && value &&
-      cell.find_first_of(profile(column).doubts_points ? ".," : ",") != cell.npos;
-  if (ambiguous) {
-    fail(
-        "{}: {} may have a decimal mark or a thousands mark; pass --decimal point or "
-        "--decimal comma",
-        place(row, column), in_quotes(cell));
-  }
-  if (const std::string& currency = profile(column).currency;
-      value && !currency.empty() && !currency_in(cell).empty() && currency_in(cell) != currency) {
-    fail("{}: {} is in another currency than the {} above it", place(row, column), in_quotes(cell),
-         currency);
-  }
-  if (value && std::isfinite(*value)) {
+  const Profile& seen = profile(column);
+  const std::optional<double> value = parse_number(cell, seen.decimal == ',' ? ',' : '.');
+  if (value && seen.decimal == 0 &&
+      cell.find_first_of(seen.doubts_points ? ".," : ",") != cell.npos) {
+    refuse(row, column,
+           "may have a decimal mark or a thousands mark; pass --decimal point or --decimal comma");
+  } else if (value && !seen.currency.empty() &&
+             !is_one_of(currency_in(cell), {"", seen.currency})) {
+    refuse(row, column, "is in another currency than the " + seen.currency + " above it");
+  } else if (value && std::isfinite(*value)) {
     return *value;
-  }
-  if (is_missing_number(cell)) {
+  } else if (const std::string word = folded(cell); is_one_of(word, {"true", "false"})) {
+    return word == "true" ? 1 : 0;
+  } else if (is_missing_number(cell)) {
     fail_missing(row, column, false);
   }
-  if (const std::optional<double> truth = truth_in(cell)) {
-    return *truth;
-  }
-  if (is_limit(cell)) {
-    fail(
-        "{}: {} is not a number but a limit; write the value that should stand for it, or pass the "
-        "column to --skip or --text",
-        place(row, column), in_quotes(cell));
-  }
-  if (!value && !looks_like_number(cell)) {
-    fail(
-        "{}: {} is not a number; write one with no unit or sign beside it, or NA, or pass "
-        "--skip-lines {} if the line holds no data",
-        place(row, column), in_quotes(cell), at(records_.rows, row).line);
-  }
-  fail("{}: {} is not a {}", place(row, column), in_quotes(cell),
-       value                 ? "finite number"
-       : cell.ends_with('%') ? "plain number; remove the percent signs"
-                             : "number with the decimal mark of the others; see --decimal");
+  refuse(row, column, value ? "is not a finite number" : why_no_number(cell));
 }
 
 Eigen::VectorXd Table::weights(Index column) const {

@@ -109,6 +109,7 @@ class Table {
   void settle_summaries();
   void classify_columns();
   void check_for_units(Index column) const;
+  [[noreturn]] void refuse(Index row, Index column, std::string_view complaint) const;
   [[noreturn]] void fail_missing(Index row, Index column, bool droppable) const;
 
   TableOptions options_;

@@ -126,10 +126,9 @@ void Table::check_for_units(Index column) const {
     }
   }
   if (!profile(column).numeric && units.size() <= 3 && 2 * count > rows()) {
-    fail(
-        "{}: {} is a number with a unit; move the unit to the column's name, or pass the name to "
-        "--skip",
-        place(example, column), in_quotes(text(example, column)));
+    refuse(
+        example, column,
+        "is a number with a unit; move the unit to the column's name, or pass the name to --skip");
   }
 }
 

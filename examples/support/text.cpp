@@ -56,7 +56,7 @@ std::size_t edit_distance(std::string_view first, std::string_view second) {
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view no_break_space = "\u00a0";
-  const auto is_blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == '\0'; };
+  const auto is_blank = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
   while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break_space))) {
     text.remove_prefix(is_blank(text.front()) ? 1 : no_break_space.size());
   }

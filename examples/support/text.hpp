@@ -2,6 +2,7 @@
 
 // Names and numbers as people type them, and names as a terminal may safely show them.
 
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,7 +13,11 @@
 
 namespace programs {
 
-/// `text` without the spaces, no-break spaces and NULs around it.
+using Marks = std::initializer_list<std::string_view>;
+
+[[nodiscard]] bool is_one_of(std::string_view text, Marks marks);
+
+/// `text` without the spaces and no-break spaces around it.
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 
 /// `text` in lower case, without spaces and underscores: the form in which names are compared.
@@ -43,6 +48,15 @@ namespace programs {
 /// The number in `text`, whose decimal mark is `decimal` ('.' or ','). Thousands may be grouped,
 /// a currency sign may stand at either end, and a minus may be typographic, trailing or brackets.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text, char decimal = '.');
+
+/// A number, and one unit of the last digit that was written.
+struct Rounded {
+  double value = 0;
+  double step = 0;
+};
+
+/// As `parse_number`, and a percent sign may follow.
+[[nodiscard]] std::optional<Rounded> rounded_number(std::string_view text, char decimal);
 
 /// Whether `text` is a number under either decimal mark, perhaps with a percent sign.
 [[nodiscard]] bool looks_like_number(std::string_view text);

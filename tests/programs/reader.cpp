@@ -104,6 +104,10 @@ TEST_CASE("what is ambiguous or broken is an error that names the cause") {
       {"shop,x\nA,10\nB,12\nC,11\nMin,10\nMax,12\n", "--skip-lines 5,6 "},
       {"shop,x\nA,10\nB,12\nMean,11\nSD,1.41\nC,11\nD,9\nMean,10\nSD,1.41\n",
        "--skip-lines 4,5,8,9 "},
+      {"shop,x\nA,10\nB,12\nC,11\n\nCount,3\n", "--skip-lines 6 "},
+      {"shop,x\nA,100\nB,200\nC,300\nAll,600\n", "--skip-lines 5 "},
+      {"shop,x\nA,10\nB,13\nN,2\nMean,11.5\nC,11\nD,8\nN,2\nMean,9.5\n", "--skip-lines 4,5,8,9 "},
+      {"n x\na 1,5\nb 2,25\n", "--separator"},
       {"shop,x\nA,10\nB,12\nTotal,23\nC,11\nD,7\n", "'Total' may start a row"},
   }));
   CAPTURE(text);
@@ -137,6 +141,10 @@ TEST_CASE("totals go by their label and their arithmetic, and flags settle the r
   CHECK(parsed("grade,x\naverage,2\ngood,4\naverage,3\n").rows() == 3);
   CHECK(parsed("state,x\nND,2\nTX,3\nSD,4\n").rows() == 3);
   CHECK(parsed("x\n1\n1\n2\n0\n4\n").rows() == 5);
+  CHECK(parsed("x,y\n1.25,123\n2.5,246\n3.75,369\n").rows() == 3);
+  CHECK(parsed("x\n1000\n3000\n5000\n3000\n").rows() == 4);
+  CHECK(parsed("x,y\n3.36,1\n9.63,1\n1.61,0\n13.33,0\n0.38,1\n").rows() == 5);
+  CHECK(values(parsed("shop,x\nA,10\nB,12\nMean,10.5\nC,11\nD,9\n"), "x") == sales);
 
   CHECK(values(parsed("shop,x\nMean,10.5\nSD,1.29\nA,10\nB,12\nC,11\nD,9\n"), "x") == sales);
 }
@@ -172,6 +180,10 @@ TEST_CASE("a column is left out as an id only when that is plain") {
 
 TEST_CASE("wavelengths and years may be names") {
   CHECK(values(parsed("place,2019,2020\na,1.5,2\nb,3,4\n"), "2020") == std::vector{2.0, 4.0});
+  const std::string title = GENERATE("Report, final\n\n", "Rows,2\n");
+  CHECK(values(parsed(title + "place,2019,2020\na,1.5,2\nb,3,4\n"), "2020") ==
+        std::vector{2.0, 4.0});
+  CHECK(values(parsed("Rows,2\nx,y\n1,5\n3,4\n"), "y") == std::vector{5.0, 4.0});
   CHECK(values(parsed("0,1\n5,6\n7,8\n"), "1") == std::vector{6.0, 8.0});
 }
 
@@ -209,12 +221,13 @@ TEST_CASE("missing values go only when a flag says so") {
 
 TEST_CASE("tables beyond the limits are refused") {
   const std::string text = "x,y,z\n1,2,3\n4,5,6\n";
-  CHECK_THROWS_WITH(parsed(text, {.limits = {.bytes = 10}}), mentions("limit of 10 bytes"));
+  CHECK_THROWS_WITH(parsed(text, {.limits = {.bytes = 10}}),
+                    mentions("more bytes than the limit of 10"));
   CHECK_THROWS_WITH(parsed(text, {.limits = {.cells = 8}}), mentions("more cells"));
   CHECK_THROWS_WITH(parsed(text, {.limits = {.columns = 2}}), mentions("more columns"));
   const std::string huge = infolith::test::scratch_file("huge.csv");
   std::filesystem::resize_file(huge, 5'000'000'000);  // sparse, and beyond 32 bits
-  CHECK_THROWS_WITH(programs::read_table({.file = huge}), mentions("larger than the limit"));
+  CHECK_THROWS_WITH(programs::read_table({.file = huge}), mentions("more bytes than the limit"));
   std::filesystem::remove(huge);
   CHECK_THROWS_WITH(programs::read_table({.file = huge}), mentions("No such file"));
   CHECK_THROWS_WITH(programs::read_table({.file = "."}), mentions("directory"));

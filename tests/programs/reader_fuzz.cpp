@@ -92,4 +92,55 @@ TEST_CASE("a damaged file gives finite numbers or a message, and nothing else") 
   CHECK(refused > 200);
 }
 
+/// Up to three columns: flags, counts, measurements, round prices or a steady series.
+Eigen::MatrixXd ordinary_values(Rng& rng) {
+  Eigen::MatrixXd values(4 + rng.below(40), 1 + rng.below(3));
+  for (auto column : values.colwise()) {
+    const Index kind = rng.below(5);
+    for (Index row = 0; row < column.size(); ++row) {
+      column[row] = kind == 0   ? static_cast<double>(rng.below(2))
+                    : kind == 1 ? static_cast<double>(rng.below(40))
+                    : kind == 2 ? std::round(100 * std::exp(2 + rng.normal())) / 100
+                    : kind == 3 ? static_cast<double>(50 * (1 + rng.below(30)))
+                                : 2.25 * static_cast<double>(row);
+    }
+  }
+  return values;
+}
+
+/// Whether the reader doubts any of the rows, whose labels tell nothing.
+bool is_questioned(const Eigen::MatrixXd& values) {
+  std::string text = "place" + std::string(",a,b,c", static_cast<std::size_t>(2 * values.cols()));
+  for (Index row = 0; row < values.rows(); ++row) {
+    text += fmt::format("\np{}", row);
+    for (const double value : values.row(row)) {
+      text += fmt::format(",{:.10g}", value);
+    }
+  }
+  try {
+    return programs::Table(text, {}).rows() < values.rows();
+  } catch (const programs::InputError&) {
+    return true;
+  }
+}
+
+TEST_CASE("a total shows in its arithmetic wherever it stands, and ordinary rows seldom look so") {
+  constexpr int tables = 2000;
+  Rng rng{3};
+  int doubted = 0;
+  int missed = 0;
+  for (int trial = 0; trial < tables; ++trial) {
+    Eigen::MatrixXd values = ordinary_values(rng);
+    doubted += is_questioned(values) ? 1 : 0;
+    const Index total = rng.below(values.rows());
+    values.row(total) = (values.colwise().sum() - values.row(total)).eval();
+    missed += is_questioned(values) ? 0 : 1;
+  }
+  // The manual's rates, and three standard errors.
+  const auto most = [](double rate) { return rate * tables + 3 * std::sqrt(rate * tables); };
+  CAPTURE(doubted, missed);
+  CHECK(doubted < most(0.005));
+  CHECK(missed < most(0.02));
+}
+
 }  // namespace reader_fuzz
