@@ -174,6 +174,15 @@ TEST_CASE("Folds judge rare classes in a wide table, and responses that share th
   rare.col(0) = VectorXd::Unit(100, 0) + VectorXd::Unit(100, 1);
   const VectorXd marked = 20 * rare.col(0) + detail::normal_vector(100, rng);
   CHECK(was_validated(sparse_regression(rare, marked)));
+
+  // In this table a column of one row joins the support only when the greedy path is weeded.
+  rng = Rng{98};
+  MatrixXd late = detail::normal_matrix(100, 300, rng);
+  late.rightCols(100).setIdentity();
+  std::ignore = detail::normal_vector(100, rng);
+  const VectorXd shifted = late.leftCols(14).rowwise().sum() + 1.2 * late.col(200) +
+                           0.3 * detail::normal_vector(100, rng);
+  CHECK(was_validated(sparse_regression(late, shifted)));
 }
 
 TEST_CASE("The unshrunk fit is least squares on the support, and the intervals reach as far") {

@@ -116,12 +116,9 @@ struct FirstLook {
 /// The likeliest support of up to `most` units among those of `path` and as many more.
 [[nodiscard]] inline Shortlist shortlist_around(const Task& task, const SupportPath& path,
                                                 const std::vector<double>& penalties, Index most) {
-  const Problem& problem = task.problem;
-  const Index reach =
-      std::min({2 * path.size() + least_lookahead, problem.gram.rows / 2, most_pruned_columns});
-  SupportPath longer{problem, shortlist_share * penalty_unit(problem), path.units};
-  grow_paths(problem, {&longer}, reach, task.precisions, task.ticker("evidence", reach));
-  return shortlist_among(task, can_prune(problem, longer.factor.size()) ? longer.units : path.units,
+  const Index reach = std::min(
+      {2 * path.size() + least_lookahead, task.problem.gram.rows / 2, most_pruned_columns});
+  return shortlist_among(task, prunable_path(task, path.units, reach).value_or(path.units),
                          penalties, {std::ssize(task.space.forced), most});
 }
 

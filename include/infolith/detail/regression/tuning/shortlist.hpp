@@ -171,6 +171,16 @@ using Grow = std::function<void(Shortlist&, Index)>;
          can_prune(task.problem, std::min(list.horizon(), task.space.size()));
 }
 
+/// The path `units` and its greedy steps up to `reach`. Nothing if that is too long to prune.
+[[nodiscard]] inline std::optional<Indices> prunable_path(const Task& task, IndexSpan units,
+                                                          Index reach) {
+  const Problem& problem = task.problem;
+  SupportPath path{problem, shortlist_share * penalty_unit(problem), units};
+  grow_paths(problem, {&path}, reach, task.precisions, task.ticker("evidence", reach));
+  return can_prune(problem, path.factor.size()) ? std::optional(std::move(path.units))
+                                                : std::nullopt;
+}
+
 /// The likeliest support that backward elimination passes among some `units`.
 [[nodiscard]] inline Shortlist shortlist_among(const Task& task, IndexSpan units,
                                                const std::vector<double>& penalties,
@@ -189,17 +199,14 @@ using Grow = std::function<void(Shortlist&, Index)>;
                                                                const Shortlist& list,
                                                                const std::vector<double>& penalties,
                                                                SizeRange limits) {
-  const Problem& problem = task.problem;
-  const Index reach = std::min(list.horizon(), task.space.size());
-  if (!needs_weeding(task, list, limits.least)) {
+  const std::optional<Indices> units =
+      needs_weeding(task, list, limits.least)
+          ? prunable_path(task, list.units, std::min(list.horizon(), task.space.size()))
+          : std::nullopt;
+  if (!units) {
     return std::nullopt;
   }
-  SupportPath path{problem, shortlist_share * penalty_unit(problem), list.units};
-  grow_paths(problem, {&path}, reach, task.precisions, task.ticker("evidence", reach));
-  if (!can_prune(problem, std::ssize(path.columns))) {
-    return std::nullopt;
-  }
-  Shortlist weeded = shortlist_among(task, path.units, penalties, limits);
+  Shortlist weeded = shortlist_among(task, *units, penalties, limits);
   return weeded.score() < list.score() - 1 ? std::optional(std::move(weeded)) : std::nullopt;
 }
 
