@@ -5,6 +5,8 @@
 #include <functional>
 #include <set>
 
+#include <fmt/ranges.h>
+
 #include "support/records.hpp"
 #include "support/text.hpp"
 
@@ -92,15 +94,31 @@ class Layout {
     return best;
   }
 
-  /// Comments anywhere, lines of prose below the table, and a first row of units.
-  void drop_remarks(Index named) {
+  void drop_comments(Index named) {
     const auto dropped = std::erase_if(rows_, [&](const Record& row) {
       return is_comment(row) && !options_.keeps_line(row.line) &&
-             (row.width < named || records_.cell(row, 0).starts_with("# "));
+             (row.width < named || records_.cell(row, 0).starts_with("# ") ||
+              (records_.separator == ' ' && records_.cell(row, 0) == "#"));
     });
     if (dropped > 0) {
       note("{}: skipped {} lines of comments", options_.file, dropped);
     }
+    std::vector<Index> marked;  // labels such as "#1" are on most rows, or on none
+    for (const Record& row : rows_) {
+      if (is_comment(row) && !options_.keeps_line(row.line)) {
+        marked.push_back(row.line);
+      }
+    }
+    if (!marked.empty() && 2 * marked.size() < rows_.size()) {
+      fail(
+          "{0}: a # may make a row a comment; pass --skip-lines {1} if so, or else --keep-lines "
+          "{1}",
+          options_.file, fmt::join(marked, ","));
+    }
+  }
+
+  /// Lines of prose below the table, and a first row of units.
+  void drop_remarks(Index named) {
     for (; named > 1 && !rows_.empty() && is_prose(rows_.back()); rows_.pop_back()) {
       note("{}: skipped the remark on line {}", options_.file, rows_.back().line);
     }
@@ -110,6 +128,20 @@ class Layout {
           "--header-line {1}",
           options_.file, rows_[0].line);
       rows_.erase(rows_.begin());
+    }
+  }
+
+  /// Settings such as "Temperature,21.5" look like a table, until the true names follow a gap.
+  void check_for_later_header() const {
+    for (auto row = rows_.begin(); row != sample_end() && row + 1 != rows_.end(); ++row) {
+      if (row->set_apart && filled_cells(*row) >= width_ && is_data(row[1]) &&
+          !options_.keeps_line(row->line) &&
+          share(*row, [](auto cell) { return is_reading(cell) || is_missing_number(cell); }) == 0) {
+        fail(
+            "{0}, line {1} has no numbers; pass --header-line {1} if the table starts there, or "
+            "else --skip-lines {1}",
+            options_.file, row->line);
+      }
     }
   }
 
@@ -184,18 +216,39 @@ class Layout {
   std::vector<Index> numeric_;
 };
 
+/// Whether two columns may be the halves of numbers such as 52,000 or 12,5.
+bool splits_numbers(const Records& records, Index column, const TableOptions& options) {
+  return records.separator == ',' &&
+         std::all_of(records.rows.begin(), records.rows.end(), [&](const Record& row) {
+           const auto whole =
+               fmt::format("{},{}", records.cell(row, column), records.cell(row, column + 1));
+           return parse_number(whole, '.') ||
+                  (options.decimal != "point" && parse_number(whole, ','));
+         });
+}
+
 /// R's write.table starts every row but the header with a row name.
-bool has_unnamed_index(const Records& records, Index names) {
+bool has_unnamed_index(const Records& records, Index names, const TableOptions& options) {
   std::set<std::string_view> seen;
   double previous = 0;
   bool fills_last = false;
   for (const Record& row : records.rows) {
     const auto number = parse_number(records.cell(row, 0));
     if (row.width != names + 1 || !seen.insert(records.cell(row, 0)).second ||
-        (number && *number <= std::exchange(previous, *number))) {
+        (number &&
+         (*number != std::floor(*number) || *number <= std::exchange(previous, *number)))) {
       return false;
     }
     fills_last = fills_last || row.filled > names;
+  }
+  const bool is_numbered = previous == static_cast<double>(records.rows.size());
+  for (Index column = 0; column < names && fills_last && !is_numbered; ++column) {
+    if (splits_numbers(records, column, options)) {
+      fail(
+          "{}: its rows have a cell more than its header, so a comma may split each number; put "
+          "quotes around the numbers, or else name the first column",
+          options.file);
+    }
   }
   return fills_last;
 }
@@ -222,15 +275,21 @@ std::vector<std::string> take_header(Records& records, const TableOptions& optio
   }
   auto names = mapped(indices_below(header->width),
                       [&](Index column) { return std::string(records.cell(*header, column)); });
+  Index named = header->filled;
   if (names[0].starts_with("# ")) {  // as NumPy writes a header
     names[0] = std::string(trimmed(names[0].substr(1)));
+  } else if (names[0] == "#" && records.separator == ' ' && header + 1 != rows.end() &&
+             header[1].width < named) {
+    names.erase(names.begin());
+    --named;
   }
-  const Index named = header->filled;
   rows.erase(rows.begin(), header + 1);
+  layout.drop_comments(named);
   layout.drop_remarks(named);
+  layout.check_for_later_header();
   const bool may_be_spaced =
       named == 1 && records.separator == ',' && names[0].find(' ') < names[0].size();
-  if (!may_be_spaced && has_unnamed_index(records, std::ssize(names))) {
+  if (!may_be_spaced && has_unnamed_index(records, std::ssize(names), options)) {
     note("{}: the header is one name short, so the first column is an index", options.file);
     names.emplace(names.begin());
   }
@@ -239,12 +298,13 @@ std::vector<std::string> take_header(Records& records, const TableOptions& optio
       fail("{}, line {}: {} cells under a header of {} names; {}", options.file, row.line,
            row.width, names.size(),
            row.width < named
-               ? "add a separator for each empty cell, or pass the line to --skip-lines"
+               ? "add a separator for each empty cell, or see --skip-lines and --header-line"
                : "put quotes around a value that holds the separator, or see --separator and "
                  "--header-line");
     }
   }
-  if (names.size() == 1 && !rows.empty() && rows.back().line - rows[0].line >= rows.size()) {
+  if (names.size() == 1 && !rows.empty() &&
+      std::any_of(rows.begin() + 1, rows.end(), std::mem_fn(&Record::set_apart))) {
     warn("{}: blank lines were skipped; in a single column they may be missing values",
          options.file);
   }

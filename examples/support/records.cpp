@@ -62,6 +62,12 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+/// An empty line, or one that Markdown or a database draws around a table.
+bool is_blank(std::string_view line) {
+  return is_one_of(line, {"", "```", "```csv", "```tsv", "```text"}) ||
+         (line.find_first_not_of("-+|: ") == line.npos && line.find("---") != line.npos);
+}
+
 /// What libcsv's callbacks fill.
 struct Splitting {
   Records records;
@@ -96,15 +102,18 @@ Splitting split(std::string_view text, char separator, const TableOptions& optio
   std::vector<Record>& rows = state.records.rows;
   std::vector<std::uint32_t>& offsets = state.records.offsets;
   const auto close = [](int, void* own) { static_cast<Splitting*>(own)->is_open = false; };
+  std::uint32_t last_used = 0;
   for (std::uint32_t number = 1; !text.empty() && std::ssize(rows) <= most; ++number) {
     const std::string_view line = take_line(text);
-    if (!state.is_open && is_one_of(trimmed(line), {"", "```", "```csv", "```tsv", "```text"})) {
+    if (!state.is_open && is_blank(trimmed(line))) {
       continue;
     }
     // An inch mark within a line is harmless; a stray quote across lines would swallow rows.
     csv_set_opts(&parser, CSV_EMPTY_IS_NULL | (state.is_open ? CSV_STRICT : 0));
     if (!std::exchange(state.is_open, true)) {
-      rows.push_back({static_cast<std::uint32_t>(offsets.size() - 1), number});
+      rows.push_back({.first_cell = static_cast<std::uint32_t>(offsets.size() - 1),
+                      .line = number,
+                      .set_apart = number > last_used + 1});
     }
     if (csv_parse(&parser, line.data(), line.size(), add_cell, close, &state) < line.size() ||
         state.has_ditto) {
@@ -118,6 +127,8 @@ Splitting split(std::string_view text, char separator, const TableOptions& optio
     if (!state.is_open && rows.back().filled == 0 && rows.back().width != 1) {
       offsets.resize(rows.back().first_cell + 1);
       rows.pop_back();
+    } else {
+      last_used = number;
     }
   }
   return state;

@@ -21,6 +21,7 @@ struct Record {
   std::uint32_t line = 0;  ///< Where it starts, counted from 1.
   std::uint32_t width = 0;
   std::uint32_t filled = 0;  ///< Its width without the empty cells at its end.
+  bool set_apart = false;    ///< A blank row or a ruled line stands above it.
 };
 
 /// A file's trimmed cells, stored end to end.

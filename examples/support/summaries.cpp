@@ -25,10 +25,13 @@ Wording wording_of(std::string_view word) {
   static const Words means{"mean",       "average",      "avg",     "median", "geomean", "count",
                            "mittelwert", "durchschnitt", "moyenne", "media",  "média",   "promedio",
                            "medel",      "gemiddelde",   "среднее", "平均"};
-  static const Words others{"sd",      "std",     "stdev",    "stddev", "standarddeviation",
-                            "se",      "sem",     "variance", "min",    "max",
-                            "minimum", "maximum", "range",    "n"};
-  const std::string key = folded(word.substr(0, word.find_first_of(":.(")));
+  static const Words others{
+      "sd",      "std",   "stdev",  "stddev",   "stddeviation",  "standarddeviation",
+      "se",      "sem",   "stderr", "stderror", "standarderror", "variance",
+      "cv",      "rsd",   "95ci",   "min",      "max",           "minimum",
+      "maximum", "range", "n",      "all",      "overall",       "x̄"};
+  std::string key = folded(word.substr(0, word.find_first_of(":(")));
+  std::erase_if(key, [](char c) { return c == '.' || c == '%'; });
   return totals.contains(key)   ? Wording::total
          : means.contains(key)  ? Wording::mean
          : others.contains(key) ? Wording::statistic
@@ -49,29 +52,47 @@ Label label_of(const Table& table, Index row) {
     const bool is_phrase = cell.find(' ') != cell.npos &&
                            std::max(wording_of(cell.substr(0, cell.find(' '))),
                                     wording_of(cell.substr(cell.rfind(' ') + 1))) >= Wording::mean;
-    label = std::max({label, Label{wording_of(cell), cell},
-                      Label{is_phrase ? Wording::mean : Wording::plain, ""}});
+    const auto is_same_in = [&](Index other) {
+      return other >= 0 && other < table.rows() && table.text(other, column) == cell;
+    };
+    const Wording wording = wording_of(cell);
+    if (wording == Wording::statistic && (is_same_in(row - 1) || is_same_in(row + 1))) {
+      continue;  // a group named "N"
+    }
+    label = std::max(
+        {label, Label{wording, cell}, Label{is_phrase ? Wording::mean : Wording::plain, ""}});
   }
   return label;
+}
+
+/// Among the last few rows, where summaries and remarks are usual.
+bool is_closing(const Table& table, Index row) {
+  return row > std::max(table.rows() - 9, (table.rows() - 1) / 2);
 }
 
 /// A row is a sure summary if both its label and its arithmetic say so, and doubtful if one does.
 class Summaries {
  public:
   /// `numeric` gives the decimal mark of each column to look at.
-  Summaries(const Table& table, std::map<Index, char> numeric)
+  /// The rows in `kept` are known to hold data.
+  Summaries(const Table& table, std::map<Index, char> numeric, const std::set<Index>& kept)
       : table_(table), last_(table.rows() - 1), numeric_(std::move(numeric)) {
     for (Index row = 0; row <= last_; ++row) {
       everything_.add(cells_of(row));
-      if (const Label label = label_of(table, row); label.first != Wording::plain) {
+      if (const Label label = label_of(table, row);
+          label.first != Wording::plain && !kept.contains(row)) {
         labels_[row] = label;
         ++uses_[label.second];
       }
+      labelled_ = table.text(row, 0).empty() ? labelled_ : row + 1;
     }
     judge_labelled_rows();
     find_chain(true, telling);
     find_chain(true, weak);
     find_chain(false, weak);
+    find_groups_of_grand();
+    find_footer();
+    std::erase_if(found, [&](const auto& summary) { return kept.contains(summary.first); });
     find_neighbours();
   }
 
@@ -114,8 +135,7 @@ class Summaries {
       const Index rivals = bar == weak ? length - 1 : last_;
       const double tries =
           step == 0 || step == last_ ? 1 : static_cast<double>(std::max<Index>(rivals, 1));
-      const bool lacks_label = row == last_ && row > 0 && table_.text(row, 0).empty() &&
-                               !table_.text(row - 1, 0).empty();
+      const bool lacks_label = row == labelled_ && is_closing(table_, row);
       if (const double odds = chance * (lacks_label ? telling : tries); is_suspect || odds <= bar) {
         chances[row] = is_suspect ? chance : odds;
         length = 0;
@@ -154,7 +174,11 @@ class Summaries {
       }
       const bool closes = is_single(rows[0]) && rows.back() == last_;
       const bool opens = is_single(rows[0]) && rows[0] == 0 && !text.empty();
+      // SD may follow TX, and N may follow M.
+      const std::string_view above = table_.text(std::max<Index>(last_ - 1, 0), 0);
+      const bool is_code = text.size() == 2 ? above.size() == 2 : folded(above) == "m";
       const bool label_tells = ((opens || closes) && (top >= Wording::mean || rows.size() > 1)) ||
+                               (closes && (!is_code || all_match)) ||
                                (top == Wording::total && is_single(rows[0]));
       const bool is_plain =
           top >= Wording::mean &&
@@ -181,10 +205,42 @@ class Summaries {
     }
   }
 
+  /// Excel ends subtotals such as "North Max" and "South Max" with "Grand Max".
+  void find_groups_of_grand() {
+    for (const Index column : {0, 1, 2}) {
+      const std::string_view grand = last_ < 0 ? "" : table_.text(last_, column);
+      if (grand.starts_with("Grand ") && wording_of(grand.substr(6)) != Wording::plain) {
+        for (Index row = 0; row <= last_; ++row) {
+          if (table_.text(row, column).ends_with(grand.substr(5))) {
+            found.emplace(row, false);
+          }
+        }
+      }
+    }
+  }
+
+  /// A closing row whose label is unlike all above it: there is none, or it reads as a remark.
+  void find_footer() {
+    std::size_t longest = 0;
+    bool has_empty = table_.holds_numbers(0);
+    bool has_colon = false;
+    for (Index row = 0; row <= last_; ++row) {
+      const std::string_view label = table_.text(row, 0);
+      const bool is_first_empty = label.empty() && !std::exchange(has_empty, true);
+      const bool is_first_colon = label.find(": ") != label.npos && !std::exchange(has_colon, true);
+      const bool is_remark =
+          is_first_colon || (table_.is_set_apart(row) && label.size() > 2 * longest && row > 2);
+      if (is_closing(table_, row) &&
+          ((is_first_empty && row == labelled_) || (is_remark && !looks_like_number(label)))) {
+        found.emplace(row, false);
+      }
+      longest = std::max(longest, label.size());
+    }
+  }
+
   /// Labelled rows that adjoin a summary, and any row below the first of a closing block.
   void find_neighbours() {
-    const Index first = found.empty() ? 0 : found.begin()->first;
-    const bool closes = first > std::max(last_ - 8, last_ / 2);
+    const bool closes = !found.empty() && is_closing(table_, found.begin()->first);
     for (const auto& summary : std::map(found)) {
       for (const Index way : {-1, 1}) {
         for (Index row = summary.first + way;
@@ -198,6 +254,7 @@ class Summaries {
 
   const Table& table_;
   Index last_;
+  Index labelled_ = 0;  ///< From this row on, the first cell is empty.
   std::map<Index, char> numeric_;
   Block everything_;
   std::map<Index, Label> labels_;
@@ -214,24 +271,42 @@ void Table::settle_summaries() {
       numeric[column] = profile(column).decimal == ',' ? ',' : '.';
     }
   }
-  const Summaries summaries(*this, std::move(numeric));
+  std::set<Index> kept;
+  for (Index row = 0; row < rows(); ++row) {
+    if (options_.keeps_line(at(records_.rows, row).line)) {
+      kept.insert(row);
+    }
+  }
+  const Summaries summaries(*this, std::move(numeric), kept);
   std::set<Index> dropped;
   std::optional<Index> doubtful;  // the first
   for (const auto& [row, sure] : summaries.found) {
-    if (const Index line = at(records_.rows, row).line; rows() > 1 && !options_.keeps_line(line)) {
-      dropped.insert(line);
+    if (rows() > 1 && !kept.contains(row)) {
+      dropped.insert(at(records_.rows, row).line);
       doubtful = doubtful || sure ? doubtful : row;
     }
   }
   if (doubtful) {
     refuse(*doubtful, 0,
-           fmt::format("may start a row of totals or means; pass --skip-lines {} if these lines "
-                       "hold such rows, and --keep-lines for any that hold data",
-                       fmt::join(dropped, ",")));
+           fmt::format(
+               "may start a row of totals, means or remarks; pass --skip-lines {} if these lines "
+               "hold such rows, and --keep-lines for any that hold data",
+               fmt::join(dropped, ",")));
   }
   if (!dropped.empty()) {
     std::erase_if(records_.rows, [&](const Record& row) { return dropped.contains(row.line); });
     note("{}: skipped the totals or means on line {}", file(), fmt::join(dropped, ", "));
+  }
+  Index gap = 1;
+  while (gap < rows() && !is_set_apart(gap)) {
+    ++gap;
+  }
+  if (gap < rows() && is_closing(*this, gap) && columns() > 1 &&
+      !options_.keeps_line(at(records_.rows, gap).line)) {
+    warn(
+        "{}: the rows from line {} on stand apart, and were read as data; pass them to "
+        "--skip-lines if they are not",
+        file(), at(records_.rows, gap).line);
   }
 }
 

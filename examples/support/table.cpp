@@ -24,6 +24,22 @@ std::string_view why_no_number(std::string_view cell) {
                              : "is not a number with the decimal mark of the others; see --decimal";
 }
 
+/// Where a run of nines may stand for a missing value: as the least, or far beyond all others.
+std::optional<Index> likely_code(const Eigen::Ref<const Eigen::VectorXd>& values) {
+  Index row = 0;
+  if (const double least = values.minCoeff(&row);
+      least == -999 || least == -9999 || least == -99999) {
+    return row;
+  }
+  const auto sizes = values.array().abs();
+  const double largest = sizes.maxCoeff(&row);
+  const std::string digits = fmt::format("{}", largest);
+  const bool is_nines = largest >= 99 && (digits.starts_with("9.9e") ||
+                                          digits.find_first_not_of('9') == digits.find('.'));
+  return is_nines && (sizes == largest || sizes < largest / 2).all() ? std::optional(row)
+                                                                     : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Index> Table::lines() const {
@@ -227,11 +243,9 @@ Eigen::MatrixXd Table::matrix(const std::vector<Index>& columns) const {
     }
   }
   for (Index column = 0; column < values.cols() && rows() > 0; ++column) {
-    Index row = 0;
-    if (const double least = values.col(column).minCoeff(&row);
-        least == -999 || least == -9999 || least == -99999) {
+    if (const std::optional<Index> row = likely_code(values.col(column))) {
       warn("{}: {} is used as a number; write NA if it marks a missing value",
-           place(row, at(columns, column)), least);
+           place(*row, at(columns, column)), values(*row, column));
     }
   }
   return values;

@@ -78,6 +78,8 @@ class Table {
   [[nodiscard]] Categories categories(Index column) const;
   [[nodiscard]] bool is_missing(Index row, Index column) const;
 
+  [[nodiscard]] bool is_set_apart(Index row) const { return at(records_.rows, row).set_apart; }
+
   /// The line of the file on which each row starts.
   [[nodiscard]] std::vector<Index> lines() const;
 

@@ -41,7 +41,7 @@ struct TableOptions {
   }
 
   [[nodiscard]] bool keeps_line(Index line) const {
-    return std::count(keep_lines.begin(), keep_lines.end(), line) > 0;
+    return std::find(keep_lines.begin(), keep_lines.end(), line) != keep_lines.end();
   }
 };
 

@@ -36,7 +36,9 @@ TEST_CASE("a table reads the same however it was saved") {
       "Unnamed: 0,x,y\n0,1.5,1200\n1,-2,4\n", "x,y\nm,kg\n1.5,1200\n-2,4\n",
       "x,y\n1.5,1200\n-2,4\nTotal,1204\n", "x,y\n1.5,1200\n-2,4\nSource: a survey\n",
       "n,x,y\n\"a\nb\",1.5,1200\n5\" pipe,-2,4\n", "Who,What,\nn,x,y\na,1.5,1200\nb,-2,4\n",
-      "n,x,y\na;b,1.5,1200\nc;d,-2,4\n", "Rows,2\nn,x,y\na,1.5,1200\nb,-2,4\n");
+      "n,x,y\na;b,1.5,1200\nc;d,-2,4\n", "Rows,2\nn,x,y\na,1.5,1200\nb,-2,4\n",
+      "| x | y |\n|---:|---|\n| 1.5 | 1200 |\n| -2 | 4 |\n",
+      " x | y\n---+---\n 1.5 | 1200\n -2 | 4\n(2 rows)\n");
   CAPTURE(text);
   const Table table = parsed(text);
   CHECK(table.numeric_variables().size() == 2);
@@ -105,9 +107,16 @@ TEST_CASE("what is ambiguous or broken is an error that names the cause") {
       {"shop,x\nA,10\nB,12\nMean,11\nSD,1.41\nC,11\nD,9\nMean,10\nSD,1.41\n",
        "--skip-lines 4,5,8,9 "},
       {"shop,x\nA,10\nB,12\nC,11\n\nCount,3\n", "--skip-lines 6 "},
-      {"shop,x\nA,100\nB,200\nC,300\nAll,600\n", "--skip-lines 5 "},
+      {"shop,x\nA,100\nB,200\nC,300\nLot,600\n", "--skip-lines 5 "},
       {"shop,x\nA,10\nB,13\nN,2\nMean,11.5\nC,11\nD,8\nN,2\nMean,9.5\n", "--skip-lines 4,5,8,9 "},
       {"n x\na 1,5\nb 2,25\n", "--separator"},
+      {"g,k,x\nN,a,3\nN,b,8\nN Max,,8\nS,a,5\nS,b,9\nS Max,,9\nGrand Max,,9\n",
+       "--skip-lines 4,7,8 "},
+      {"name,x\nAl,52,000\nBo,61,500\n", "a comma may split each number"},
+      {"name,x,kind\nAl,12,5,a\nBo,13,1,b\n", "a comma may split each number"},
+      {"t,x\n1.5,20.1,7\n2.5,21.1,8\n", "3 cells under a header of 2 names"},
+      {"Balance,XS\nTemperature,21.5\n\nsample,x\nA,1\nB,2\nC,7\n", "--header-line 4"},
+      {"n,x\na,1\n#b,25\nc,3\nd,7\n", "--skip-lines 3 if so"},
       {"shop,x\nA,10\nB,12\nTotal,23\nC,11\nD,7\n", "'Total' may start a row"},
   }));
   CAPTURE(text);
@@ -149,10 +158,46 @@ TEST_CASE("totals go by their label and their arithmetic, and flags settle the r
   CHECK(values(parsed("shop,x\nMean,10.5\nSD,1.29\nA,10\nB,12\nC,11\nD,9\n"), "x") == sales);
 }
 
+TEST_CASE("a closing row that is unlike the others is never taken for data") {
+  const std::string masses = "sample,x\nA,12.1\nB,14.3\nC,11.8\nD,13.5\nE,12.9\nF,15.2\n";
+  const std::string ending =
+      GENERATE(",13.3\n,1.3\n", ",6\n", "SD,1.3\n", "Std. Error,0.53\n", "n,6\n", "CV%,9.8\n",
+               "Max,15.2\n", "All,13.1\n", "Source: Smith et al., 2019\n", "\nLOD,0.5\nLOQ,1.5\n",
+               ",\nMeasured on 3 May, 2024\n");
+  CAPTURE(ending);
+  CHECK_THROWS_WITH(parsed(masses + ending), mentions("--skip-lines"));
+  CHECK(parsed(masses + ending, {.skip_lines = {8, 9, 10}}).rows() == 6);
+  CHECK(parsed(masses + ending, {.keep_lines = {8, 9, 10}}).rows() > 6);
+}
+
+TEST_CASE("a row that is kept casts no doubt on its neighbours") {
+  const std::string prices = "brand,x\nAral,1.61\nShell,1.66\nJet,1.55\nTotal,1.59\nEsso,1.63\n";
+  CHECK(parsed(prices, {.keep_lines = {5}}).rows() == 5);
+}
+
+TEST_CASE("rows that stand apart and runs of nines are used, with a warning") {
+  const auto [ending, warning] =
+      GENERATE(table<std::string, std::string>({{"\nE,14\n", "stand apart"},
+                                                {"E,9999\n", "missing value"},
+                                                {"E,-999.25\n", "missing value"},
+                                                {"E,9.9E+37\n", "missing value"},
+                                                {"E,990\n", ""}}));
+  CAPTURE(ending);
+  std::vector<std::string>& messages = programs::messages_so_far();
+  messages.clear();
+  CHECK(values(parsed("sample,x\nA,12.1\nB,14.3\nC,11.8\nD,13.5\n" + ending), "x").size() == 5);
+  REQUIRE(messages.size() == (warning.empty() ? 0U : 1U));
+  for (const std::string& message : messages) {
+    CHECK_THAT(message, mentions(warning));
+  }
+}
+
 TEST_CASE("unusual files are read as they were meant") {
   const auto [text, options] = GENERATE(table<std::string, programs::TableOptions>({
       {"day x\n1  200\n 2 35 \n", {.separator = "space"}},
       {"day,\"x\n\"\n1,200\n2,35\n", {}},
+      {"# day x\n1 200\n# half way\n2 35\n", {.separator = "space"}},
+      {"x,y\n1,200,5\n2,35,7\n", {}},
       {"n|x\na|200\nb|35\n", {}},
       {"n,x\n```a,200\nb,35\n", {}},
       {"n,x\n,kg\na,2.0D+02\nb,35\n", {}},
