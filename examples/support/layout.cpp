@@ -145,6 +145,27 @@ class Layout {
     }
   }
 
+  /// Merged cells leave gaps among the names, and years or doses in the row below complete them.
+  void check_for_second_header(const std::vector<std::string>& names) const {
+    const auto first_name =
+        std::find_if_not(names.begin(), names.end(), std::mem_fn(&std::string::empty));
+    const auto is_unnamed = [&](Index column) {
+      return column > first_name - names.begin() && column < std::ssize(names) &&
+             at(names, column).empty();
+    };
+    const auto is_whole = [](std::string_view cell) {
+      return !cell.empty() && cell.find_first_not_of("0123456789") == cell.npos;
+    };
+    if (options_.header_line == 0 && !rows_.empty() && !options_.keeps_line(rows_[0].line) &&
+        std::any_of(numeric_.begin(), numeric_.end(), is_unnamed) &&
+        share(rows_[0], is_whole) == 1) {
+      fail(
+          "{0}: some columns have no name, so line {1} may go on with the names; pass "
+          "--header-line {1} if so, or else --keep-lines {1}",
+          options_.file, rows_[0].line);
+    }
+  }
+
  private:
   [[nodiscard]] Position sample_end() const {
     return rows_.begin() + std::min(sampled_records, std::ssize(rows_));
@@ -241,12 +262,11 @@ bool has_unnamed_index(const Records& records, Index names, const TableOptions& 
     }
     fills_last = fills_last || row.filled > names;
   }
-  const bool is_numbered = previous == static_cast<double>(records.rows.size());
-  for (Index column = 0; column < names && fills_last && !is_numbered; ++column) {
+  for (Index column = 0; column < names && fills_last; ++column) {
     if (splits_numbers(records, column, options)) {
       fail(
           "{}: its rows have a cell more than its header, so a comma may split each number; put "
-          "quotes around the numbers, or else name the first column",
+          "quotes around the numbers, or else name the first column or pass --decimal point",
           options.file);
     }
   }
@@ -287,6 +307,7 @@ std::vector<std::string> take_header(Records& records, const TableOptions& optio
   layout.drop_comments(named);
   layout.drop_remarks(named);
   layout.check_for_later_header();
+  layout.check_for_second_header(names);
   const bool may_be_spaced =
       named == 1 && records.separator == ',' && names[0].find(' ') < names[0].size();
   if (!may_be_spaced && has_unnamed_index(records, std::ssize(names), options)) {

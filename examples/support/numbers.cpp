@@ -69,7 +69,11 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
       return value;
     }
   }
+  const std::string_view written = text;
   const double sign = take_sign(text) ? -1 : 1;
+  if (sign < 0 && text.empty() && !currency_in(written).empty()) {
+    return 0;  // "$ -" in a spreadsheet's accounting format
+  }
   std::string plain(take_digits(text));
   const bool may_group = !plain.empty() && plain.size() <= 3 && plain[0] != '0';
   while (may_group &&

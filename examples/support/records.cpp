@@ -65,7 +65,9 @@ std::string_view take_line(std::string_view& text) {
 /// An empty line, or one that Markdown or a database draws around a table.
 bool is_blank(std::string_view line) {
   return is_one_of(line, {"", "```", "```csv", "```tsv", "```text"}) ||
-         (line.find_first_not_of("-+|: ") == line.npos && line.find("---") != line.npos);
+         (line.find_first_not_of("-+|:,;\t ") == line.npos &&
+          (line.find("---") != line.npos ||
+           (line.starts_with('|') && line.find(':') != line.npos)));
 }
 
 /// What libcsv's callbacks fill.

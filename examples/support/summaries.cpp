@@ -6,69 +6,11 @@
 
 #include <fmt/ranges.h>
 
-#include "support/table.hpp"
+#include "support/labels.hpp"
 #include "support/tally.hpp"
 
 namespace programs {
 namespace {
-
-/// From the least telling to the most. Words such as "Max" and "SD" are often plain data.
-enum class Wording { plain, statistic, mean, total };
-
-Wording wording_of(std::string_view word) {
-  using Words = std::set<std::string>;
-  static const Words totals{
-      "total",          "totals",        "subtotal", "grandtotal", "sum",       "totale",
-      "totaal",         "totalt",        "summe",    "gesamt",     "insgesamt", "ergebnis",
-      "gesamtergebnis", "zwischensumme", "somme",    "suma",       "soma",      "summa",
-      "итого",          "всего",         "合计",     "合計",       "总计"};
-  static const Words means{"mean",       "average",      "avg",     "median", "geomean", "count",
-                           "mittelwert", "durchschnitt", "moyenne", "media",  "média",   "promedio",
-                           "medel",      "gemiddelde",   "среднее", "平均"};
-  static const Words others{
-      "sd",      "std",   "stdev",  "stddev",   "stddeviation",  "standarddeviation",
-      "se",      "sem",   "stderr", "stderror", "standarderror", "variance",
-      "cv",      "rsd",   "95ci",   "min",      "max",           "minimum",
-      "maximum", "range", "n",      "all",      "overall",       "x̄"};
-  std::string key = folded(word.substr(0, word.find_first_of(":(")));
-  std::erase_if(key, [](char c) { return c == '.' || c == '%'; });
-  return totals.contains(key)   ? Wording::total
-         : means.contains(key)  ? Wording::mean
-         : others.contains(key) ? Wording::statistic
-                                : Wording::plain;
-}
-
-/// Its text is empty for a phrase, such as "North Total" but also "Total protein".
-using Label = std::pair<Wording, std::string_view>;
-
-/// The most telling of a row's first three cells.
-Label label_of(const Table& table, Index row) {
-  Label label;
-  for (const Index column : {0, 1, 2}) {
-    const std::string_view cell = table.text(row, column);
-    if (cell.empty() || cell.size() > 60 || looks_like_number(cell)) {
-      continue;
-    }
-    const bool is_phrase = cell.find(' ') != cell.npos &&
-                           std::max(wording_of(cell.substr(0, cell.find(' '))),
-                                    wording_of(cell.substr(cell.rfind(' ') + 1))) >= Wording::mean;
-    const auto is_same_in = [&](Index other) {
-      return other >= 0 && other < table.rows() && table.text(other, column) == cell;
-    };
-    const Wording wording = wording_of(cell);
-    if (wording == Wording::statistic && (is_same_in(row - 1) || is_same_in(row + 1))) {
-      continue;  // a group named "N"
-    }
-    label = std::max(
-        {label, Label{wording, cell}, Label{is_phrase ? Wording::mean : Wording::plain, ""}});
-  }
-  return label;
-}
-
-/// Among the last few rows, where summaries and remarks are usual.
-bool is_closing(const Table& table, Index row) {
-  return row > std::max(table.rows() - 9, (table.rows() - 1) / 2);
-}
 
 /// A row is a sure summary if both its label and its arithmetic say so, and doubtful if one does.
 class Summaries {
@@ -90,8 +32,12 @@ class Summaries {
     find_chain(true, telling);
     find_chain(true, weak);
     find_chain(false, weak);
-    find_groups_of_grand();
-    find_footer();
+    for (const std::vector<Index>& rows :
+         {rows_like_the_grand(table), rows_labelled_unlike(table)}) {
+      for (const Index row : rows) {
+        found.emplace(row, false);
+      }
+    }
     std::erase_if(found, [&](const auto& summary) { return kept.contains(summary.first); });
     find_neighbours();
   }
@@ -180,9 +126,9 @@ class Summaries {
       const bool label_tells = ((opens || closes) && (top >= Wording::mean || rows.size() > 1)) ||
                                (closes && (!is_code || all_match)) ||
                                (top == Wording::total && is_single(rows[0]));
-      const bool is_plain =
-          top >= Wording::mean &&
-          (text.empty() ? rows.size() > 1 && product < 0.05 : closes || (opens && product < 0.05));
+      const bool is_plain = top >= Wording::mean &&
+                            (text.empty() ? rows.size() > 1 && product < 0.05
+                                          : (closes && product < 0.5) || (opens && product < 0.05));
       for (const Index row : rows) {
         if (label_tells || product <= (top >= Wording::mean ? 1 : 0.02)) {
           found[row] = all_match && (product <= telling || is_plain);
@@ -205,42 +151,21 @@ class Summaries {
     }
   }
 
-  /// Excel ends subtotals such as "North Max" and "South Max" with "Grand Max".
-  void find_groups_of_grand() {
-    for (const Index column : {0, 1, 2}) {
-      const std::string_view grand = last_ < 0 ? "" : table_.text(last_, column);
-      if (grand.starts_with("Grand ") && wording_of(grand.substr(6)) != Wording::plain) {
-        for (Index row = 0; row <= last_; ++row) {
-          if (table_.text(row, column).ends_with(grand.substr(5))) {
-            found.emplace(row, false);
-          }
-        }
-      }
-    }
-  }
-
-  /// A closing row whose label is unlike all above it: there is none, or it reads as a remark.
-  void find_footer() {
-    std::size_t longest = 0;
-    bool has_empty = table_.holds_numbers(0);
-    bool has_colon = false;
-    for (Index row = 0; row <= last_; ++row) {
-      const std::string_view label = table_.text(row, 0);
-      const bool is_first_empty = label.empty() && !std::exchange(has_empty, true);
-      const bool is_first_colon = label.find(": ") != label.npos && !std::exchange(has_colon, true);
-      const bool is_remark =
-          is_first_colon || (table_.is_set_apart(row) && label.size() > 2 * longest && row > 2);
-      if (is_closing(table_, row) &&
-          ((is_first_empty && row == labelled_) || (is_remark && !looks_like_number(label)))) {
-        found.emplace(row, false);
-      }
-      longest = std::max(longest, label.size());
-    }
-  }
-
-  /// Labelled rows that adjoin a summary, and any row below the first of a closing block.
+  /// Labelled rows that adjoin a summary, any row below the first of a closing block, and the row
+  /// above that if it may be a mean too.
   void find_neighbours() {
     const bool closes = !found.empty() && is_closing(table_, found.begin()->first);
+    if (closes && !found.begin()->second) {
+      const Index above = found.begin()->first - 1;
+      Block rest;
+      for (Index row = 0; row < above; ++row) {
+        rest.add(cells_of(row));
+      }
+      const bool is_left_out = rest.chance_of(cells_of(above + 1), true) < 1;
+      if (above > 2 && rest.chance_of(cells_of(above), true) < (is_left_out ? 1 : weak)) {
+        found.emplace(above, false);
+      }
+    }
     for (const auto& summary : std::map(found)) {
       for (const Index way : {-1, 1}) {
         for (Index row = summary.first + way;
@@ -287,7 +212,11 @@ void Table::settle_summaries() {
     }
   }
   if (doubtful) {
-    refuse(*doubtful, 0,
+    Index column = 0;
+    while (column + 1 < columns() && text(*doubtful, column).empty()) {
+      ++column;
+    }
+    refuse(*doubtful, column,
            fmt::format(
                "may start a row of totals, means or remarks; pass --skip-lines {} if these lines "
                "hold such rows, and --keep-lines for any that hold data",
@@ -297,16 +226,12 @@ void Table::settle_summaries() {
     std::erase_if(records_.rows, [&](const Record& row) { return dropped.contains(row.line); });
     note("{}: skipped the totals or means on line {}", file(), fmt::join(dropped, ", "));
   }
-  Index gap = 1;
-  while (gap < rows() && !is_set_apart(gap)) {
-    ++gap;
-  }
-  if (gap < rows() && is_closing(*this, gap) && columns() > 1 &&
-      !options_.keeps_line(at(records_.rows, gap).line)) {
+  if (const auto row = start_of_footer(*this);
+      row && !options_.keeps_line(at(records_.rows, *row).line)) {
     warn(
         "{}: the rows from line {} on stand apart, and were read as data; pass them to "
         "--skip-lines if they are not",
-        file(), at(records_.rows, gap).line);
+        file(), at(records_.rows, *row).line);
   }
 }
 

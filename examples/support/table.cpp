@@ -18,26 +18,30 @@ std::string_view why_no_number(std::string_view cell) {
   }
   if (!looks_like_number(cell)) {
     return "is not a number; write one with no unit or sign beside it, or NA, or pass the line to "
-           "--skip-lines if it holds no data";
+           "--skip-lines if it holds no data, or the column to --text if it holds categories";
   }
   return cell.ends_with('%') ? "is not a plain number; remove the percent signs"
                              : "is not a number with the decimal mark of the others; see --decimal";
 }
 
-/// Where a run of nines may stand for a missing value: as the least, or far beyond all others.
+/// Where a run of nines may stand for a missing value: at an extreme, and apart from all others.
 std::optional<Index> likely_code(const Eigen::Ref<const Eigen::VectorXd>& values) {
-  Index row = 0;
-  if (const double least = values.minCoeff(&row);
-      least == -999 || least == -9999 || least == -99999) {
-    return row;
+  for (const double sign : {-1.0, 1.0}) {
+    const auto outward = sign * values.array();
+    Index row = 0;
+    const double extreme = outward.maxCoeff(&row);
+    const std::string digits = extreme >= 99 ? fmt::format("{}", extreme) : "0";
+    if (digits.starts_with("9.9e") || digits.find_first_not_of('9') == digits.find('.')) {
+      const double inmost = outward.minCoeff();
+      const double next = (outward < extreme).select(outward, inmost).maxCoeff();
+      const bool is_usual =
+          sign < 0 && (next <= 0 || (extreme >= 999 && extreme == std::floor(extreme)));
+      if (is_usual || extreme - next > std::max(next - inmost, extreme / 2)) {
+        return row;
+      }
+    }
   }
-  const auto sizes = values.array().abs();
-  const double largest = sizes.maxCoeff(&row);
-  const std::string digits = fmt::format("{}", largest);
-  const bool is_nines = largest >= 99 && (digits.starts_with("9.9e") ||
-                                          digits.find_first_not_of('9') == digits.find('.'));
-  return is_nines && (sizes == largest || sizes < largest / 2).all() ? std::optional(row)
-                                                                     : std::nullopt;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -151,9 +155,10 @@ void Table::refuse(Index row, Index column, std::string_view complaint) const {
 
 void Table::fail_missing(Index row, Index column, bool droppable) const {
   const std::string_view cell = text(row, column);
-  fail("{}: the value is missing ({}); pass --drop-missing-rows to leave out such rows{}",
+  fail("{}: the value is missing ({}); pass --drop-missing-rows to leave out such rows{}{}",
        place(row, column), cell.empty() ? "an empty cell" : in_quotes(cell),
-       droppable ? ", or --drop-missing-columns to leave out such columns" : "");
+       droppable ? ", or --drop-missing-columns to leave out such columns" : "",
+       kind(column) == ColumnKind::text && !cell.empty() ? "; rename it if it is a category" : "");
 }
 
 std::vector<Index> Table::complete(const std::vector<Index>& needed, std::vector<Index> droppable) {

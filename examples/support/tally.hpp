@@ -62,7 +62,11 @@ struct Tally {
       const double each = fractions == 0 && std::abs(sum) < 20 ? 0.15 : 0.03;
       return closeness() * (negatives > 0 && negatives < nonzero ? 0.3 : std::pow(each, terms));
     }
-    if (averages && count > 1 && (is(sum / count, cell.step / 2) || is(spread, cell.step / 2))) {
+    // A row of means among them adds nothing to the squares, but one to the count.
+    const double beside_mean = spread * std::sqrt((count - 1) / std::max(count - 2, 1.0));
+    const double half = cell.step / 2;
+    if (averages && count > 1 &&
+        (is(sum / count, half) || is(spread, half) || is(beside_mean, half))) {
       return closeness() * (fractions == 0 && cell.value != std::floor(cell.value) ? 1e-3 : 1);
     }
     return no_match;

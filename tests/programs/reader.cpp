@@ -110,6 +110,13 @@ TEST_CASE("what is ambiguous or broken is an error that names the cause") {
       {"shop,x\nA,100\nB,200\nC,300\nLot,600\n", "--skip-lines 5 "},
       {"shop,x\nA,10\nB,13\nN,2\nMean,11.5\nC,11\nD,8\nN,2\nMean,9.5\n", "--skip-lines 4,5,8,9 "},
       {"n x\na 1,5\nb 2,25\n", "--separator"},
+      {"id,x\n1,12,5\n2,13,1\n", "a comma may split each number"},
+      {",x,\nsite,2020,2021\nA,1.5,0.8\nB,2.7,1.4\nC,3.1,1.6\n", "--header-line 2"},
+      {"sample,x\n,260\nA,1.5\nB,2.7\nC,3.1\n", "--skip-lines 2 "},
+      {"x\n11.5\n15.8\n12.3\n11.9\n13.5\n13\n1.734935157\n", "--skip-lines 7,8 "},
+      {"s,x\n1,12.3\n2,15.1\n3,9.8\n4,14.4\n5,11.9\nMoy,12.7\nS.D.,2.1\n", "--skip-lines 7,8 "},
+      {"n,x,y\nNord,45.6,3.11\nOise,44.2,5.79\nAisne,66.3,5.99\nMarne,60.6,7.23\nSomme,54.2,7.3\n",
+       "'Somme' may start a row"},
       {"g,k,x\nN,a,3\nN,b,8\nN Max,,8\nS,a,5\nS,b,9\nS Max,,9\nGrand Max,,9\n",
        "--skip-lines 4,7,8 "},
       {"name,x\nAl,52,000\nBo,61,500\n", "a comma may split each number"},
@@ -128,6 +135,7 @@ TEST_CASE("options settle what the file leaves open") {
   CHECK(values(parsed("x;y\n1.234;2\n", {.decimal = "point"}), "x")[0] == 1.234);
   CHECK(values(parsed("x, kg\n1,5\n2,25\n", {.decimal = "comma"}), "x, kg")[1] == 2.25);
   CHECK(values(parsed("x,y\n\"1,23,456\",2\n"), "x")[0] == 123456);
+  CHECK(values(parsed("n,x\na,$12\nb, $ -  \n"), "x") == std::vector{12.0, 0.0});
   CHECK(values(parsed("7.5,2\n3,4\n", {.header_line = 1}), "7.5")[0] == 3);
   CHECK(parsed("x\n1\n2\n", {.text = {"x"}}).kind(0) == ColumnKind::text);
 }
@@ -148,6 +156,9 @@ TEST_CASE("totals go by their label and their arithmetic, and flags settle the r
   CHECK(values(parsed(shops + ",42\n", {.skip_lines = {6}}), "x") == sales);
   CHECK(parsed(shops + "Total,42\n", {.keep_lines = {6}}).rows() == 5);
   CHECK(parsed("grade,x\naverage,2\ngood,4\naverage,3\n").rows() == 3);
+  CHECK(parsed("x,,\n11.5,Mean,14.35\n12.7,SD,2.69\n13.1,,\n19.1,,\n14.2,,\n15.5,,\n").rows() == 6);
+  CHECK(parsed("n,x\r\r\n1,1.5\r\r\n2,2.7\r\r\n3,3.4\r\r\n4,2.2\r\r\nControl,0.3\r\r\n").rows() ==
+        5);
   CHECK(parsed("state,x\nND,2\nTX,3\nSD,4\n").rows() == 3);
   CHECK(parsed("x\n1\n1\n2\n0\n4\n").rows() == 5);
   CHECK(parsed("x,y\n1.25,123\n2.5,246\n3.75,369\n").rows() == 3);
@@ -178,6 +189,7 @@ TEST_CASE("a row that is kept casts no doubt on its neighbours") {
 TEST_CASE("rows that stand apart and runs of nines are used, with a warning") {
   const auto [ending, warning] =
       GENERATE(table<std::string, std::string>({{"\nE,14\n", "stand apart"},
+                                                {"E,-99.99\n", "missing value"},
                                                 {"E,9999\n", "missing value"},
                                                 {"E,-999.25\n", "missing value"},
                                                 {"E,9.9E+37\n", "missing value"},
@@ -197,7 +209,9 @@ TEST_CASE("unusual files are read as they were meant") {
       {"day x\n1  200\n 2 35 \n", {.separator = "space"}},
       {"day,\"x\n\"\n1,200\n2,35\n", {}},
       {"# day x\n1 200\n# half way\n2 35\n", {.separator = "space"}},
-      {"x,y\n1,200,5\n2,35,7\n", {}},
+      {"x,y\n1,200,5\n2,35,7\n", {.decimal = "point"}},
+      {"n,x\n----,-----\na,200\nb,35\n", {}},
+      {"|n|x|\n|:--|--:|\n|a|200|\n|b|35|\n", {}},
       {"n|x\na|200\nb|35\n", {}},
       {"n,x\n```a,200\nb,35\n", {}},
       {"n,x\n,kg\na,2.0D+02\nb,35\n", {}},
