@@ -211,6 +211,11 @@ void Table::settle_summaries() {
       doubtful = doubtful || sure ? doubtful : row;
     }
   }
+  if (doubtful && options_.is_second) {
+    warn("{}: line {} was read as data; remove it if it holds totals, means or a remark", file(),
+         fmt::join(dropped, ", "));
+    return;
+  }
   if (doubtful) {
     Index column = 0;
     while (column + 1 < columns() && text(*doubtful, column).empty()) {
@@ -227,7 +232,7 @@ void Table::settle_summaries() {
     note("{}: skipped the totals or means on line {}", file(), fmt::join(dropped, ", "));
   }
   if (const auto row = start_of_footer(*this);
-      row && !options_.keeps_line(at(records_.rows, *row).line)) {
+      row && !options_.is_second && !options_.keeps_line(at(records_.rows, *row).line)) {
     warn(
         "{}: the rows from line {} on stand apart, and were read as data; pass them to "
         "--skip-lines if they are not",

@@ -275,12 +275,17 @@ Categories Table::categories(Index column) const {
   return result;
 }
 
-Table read_table(const TableOptions& options, bool may_be_empty) {
+Table read_table(const TableOptions& options, bool may_be_empty) try {
   Table table(read_file(options), options);
   if (table.rows() == 0 && !may_be_empty) {
     fail("{} has column names but no rows", options.file);
   }
   return table;
+} catch (const InputError& error) {
+  if (options.is_second && std::string_view(error.what()).find("-line") != std::string_view::npos) {
+    fail("{}. Flags for lines reach only the main table, so edit this file instead", error.what());
+  }
+  throw;
 }
 
 Table simulated_table(const std::vector<std::string>& names, const Eigen::MatrixXd& values,

@@ -30,6 +30,7 @@ struct TableOptions {
   std::vector<std::string> keep{};  ///< Columns that are variables, though they look like ids.
   std::vector<Index> skip_lines{};
   std::vector<Index> keep_lines{};  ///< They hold data, though they look like units or totals.
+  bool is_second = false;           ///< No flag names its lines, so it cannot be asked about them.
 
   /// How a second file is read: as this one, without what names its columns, or lines.
   [[nodiscard]] TableOptions beside(const std::string& other) const {
@@ -37,7 +38,8 @@ struct TableOptions {
             .drop_missing_rows = drop_missing_rows,
             .separator = separator,
             .decimal = decimal,
-            .encoding = encoding};
+            .encoding = encoding,
+            .is_second = true};
   }
 
   [[nodiscard]] bool keeps_line(Index line) const {

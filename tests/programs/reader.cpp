@@ -186,6 +186,13 @@ TEST_CASE("a row that is kept casts no doubt on its neighbours") {
   CHECK(parsed(prices, {.keep_lines = {5}}).rows() == 5);
 }
 
+TEST_CASE("a second file is never told to use the flags that would cut the first") {
+  const programs::TableOptions second = programs::TableOptions{}.beside("");
+  CHECK(parsed("sensor,cost\nroof,2\nwall,5\nmax,4\n", second).rows() == 3);
+  const std::string path = infolith::test::scratch_file("second.csv", "x,y\n1,2\n3\n5,6\n");
+  CHECK_THROWS_WITH(programs::read_table(second.beside(path)), mentions("edit this file"));
+}
+
 TEST_CASE("rows that stand apart and runs of nines are used, with a warning") {
   const auto [ending, warning] =
       GENERATE(table<std::string, std::string>({{"\nE,14\n", "stand apart"},
