@@ -20,6 +20,8 @@ struct MoveResult {
   double memory = 0;      ///< The greatest correlation of a coordinate with its start.
   double unmoved = 0;     ///< The share of particles that are still resampling's copies.
   Index cells = 1;        ///< At least as many as the modes that it could tell apart.
+  bool lagged = false;    ///< The particles were no true sample at the start.
+  bool settled = true;    ///< Nothing shows that they are none at the end.
 };
 
 /// Lives for one update, so that a resumed belief needs no tuning to be saved.
@@ -51,6 +53,7 @@ class AdaptiveMove {
     const double allowed =
         std::min(0.2 + 2 / std::sqrt(static_cast<double>(cloud.latents.cols())), 0.9);
     const bool straddles = straddles_an_atom(cloud.latents);
+    CloudLag lag(sweep.heights());
     // The half that ends a round starts the next, which saves a fit.
     for (Index round = 1, first = 0; round > 0; first = 1 - first) {
       for (const Index side : {first, 1 - first}) {
@@ -65,14 +68,23 @@ class AdaptiveMove {
       result.sweeps += round;
       result.unmoved = sweep.unmoved();
       result.memory = memory(memories, frame, sweep, straddles);
+      lag.add(sweep.heights());
       round = std::min(next_round(result, allowed), most - result.sweeps);
+      if (lag.has_lagged() && !options_.move_steps && (lag.is_lagging() || round > 0)) {
+        round = std::min(result.sweeps, patience * most - result.sweeps);
+      }
     }
+    result.lagged = lag.has_lagged();
+    result.settled = !lag.is_lagging();
     cloud = sweep.cloud();
     result.memory = straddles ? 1 : result.memory;
     return result;
   }
 
  private:
+  /// A cloud that lags doubles its sweeps until it has settled, up to this many times the usual
+  /// most.
+  static constexpr Index patience = 8;
   static constexpr double most_unmoved = 0.15;
   /// Some of each kind of proposal are always made, to see when they start to pay.
   static constexpr double least_jumps = 0.1;

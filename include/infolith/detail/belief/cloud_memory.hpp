@@ -1,13 +1,14 @@
 #pragma once
 
-// Measures how well a cloud remembers where each particle started.
+// Measures how well a cloud remembers where each particle started, and whether it has settled.
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include <infolith/core/types.hpp>
+#include <infolith/detail/belief/chart.hpp>
 
 namespace infolith::detail {
 
@@ -56,6 +57,41 @@ class CloudMemory {
   std::vector<double> start_;
   double low_ = 0;
   double high_ = 0;
+};
+
+/// Metropolis steps leave the mean log density of a true sample as it is. If it changes, the cloud
+/// *lags*: much of the posterior lies where resampling found too few particles.
+class CloudLag {
+ public:
+  explicit CloudLag(std::vector<double> heights) : start_(heights), last_(std::move(heights)) {}
+
+  /// Takes the particles' log densities after a round of steps.
+  void add(std::vector<double> heights) {
+    constexpr double clear = 4;  // standard errors, which resampling's copies make too small
+    constexpr double faint = 2;
+    const double change = change_between(last_, heights);
+    is_lagging_ =
+        has_lagged_ ? change > faint : std::max(change, change_between(start_, heights)) > clear;
+    has_lagged_ = has_lagged_ || is_lagging_;
+    last_ = std::move(heights);
+  }
+
+  [[nodiscard]] bool has_lagged() const { return has_lagged_; }
+  [[nodiscard]] bool is_lagging() const { return is_lagging_; }
+
+ private:
+  /// The size of the mean change, in standard errors.
+  [[nodiscard]] static double change_between(const std::vector<double>& before,
+                                             std::vector<double> after) {
+    std::transform(after.begin(), after.end(), before.begin(), after.begin(), std::minus{});
+    const auto [mean, spread] = mean_and_spread(after);
+    return spread > 0 ? std::abs(mean) / spread * std::sqrt(static_cast<double>(after.size())) : 0;
+  }
+
+  std::vector<double> start_;
+  std::vector<double> last_;
+  bool has_lagged_ = false;
+  bool is_lagging_ = false;
 };
 
 }  // namespace infolith::detail

@@ -12,6 +12,7 @@
 
 #include <infolith/detail/belief/cloud_proposal.hpp>
 #include <infolith/detail/belief/densities.hpp>
+#include <infolith/detail/belief/funnel.hpp>
 
 namespace infolith::detail {
 
@@ -78,7 +79,16 @@ class CloudSweep {
     others_ = filled_matrix(frame_.size(), resting.size, [&](Index row, Index k) {
       return state_(first_coordinate + row, resting.begin + k);
     });
-    return tree_.emplace(others_, mix.may_cut, gaps_, Rng{rng()}, executor).size();
+    const std::uint64_t key = rng();
+    const std::vector<double> all = heights();
+    const auto latent = [&](Index row, Index k) {
+      return state_(first_coordinate + frame_.size() + row, resting.begin + k);
+    };
+    funnel_ =
+        Funnel::fitted(frame_.support(), filled_matrix(latent_size_, resting.size, latent),
+                       {all.begin() + resting.begin, all.begin() + resting.begin + resting.size},
+                       Rng::stream(key, 1));
+    return tree_.emplace(others_, mix.may_cut, gaps_, Rng{key}, executor).size();
   }
 
   /// One step for each particle of the half that moves.
@@ -112,6 +122,15 @@ class CloudSweep {
     return row_values(state_, first_coordinate + k);
   }
 
+  /// The tempered log density of every particle's latent.
+  [[nodiscard]] std::vector<double> heights() const {
+    std::vector<double> logs(to_size(count()));
+    for (Index k = 0; k < count(); ++k) {
+      at(logs, k) = state_(earlier, k) + temperature_ * state_(newest, k);
+    }
+    return logs;
+  }
+
   [[nodiscard]] Cloud cloud() const {
     const Index first = first_coordinate + frame_.size();
     const auto entry = [&](Index row, Index k) { return state_(first + row, k); };
@@ -135,6 +154,9 @@ class CloudSweep {
     first_coordinate
   };
 
+  /// Of the proposals, where there is a funnel.
+  static constexpr double slide_share = 0.35;
+
   [[nodiscard]] Index count() const { return state_.cols(); }
   [[nodiscard]] static double* point_in(double* own) { return own + first_coordinate; }
   [[nodiscard]] double* latent_in(double* own) const { return point_in(own) + frame_.size(); }
@@ -147,6 +169,9 @@ class CloudSweep {
     if (changeable == 0) {
       own[moved] = 1;  // as far as it ever can
       return -infinity;
+    }
+    if (funnel_ && changeable == frame_.size() && rng.uniform() < slide_share) {
+      return slide(own, to, rng);
     }
     if (changeable == frame_.size() && rng.uniform() < mix.jump_share) {
       own[jumped] = 1;
@@ -168,6 +193,15 @@ class CloudSweep {
     }
     const bool stays = std::equal(from, from + frame_.size(), to);
     return stays || (local && !proposer.in_one_cell(from, to)) ? -infinity : 0;
+  }
+
+  /// Along the funnel, which is fitted to the latents since curved charts would bend it.
+  [[nodiscard]] double slide(double* own, double* to, Rng& rng) const {
+    std::vector<double> latent(latent_in(own), latent_in(own) + latent_size_);
+    const double log_factor = funnel_->slide(latent.data(), rng);
+    std::copy_n(point_in(own), frame_.size(), to);
+    const bool is_reached = frame_.place_reals(latent.data(), to);
+    return is_reached ? log_factor + own[jacobian] - frame_.log_jacobian(to) : -infinity;
   }
 
   /// The particles of a chunk after one step.
@@ -221,6 +255,7 @@ class CloudSweep {
   Chunk moving_;
   Columns others_;  // the points of the half that rests
   std::optional<CellTree> tree_;
+  std::optional<Funnel> funnel_;
   std::optional<std::pair<Index, bool>> fitted_for_;  // the side that moves, and `may_cut`
   std::vector<CutDirection> gaps_;
 };

@@ -38,6 +38,7 @@ class MoveFrame {
   }
 
   [[nodiscard]] Index size() const { return std::ssize(support_.free); }
+  [[nodiscard]] const PriorSupport& support() const { return support_; }
   /// The particles in this frame.
   [[nodiscard]] const Columns& start() const { return start_; }
 
@@ -54,6 +55,20 @@ class MoveFrame {
       }
     }
     return points;
+  }
+
+  /// Writes the continuous coordinates of `latent` into its `point`. False if the frame
+  /// does not reach them.
+  [[nodiscard]] bool place_reals(const double* latent, double* point) const {
+    for (Index k = 0; k < size(); ++k) {
+      const FreeCoordinate& coordinate = at(support_.free, k);
+      if (coordinate.is_continuous()) {
+        const Scale& scale = at(scales_, k);
+        point[k] =
+            (scale.chart.onto(latent[coordinate.row]) - scale.values.mean) / scale.values.spread;
+      }
+    }
+    return std::all_of(point, point + size(), [](double value) { return std::isfinite(value); });
   }
 
   [[nodiscard]] bool can_change(const double* latent, Index k) const {

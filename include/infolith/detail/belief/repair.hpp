@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <infolith/detail/belief/misfit.hpp>
+#include <infolith/detail/belief/recount.hpp>
 #include <infolith/detail/belief/scouts.hpp>
 #include <infolith/detail/belief/tempering.hpp>
 
@@ -30,6 +31,7 @@ class WatchedUpdate {
     best_ = Tempering(before_, density, job_, rng_).run(std::move(known));
     if (best_) {
       add_work(*best_);
+      recount(*best_);
       watch(misfit(density.newest));
       scout();
     } else {
@@ -63,6 +65,33 @@ class WatchedUpdate {
     report_.move_steps += done.report.move_steps;
     report_.refused += done.report.refused;
     accepted_ += done.accepted;
+  }
+
+  [[nodiscard]] Observations all_observations() const {
+    Observations all = job_.history;
+    all.push_back(job_.newest);
+    return all;
+  }
+
+  /// Mends the evidence of a run that lagged, or else leaves it in doubt for a refit to settle.
+  void recount(TemperedRun& done) {
+    constexpr double most_error = 0.25;
+    if (!done.lagged) {
+      return;
+    }
+    const PriorSupport& support = support_of(job_.prior, *before_.points);
+    const auto count = [&, key = rng_()](Index) -> Eigen::VectorXd {
+      const Mean found =
+          recounted_evidence(job_.prior.source, support, all_observations(), done.set, Rng{key});
+      return Eigen::Vector2d(found.value, found.error);
+    };
+    const Eigen::VectorXd evidence = options_.executor.map(1, count).front();
+    if (evidence[1] <= most_error) {
+      done.report.log_predictive =
+          std::max(done.report.log_predictive, evidence[0] - job_.log_evidence);
+    } else {
+      done.set.health.risk = std::max(done.set.health.risk, 2 * doubtful_risk);
+    }
   }
 
   void watch(const Misfit& newest) {
@@ -103,8 +132,7 @@ class WatchedUpdate {
   }
 
   void repair() {
-    Observations all = job_.history;
-    all.push_back(job_.newest);
+    const Observations all = all_observations();
     bool sound = best_ && !health_.lost && !outdone_ && health_.risk < 1 && !misfit(all).is_gross();
     bool improved = false;
     // While the moves do not mix, as many particles would fail again. Each refit is then slow, so
@@ -159,6 +187,7 @@ class WatchedUpdate {
     }
     add_work(*fresh);
     fresh->report.log_predictive -= job_.log_evidence;
+    recount(*fresh);
     const double gain =
         best_ ? fresh->report.log_predictive - best_->report.log_predictive : infinity;
     const BeliefHealth& own = fresh->set.health;

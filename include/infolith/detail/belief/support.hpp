@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <vector>
 
 #include <infolith/detail/belief/chart.hpp>
@@ -27,6 +28,7 @@ struct FreeCoordinate {
   std::vector<Chart> charts{};  ///< The curved ones that are worth trying.
 
   [[nodiscard]] bool has_atoms() const { return kind == Kind::real && !values.empty(); }
+  [[nodiscard]] bool is_continuous() const { return kind == Kind::real && values.empty(); }
 
   /// A density says nothing of moves to or from a real value with mass of its own, or a value that
   /// the survey never saw. A particle that has one keeps it.
@@ -101,11 +103,8 @@ struct PriorSupport {
 
   /// Whether the prior's density is one over all of the latent's coordinates.
   [[nodiscard]] bool is_solid() const {
-    const auto plain = [](const FreeCoordinate& coordinate) {
-      return coordinate.kind == FreeCoordinate::Kind::real && coordinate.values.empty();
-    };
     return !unknown && spheres.empty() && std::ssize(free) == rows &&
-           std::all_of(free.begin(), free.end(), plain);
+           std::all_of(free.begin(), free.end(), std::mem_fn(&FreeCoordinate::is_continuous));
   }
 };
 

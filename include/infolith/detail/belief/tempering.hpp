@@ -29,6 +29,7 @@ struct TemperedRun {
   Index best = 0;         ///< The particle of some weight that best explains the outcomes.
   /// The moves carried the particles far beyond where any had been.
   bool dragged = false;
+  bool lagged = false;  ///< As a move found, so the evidence is too low.
 };
 
 class Tempering {
@@ -194,9 +195,10 @@ class Tempering {
     drift = (drift + noise) * move.memory * move.memory;
     const double allowed = std::min(std::max(count / least_worth, always_allowed),
                                     count / static_cast<double>(move.cells) / safe_ratio);
-    const bool stuck = move.unmoved > 0.5 && !options_.move_steps;
+    const bool stuck = (move.unmoved > 0.5 || !move.settled) && !options_.move_steps;
     const double risk = stuck ? 1 : run_.set.health.is_mixing() ? 0 : drift / allowed;
     run_.set.health.risk = std::max(run_.set.health.risk, risk);
+    run_.lagged = run_.lagged || move.lagged;
     run_.report.move_steps += move.sweeps;
     run_.report.refused += move.refused;
     run_.accepted += move.acceptance;

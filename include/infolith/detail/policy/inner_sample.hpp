@@ -9,9 +9,9 @@
 #include <optional>
 #include <utility>
 
+#include <infolith/detail/belief/cloud_mixture.hpp>
 #include <infolith/detail/belief/densities.hpp>
 #include <infolith/detail/density/mixture.hpp>
-#include <infolith/detail/policy/cloud_mixture.hpp>
 
 namespace infolith::detail {
 

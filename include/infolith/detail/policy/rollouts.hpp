@@ -9,8 +9,8 @@
 #include <tuple>
 #include <vector>
 
+#include <infolith/detail/belief/recount.hpp>
 #include <infolith/detail/belief/survey.hpp>
-#include <infolith/detail/laplace/normaliser.hpp>
 #include <infolith/detail/policy/inner_sample.hpp>
 #include <infolith/planning/policy.hpp>
 
@@ -100,21 +100,8 @@ class Rollouts {
     }
     const CloudMixture mixture(support, particles.points->coordinates(check),
                                particles.weights.values, rng);
-    const auto draw = [&](Index count, Rng& random) {
-      const Stored own = source_.draw(count, random);
-      Columns points = mixture.points_of(own->coordinates(check), random);
-      Eigen::ArrayXd at_own = log_priors(check, source_, *own) - mixture.log_densities(points);
-      FramedLatents other = mixture.draw(count, random);
-      const Columns priors = TemperedDensity(source_, {}, {}, own).at_proposals(other.latents);
-      Eigen::ArrayXd at_other = mixture.log_densities(other.points);
-      for (Index k = 0; k < count; ++k) {
-        at_other[k] = priors(TemperedDensity::earlier_row, k) - at_other[k];
-      }
-      return BridgeDraws{{std::move(points), std::move(at_own)},
-                         {std::move(other.points), std::move(at_other)}};
-    };
     if (const std::optional<Mean> found =
-            prior_normaliser(source_, draw, normaliser_error, most_draws, rng)) {
+            prior_normaliser(check, source_, mixture, normaliser_error, most_draws, rng)) {
       normaliser_ = *found;
       support_ = &support;
     }
