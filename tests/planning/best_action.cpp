@@ -2,6 +2,8 @@
 #include <atomic>
 #include <list>
 
+#include <boost/math/distributions/lognormal.hpp>
+
 #include <infolith/detail/search/independent_normals.hpp>
 
 #include "planning/models.hpp"
@@ -56,6 +58,43 @@ TEST_CASE("standard errors match the scatter over beliefs, for small and large i
   const double scatter = il::test::deviation_of(values);
   CHECK(scatter < 0.2 * normal_information(gain));
   CHECK_THAT(std::log(stated.mean() / scatter), WithinAbs(0, 4 / std::sqrt(2.0 * seeds)));
+}
+
+/// Of y = exp(`spread` z) e about z, for standard normals z and e. Only log |y| tells, which is
+/// `spread` z plus log |e|, so it is the difference of two entropies.
+double information_in_scale(double spread) {
+  constexpr double step = 0.05;
+  const auto entropy = [](double width) {
+    double sum = 0;
+    for (int place = -600; place <= 300; ++place) {
+      double density = 0;
+      for (int node = -120; node <= 120; ++node) {
+        const double size = std::exp(step * (place - width * node));
+        density += step * pdf(bm::normal{}, step * node) * 2 * size * pdf(bm::normal{}, size);
+      }
+      sum -= density > 0 ? step * density * std::log(density) : 0;
+    }
+    return sum;
+  };
+  return entropy(spread) - entropy(0);
+}
+
+TEST_CASE("an unknown noise is valued rightly, and tells nothing of a target that it leaves out") {
+  const double spread = GENERATE(0.4, 1.0, 2.0);
+  CAPTURE(spread);
+  const auto prior = il::independent_prior(bm::normal{}, bm::lognormal{0, spread});
+  // Action 0 is a blank on an instrument of unknown noise. Action 1 reads the mean.
+  const auto instrument = il::gaussian_likelihood(
+      [](const Eigen::Vector2d& x, double action) { return action * x[0]; },
+      [](const Eigen::Vector2d& x, double action) { return action > 0 ? 3 : x[1]; });
+  il::Rng rng{1};
+  const il::ChoiceOptions all{.race = false};
+  check_estimate(il::best_action(prior, instrument, Actions{0, 1}, rng, all), 0,
+                 information_in_scale(spread));
+  const auto of_mean = il::with_target(prior, [](const Eigen::Vector2d& x) { return x[0]; });
+  const il::Choice choice = il::best_action(of_mean, instrument, Actions{0, 1}, rng, all);
+  CHECK(choice.index == 1);
+  check_estimate(choice, 0, 0);
 }
 
 TEST_CASE("an ensemble's weights count, and listed outcomes are summed exactly") {

@@ -5,18 +5,18 @@
 //
 //   KL(p_i, p) = KL(p_i, q) + E_i[log q - log p].
 //
-// The first part has a closed form. The second is a Gauss-Hermite sum under q, once for each group,
-// and is carried to p_i by the first two terms of its Hermite series.
+// The first part has a closed form. The second is a sum over nodes of q, once for each group,
+// and is carried to p_i by the leading terms of its Hermite series.
 
 #include <array>
 #include <cmath>
-#include <span>
 #include <vector>
 
 #include <infolith/core/log_space.hpp>
 #include <infolith/detail/density/mixture.hpp>
 #include <infolith/detail/numeric/normal.hpp>
 #include <infolith/detail/scoring/normal_groups.hpp>
+#include <infolith/detail/scoring/normal_nodes.hpp>
 
 namespace infolith::detail {
 
@@ -55,7 +55,7 @@ class NormalQuadrature {
   NormalQuadrature(const CensoredNormals& normals, const Eigen::ArrayXd& weights, IndexSpan members)
       : divergences(std::ssize(members)), odds(std::ssize(members)), normals_(normals) {
     const NormalGroups merged(normals.moments, weights, members);
-    const std::vector<GroupSums> sums = integrate(merged.groups);
+    const std::vector<GroupSums> sums = integrate(merged.groups, members.front());
     for (Index k = 0; k < odds.size(); ++k) {
       divergences[k] =
           normals.moments(1, at(members, k)) * at(sums, at(merged.group_of, k)).precision;
@@ -73,7 +73,9 @@ class NormalQuadrature {
                             : group.members == 1
                                 ? 0
                                 : censored_divergence(member, tails_of(mean, deviation), own.tails);
-      divergences[k] = within + own.divergence + member.offset * own.slope + spread * own.curvature;
+      const double stretch = member.ratio * member.ratio - 1;
+      divergences[k] = within + own.divergence + member.offset * own.slope +
+                       spread * own.curvature + stretch * stretch / 8 * own.sharpness;
       odds[k] = own.odds;
     }
   }
@@ -82,11 +84,6 @@ class NormalQuadrature {
   Eigen::ArrayXd odds;         ///< E_i[p_i / p], which its weight turns into its posterior share.
 
  private:
-  struct Node {
-    double place = 0;
-    double weight = 0;
-  };
-
   /// A point in units of its group's normal.
   struct Member {
     double offset = 0;
@@ -101,22 +98,9 @@ class NormalQuadrature {
     double divergence = 0;
     double slope = 0;
     double curvature = 0;
+    double sharpness = 0;  ///< Times z^4 - 6 z^2 + 3, where the outcome is not censored.
     double odds = 0;
   };
-
-  /// The positive half of a Gauss-Hermite rule. Among many groups the errors of a coarse one
-  /// cancel.
-  [[nodiscard]] static std::span<const Node> half_rule(Index groups) {
-    constexpr Index few_groups = 16;
-    static constexpr std::array<Node, 2> coarse{
-        {{0.7419637843027258, 0.4541241452319315}, {2.3344142183389773, 0.04587585476806849}}};
-    static constexpr std::array<Node, 5> fine{{{0.4849357075154977, 0.3446423349320191},
-                                               {1.4659890943911582, 0.1354837029802678},
-                                               {2.4843258416389546, 0.01911158050077030},
-                                               {3.5818234835519269, 0.0007580709343122176},
-                                               {4.8594628283323121, 4.310652630718288e-06}}};
-    return groups <= few_groups ? std::span<const Node>(fine) : coarse;
-  }
 
   [[nodiscard]] NormalTails tails_of(double mean, double deviation) const {
     return {(normals_.lower - mean) / deviation, (normals_.upper - mean) / deviation};
@@ -143,7 +127,8 @@ class NormalQuadrature {
     return from_below < from_above ? normal_quantile(from_below) : -normal_quantile(from_above);
   }
 
-  [[nodiscard]] std::vector<GroupSums> integrate(const std::vector<NormalGroup>& groups) const {
+  [[nodiscard]] std::vector<GroupSums> integrate(const std::vector<NormalGroup>& groups,
+                                                 Index seed) const {
     constexpr double negligible_mass = 1e-10;
     std::vector<GroupSums> sums;
     sums.reserve(groups.size());
@@ -165,21 +150,20 @@ class NormalQuadrature {
       sums.front().odds = 1;
       return sums;
     }
-    const std::span<const Node> rule = half_rule(std::ssize(inside));
-    const Index width = 2 * std::ssize(rule);
-    Eigen::ArrayXd places(width * std::ssize(inside));
-    const Eigen::ArrayXd ratios = log_ratios(groups, sums, inside, total, places);
+    NormalNodes nodes(groups, inside, total, seed);
+    const Eigen::ArrayXd ratios = log_ratios(groups, sums, inside, total, nodes);
     const Eigen::ArrayXd powers = exp_or_zero(ratios);
-    for (Index g = 0, first = 0; g < std::ssize(sums); ++g) {
+    for (Index g = 0, k = 0; g < std::ssize(sums); ++g) {
       GroupSums& own = at(sums, g);
       const NormalTails& tails = own.tails;
-      std::array<double, 2> hermite{};  // the means of z and z^2 - 1, which the nodes miss a little
+      std::array<double, 3> hermite{};  // the polynomials' means, which the nodes miss a little
       const auto add = [&](double mass, double z, double squares, double ratio, double power) {
         own.divergence += mass * ratio;
         own.slope += z * ratio;
         own.curvature += squares * ratio;
         own.odds += mass * power;
-        hermite = {hermite[0] + z, hermite[1] + squares};
+        hermite[0] += z;
+        hermite[1] += squares;
       };
       if (const double odds_below = tails.below * total / below; odds_below > 0) {
         add(tails.below, -tails.at_lower, -tails.lower * tails.at_lower, std::log(odds_below),
@@ -189,32 +173,37 @@ class NormalQuadrature {
         add(tails.above, tails.at_upper, tails.upper * tails.at_upper, std::log(odds_above),
             odds_above);
       }
-      for (Index j = 0; j < width && tails.between() > negligible_mass; ++j, ++first) {
-        const double mass = tails.between() * at(rule, j / 2).weight;
-        const double z = places[first];
-        add(mass, mass * z, mass * (z * z - 1), ratios[first], powers[first]);
+      if (tails.between() > negligible_mass) {
+        for (Index j = at(nodes.starts, k); j < at(nodes.starts, k + 1); ++j) {
+          const double mass = tails.between() * at(nodes.masses, j);
+          const double z = at(nodes.places, j);
+          add(mass, mass * z, mass * (z * z - 1), ratios[j], powers[j]);
+          const double fourth = tails.is_open() ? mass * (z * z * (z * z - 6) + 3) : 0;
+          own.sharpness += fourth * ratios[j];
+          hermite[2] += fourth;
+        }
+        ++k;
       }
       own.slope -= hermite[0] * own.divergence;
       own.curvature -= hermite[1] * own.divergence;
+      own.sharpness -= hermite[2] * own.divergence;
     }
     return sums;
   }
 
-  /// R at the nodes of the groups `inside`. It writes their standard `places`.
+  /// R at the nodes of the groups `inside`. It moves the nodes between the limits.
   [[nodiscard]] static Eigen::ArrayXd log_ratios(const std::vector<NormalGroup>& groups,
                                                  const std::vector<GroupSums>& sums,
                                                  const Indices& inside, double total,
-                                                 Eigen::ArrayXd& places) {
+                                                 NormalNodes& nodes) {
     const Index count = std::ssize(inside);
     if (count == 0) {
       return {};
     }
-    const std::span<const Node> rule = half_rule(count);
-    const Index width = 2 * std::ssize(rule);
     GaussPoints points{Columns(1, count), Columns(1, count)};
     Eigen::ArrayXd shares(count);
-    Columns outcomes(1, places.size());
-    Eigen::ArrayXd own(places.size());
+    Columns outcomes(1, nodes.starts.back());
+    Eigen::ArrayXd own(nodes.starts.back());
     for (Index k = 0; k < count; ++k) {
       const NormalGroup& group = at(groups, at(inside, k));
       const GroupSums& known = at(sums, at(inside, k));
@@ -222,11 +211,11 @@ class NormalQuadrature {
       points.precisions(0, k) = known.precision;
       shares[k] = group.weight / total;
       const double log_peak = std::log(known.precision);
-      for (Index j = k * width; j < (k + 1) * width; ++j) {
-        const double z = (j % 2 == 0 ? 1 : -1) * at(rule, j % width / 2).place;
+      for (Index j = at(nodes.starts, k); j < at(nodes.starts, k + 1); ++j) {
+        double& z = at(nodes.places, j);
         outcomes(0, j) = group.mean + group.deviation * between_limits(z, known.tails);
-        places[j] = (outcomes(0, j) - group.mean) * known.precision;  // as it was rounded
-        own[j] = log_peak - 0.5 * places[j] * places[j];
+        z = (outcomes(0, j) - group.mean) * known.precision;  // as it was rounded
+        own[j] = log_peak - 0.5 * z * z;
       }
     }
     take_logs({shares.data(), inside.size()});
