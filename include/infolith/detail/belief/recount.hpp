@@ -3,7 +3,8 @@
 // The integral of a density from draws of it, by a bridge to a mixture that is fitted to others.
 // Tempering's own count of the evidence misses whatever mass the moves found only afterwards.
 
-#include <optional>
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <infolith/detail/belief/cloud_mixture.hpp>
@@ -29,52 +30,53 @@ namespace infolith::detail {
   return {{std::move(points), std::move(at_own)}, {std::move(other.points), std::move(at_other)}};
 }
 
-/// As `prior_normaliser`, against a mixture that is fitted to the prior.
-[[nodiscard]] inline std::optional<Mean> prior_normaliser(const Checks& check, const Source& prior,
-                                                          const CloudMixture& mixture, double goal,
-                                                          Index most, Rng& rng) {
-  const auto draw = [&](Index count, Rng& random) {
-    return bridge_draws(check, prior, {}, prior.draw(count, random), mixture, random);
-  };
-  return prior_normaliser(prior, draw, goal, most, rng);
-}
-
-/// The log evidence of the observations `seen`, from particles of their posterior. Its error is
-/// infinite if it cannot be had.
-[[nodiscard]] inline Mean recounted_evidence(const Source& prior, const PriorSupport& support,
-                                             ObservationSpan seen, const ParticleSet& set,
-                                             Rng rng) {
-  constexpr Index draws = 2048;
-  constexpr double prior_error = 0.05;
-  constexpr Index least_particles = 100;
-  const Mean unknown{0, infinity};
-  const Index count = set.points->size();
-  if (!CloudMixture::suits(support) || count < least_particles) {
-    return unknown;
+/// The log integral of the prior's density times the likelihood of `seen`, from `draws` of that
+/// product. Its error is infinite if it cannot be had.
+[[nodiscard]] inline Mean log_integral(const Source& prior, const PriorSupport& support,
+                                       ObservationSpan seen, const Store& draws, Rng& rng) {
+  constexpr Index least_draws = 100;
+  // A density does not count values with mass of their own, such as a gamma's draws that underflow.
+  const Columns all = draws.coordinates(belief_update);
+  Indices free = indices_of({0, all.cols()});
+  std::erase_if(free, [&](Index k) {
+    return !std::all_of(support.free.begin(), support.free.end(),
+                        [&](const FreeCoordinate& coordinate) {
+                          return coordinate.can_leave(all(coordinate.row, k));
+                        });
+  });
+  if (std::ssize(free) < least_draws) {
+    return {0, infinity};
   }
-  const CloudMixture of_prior(support, prior.draw(draws, rng)->coordinates(belief_update),
-                              Eigen::VectorXd::Constant(draws, 1.0 / draws), rng);
-  const std::optional<Mean> normaliser =
-      prior_normaliser(belief_update, prior, of_prior, prior_error, draws, rng);
-  if (!normaliser) {
-    return unknown;
-  }
-  // A fit to the bridge's own draws would flatter them, so each takes half of the particles.
-  const Indices all =
-      systematic_indices(entries_of(set.weights.values), std::min(count, 2 * draws), rng.uniform());
-  const IndexSpan fitted = IndexSpan(all).first(all.size() / 2);
-  const Stored own = set.points->pick(IndexSpan(all).subspan(fitted.size()));
-  const CloudMixture mixture(
-      support, set.points->pick(fitted)->coordinates(belief_update),
-      Eigen::VectorXd::Constant(std::ssize(fitted), 1 / static_cast<double>(fitted.size())), rng);
+  // A fit to the bridge's own draws would flatter them, so each takes half.
+  const Index half = std::ssize(free) / 2;
+  const CloudMixture mixture(support, columns_at(all, IndexSpan(free).first(to_size(half))),
+                             Eigen::VectorXd::Constant(half, 1 / static_cast<double>(half)), rng);
+  const Stored own = draws.pick(IndexSpan(free).last(to_size(half)));
   Bridge bridge([&](Index, Rng& random) {
     return bridge_draws(belief_update, prior, seen, own, mixture, random);
   });
-  bridge.draw(own->size(), rng);
-  const Mean integral = bridge.log_constant();
-  const Mean evidence{integral.value - normaliser->value,
-                      std::hypot(integral.error, normaliser->error)};
-  return std::isfinite(evidence.value + evidence.error) ? evidence : unknown;
+  bridge.draw(half, rng);
+  const auto count = static_cast<double>(free.size());
+  const double share = count / static_cast<double>(all.cols());
+  const Mean integral =
+      bridge.log_constant() + Mean{-std::log(share), std::sqrt((1 - share) / count)};
+  return std::isfinite(integral.value + integral.error) ? integral : Mean{0, infinity};
+}
+
+/// The log evidence of the observations `seen`, from particles of their posterior.
+[[nodiscard]] inline Mean recounted_evidence(const Source& prior, const PriorSupport& support,
+                                             ObservationSpan seen, const ParticleSet& set,
+                                             Rng rng) {
+  constexpr Index draws = 4096;  // one batch of a Bridge holds half of them
+  constexpr double errors_to_show = 4;
+  const Indices chosen = systematic_indices(entries_of(set.weights.values),
+                                            std::min(set.points->size(), draws), rng.uniform());
+  const Mean evidence = log_integral(prior, support, seen, *set.points->pick(chosen), rng);
+  // A prior is meant to be normalised, so one that may be counts as exactly so.
+  const Mean constant = log_integral(prior, support, {}, *prior.draw(draws, rng), rng);
+  return std::abs(constant.value) > errors_to_show * constant.error
+             ? evidence + Mean{-constant.value, constant.error}
+             : evidence;
 }
 
 }  // namespace infolith::detail

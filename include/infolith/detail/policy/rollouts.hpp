@@ -100,8 +100,11 @@ class Rollouts {
     }
     const CloudMixture mixture(support, particles.points->coordinates(check),
                                particles.weights.values, rng);
+    const auto draw = [&](Index count, Rng& random) {
+      return bridge_draws(check, source_, {}, source_.draw(count, random), mixture, random);
+    };
     if (const std::optional<Mean> found =
-            prior_normaliser(check, source_, mixture, normaliser_error, most_draws, rng)) {
+            prior_normaliser(source_, draw, normaliser_error, most_draws, rng)) {
       normaliser_ = *found;
       support_ = &support;
     }
