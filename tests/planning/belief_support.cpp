@@ -185,6 +185,28 @@ TEST_CASE("a prior that is thin or heavy-tailed is not taken for a surface") {
   CHECK(has_density({AnyPrior{funnel, funnel_density}, rng, few(10)}));
 }
 
+TEST_CASE("rates whose scale has a vague gamma prior are not taken for a surface") {
+  const double shape = GENERATE(0.05, 0.1, 0.2);
+  const Index rates = GENERATE(2, 3, 10);
+  CAPTURE(shape, rates);
+  // The first coordinate is the rate of the others, which are exponential.
+  const bm::gamma_distribution<> of_rate{shape};
+  const auto draw = [=](il::Rng& rng) {
+    VectorXd x(rates + 1);
+    x[0] = quantile(of_rate, rng.uniform());
+    for (double& value : x.tail(rates)) {
+      value = -std::log(rng.uniform()) / x[0];
+    }
+    return x;
+  };
+  const auto density = [=](const VectorXd& x) {
+    const double power = shape - 1 + static_cast<double>(rates);
+    return x.minCoeff() > 0 ? power * std::log(x[0]) - x[0] * (1 + x.tail(rates).sum()) : -infinity;
+  };
+  il::Rng rng{2};
+  CHECK(has_density({AnyPrior{draw, density}, rng, few(10)}));
+}
+
 TEST_CASE("a belief gives the engine its posterior density") {
   il::Rng rng{3};
   Belief belief{bm::uniform{}, rng, few(100)};

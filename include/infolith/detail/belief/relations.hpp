@@ -30,11 +30,8 @@ class RelationFinder {
   /// How a feature, given at every draw, follows from the earlier ones. If it does not, it joins
   /// them.
   [[nodiscard]] std::optional<ExactRelation> add(Index label, const std::vector<double>& values) {
-    std::vector<double> ranked = values;
-    const auto middle = ranked.begin() + std::ssize(ranked) / 2;
-    std::nth_element(ranked.begin(), middle, ranked.end());
     const auto [least, greatest] = range_of(values);
-    Feature feature{label, *middle, greatest - least};
+    Feature feature{label, middle_value(values), greatest - least};
     const auto usual = std::count(values.begin(), values.end(), feature.median);
     if (std::ssize(values) - usual < least_witnesses || !std::isfinite(feature.range)) {
       return std::nullopt;

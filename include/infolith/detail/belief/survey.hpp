@@ -100,13 +100,15 @@ class PriorSurvey {
     std::erase_if(smooth, [&](Index k) {
       return at(support_.free, k).kind != Kind::real || !at(support_.free, k).values.empty();
     });
-    // Beside a great offset, the square of a number is all but linear in it.
+    // Beside a great offset, the square of a number is all but linear in it. So it is about
+    // an origin far out in a heavy tail.
     const auto add_product = [&](Index label, Index j, Index k) {
       const std::vector<double> a = row_values(draws_, at(support_.free, j).row);
       std::vector<double> values = row_values(draws_, at(support_.free, k).row);
-      const double origin = values.front();
+      const double origin = middle_value(values);
+      const double other_origin = middle_value(a);
       for (std::size_t draw = 0; draw < values.size(); ++draw) {
-        values[draw] = (values[draw] - origin) * (a[draw] - a.front());
+        values[draw] = (values[draw] - origin) * (a[draw] - other_origin);
       }
       return finder.add(label, values);
     };
