@@ -82,8 +82,7 @@ class AdaptiveMove {
   }
 
  private:
-  /// A cloud that lags doubles its sweeps until it has settled, up to this many times the usual
-  /// most.
+  /// A cloud that lags doubles its sweeps until it settles, up to this multiple of the usual most.
   static constexpr Index patience = 8;
   static constexpr double most_unmoved = 0.15;
   /// Some of each kind of proposal are always made, to see when they start to pay.

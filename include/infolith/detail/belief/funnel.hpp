@@ -69,16 +69,20 @@ class Funnel {
                   columns_at(latents, IndexSpan(order).first(to_size(in_neck))));
     funnel.fit_growth(columns_at(latents, IndexSpan(order).subspan(to_size(in_neck))));
     funnel.reach_ = std::max(mean_and_spread(levels).spread, least_reach);
+    funnel.mouth_ = at(levels, order.back());
     return funnel.is_marked() ? std::optional(std::move(funnel)) : std::nullopt;
   }
 
   /// Moves `latent` to another level, and widens or narrows the rest of it to match. Returns the
-  /// log of the factor by which that changes volumes.
+  /// log of the factor by which that changes volumes, or -infinity if it makes no move.
   [[nodiscard]] double slide(double* latent, Rng& rng) const {
     const bool is_far = rng.uniform() < far_share;
     const double step = (is_far ? far_reach : reach_) * rng.normal();
     const double blur = is_far ? far_blur * std::exp(rng.normal()) : 0;
     const double level = axis_.level(latent[axis_.row]);
+    if (is_far && std::max(level, level + step) > mouth_) {
+      return -infinity;  // which spares the model values far above any that it has met
+    }
     std::vector<double> work;
     std::vector<double> point = whitened(latent, work);
     double log_factor = axis_.log_slope(level + step) - axis_.log_slope(level);
@@ -191,6 +195,7 @@ class Funnel {
   Columns axes_;
   std::vector<double> exponents_;
   double reach_ = 1;  // the usual length of a slide, in levels
+  double mouth_ = 0;  // the greatest level of any latent
 };
 
 }  // namespace infolith::detail
