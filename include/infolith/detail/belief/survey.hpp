@@ -94,6 +94,14 @@ class PriorSurvey {
     }
   }
 
+  /// Whether most values are lost in the rounding of the greatest, so that no relation can be
+  /// checked at them.
+  [[nodiscard]] static bool is_swamped(const std::vector<double>& values) {
+    constexpr double least_share = 1e-12;
+    const std::vector<double> sizes = mapped(values, [](double value) { return std::abs(value); });
+    return middle_value(sizes) < least_share * range_of(sizes).greatest;
+  }
+
   /// Looks for relations of the second degree. The square of free coordinate k has label rows + k.
   void find_curves(RelationFinder& finder) {
     Indices smooth = indices_of({0, std::ssize(support_.free)});
@@ -110,7 +118,7 @@ class PriorSurvey {
       for (std::size_t draw = 0; draw < values.size(); ++draw) {
         values[draw] = (values[draw] - origin) * (a[draw] - other_origin);
       }
-      return finder.add(label, values);
+      return is_swamped(values) ? std::nullopt : finder.add(label, values);
     };
     for (const Index k : smooth) {
       if (const auto relation = add_product(support_.rows + k, k, k)) {
