@@ -4,6 +4,11 @@
 #include <numbers>
 #include <numeric>
 
+#include <boost/math/distributions/gamma.hpp>
+
+#include <infolith/detail/belief/recount.hpp>
+#include <infolith/detail/belief/survey.hpp>
+
 #include "planning/seeds.hpp"
 
 namespace planning_tests {
@@ -74,6 +79,21 @@ TEST_CASE("an unknown noise is found far below its prior's range") {
     return sum;
   };
   check_funnel(prior, balance, masses, median_and_log_mass(1e-3, 100, of_noise));
+}
+
+TEST_CASE("a density's integral allows for the draws of a gamma prior that underflow") {
+  // About half of the precisions are the least double, of which the density knows nothing.
+  const auto prior =
+      il::independent_prior(bm::normal{0, 1000}, bm::gamma_distribution<>{0.001, 1000});
+  const il::detail::Source source =
+      il::detail::planning_source<std::remove_const_t<decltype(prior)>>(il::detail::belief_update,
+                                                                        prior);
+  const il::detail::PriorSupport support = il::detail::PriorSurvey(source, 2).run();
+  REQUIRE(support.free.back().has_atoms());
+  il::Rng rng{1};
+  const auto integral = il::detail::log_integral(source, support, {}, *source.draw(4096, rng), rng);
+  CHECK(integral.error < 0.05);
+  CHECK_THAT(integral.value, WithinAbs(0, 4 * integral.error));
 }
 
 TEST_CASE("groups may turn out to be alike, though their prior spread is vast") {
