@@ -78,6 +78,15 @@ using Label = std::pair<Wording, std::string_view>;
   return row > std::max(table.rows() - 9, (table.rows() - 1) / 2);
 }
 
+/// The row below the table's first blank one, or a row past its end.
+[[nodiscard]] inline Index below_first_gap(const Table& table) {
+  Index row = 1;
+  while (row < table.rows() && !table.is_set_apart(row)) {
+    ++row;
+  }
+  return row;
+}
+
 /// Excel ends subtotals such as "North Max" and "South Max" with "Grand Max".
 [[nodiscard]] inline std::vector<Index> rows_like_the_grand(const Table& table) {
   std::vector<Index> rows;
@@ -100,13 +109,12 @@ using Label = std::pair<Wording, std::string_view>;
   std::vector<Index> unlabelled;
   std::size_t longest = 0;
   bool has_colon = false;
-  bool has_gap = false;
+  const Index gap = below_first_gap(table);
   for (Index row = 0; row < table.rows(); ++row) {
     const std::string_view label = table.text(row, 0);
     const bool is_first_colon = label.find(": ") != label.npos && !std::exchange(has_colon, true);
-    const bool is_first_gap = row > 0 && table.is_set_apart(row) && !std::exchange(has_gap, true);
     if (is_closing(table, row) && !looks_like_number(label) &&
-        (is_first_colon || (is_first_gap && row > 2 && label.size() > 2 * longest))) {
+        (is_first_colon || (row == gap && row > 2 && label.size() > 2 * longest))) {
       rows.push_back(row);
     } else if (label.empty() && !table.holds_numbers(0)) {
       unlabelled.push_back(row);
@@ -128,10 +136,7 @@ using Label = std::pair<Wording, std::string_view>;
 
 /// The first of a few closing rows below the table's first gap, unless their labels carry on.
 [[nodiscard]] inline std::optional<Index> start_of_footer(const Table& table) {
-  Index row = 1;
-  while (row < table.rows() && !table.is_set_apart(row)) {
-    ++row;
-  }
+  const Index row = below_first_gap(table);
   if (row >= table.rows() || !is_closing(table, row) || 3 * row < 2 * table.rows()) {
     return std::nullopt;
   }

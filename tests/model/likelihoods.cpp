@@ -14,10 +14,6 @@ namespace {
 double times(double x, double action) { return x * action; }
 Eigen::Vector2d pair_of(double x, double action) { return {x, action}; }
 
-double log_normal(double residual, double deviation) {
-  return -0.5 * std::pow(residual / deviation, 2) - std::log(deviation) - 0.5 * detail::log_two_pi;
-}
-
 /// The mean log density of a likelihood's own draws is minus its entropy only if the two agree.
 template <class L, class Action>
 void check_entropy(const L& likelihood, double x, const Action& action, double entropy) {

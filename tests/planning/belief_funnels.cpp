@@ -1,7 +1,6 @@
 // Beliefs under wide priors, whose posterior moves into a region where few particles had been.
 
 #include <algorithm>
-#include <numbers>
 #include <numeric>
 
 #include <boost/math/distributions/gamma.hpp>
@@ -13,10 +12,7 @@
 
 namespace planning_tests {
 
-double log_normal_density(double offset, double deviation) {
-  const double score = offset / deviation;
-  return -0.5 * score * score - std::log(deviation * std::sqrt(2 * std::numbers::pi));
-}
+using infolith::test::log_normal;
 
 /// The median of a positive quantity and the integral of its density, from `log_density` on a
 /// logarithmic grid.
@@ -62,7 +58,7 @@ TEST_CASE("an unknown noise is found far below its prior's range") {
                        },
                        [=](const VectorXd& x) {
                          return x[1] > 0 && x[1] < 100
-                                    ? constant + log_normal_density(x[0], 1000) - std::log(100)
+                                    ? constant + log_normal(x[0], 1000) - std::log(100)
                                     : -il::detail::infinity;
                        }};
   const auto balance = il::gaussian_likelihood([](const VectorXd& x, Index) { return x[0]; },
@@ -71,10 +67,9 @@ TEST_CASE("an unknown noise is found far below its prior's range") {
   constexpr double mean = 9.805;
   // The prior is flat across the mean's posterior, a normal of deviation noise / √6.
   const auto of_noise = [&](double noise) {
-    double sum = log_normal_density(mean, 1000) - std::log(100) -
-                 log_normal_density(0, noise / std::sqrt(6));
+    double sum = log_normal(mean, 1000) - std::log(100) - log_normal(0, noise / std::sqrt(6));
     for (const double mass : masses) {
-      sum += log_normal_density(mass - mean, noise);
+      sum += log_normal(mass - mean, noise);
     }
     return sum;
   };
@@ -110,10 +105,10 @@ TEST_CASE("groups may turn out to be alike, though their prior spread is vast") 
                          return x;
                        },
                        [=](const VectorXd& x) {
-                         double sum = log_normal_density(x[0], scale) +
-                                      log_normal_density(x[1], scale) + std::log(2);
+                         double sum =
+                             log_normal(x[0], scale) + log_normal(x[1], scale) + std::log(2);
                          for (Index k = 0; k < groups; ++k) {
-                           sum += log_normal_density(x[2 + k] - x[0], std::abs(x[1]));
+                           sum += log_normal(x[2 + k] - x[0], std::abs(x[1]));
                          }
                          return x[1] > 0 ? sum : -il::detail::infinity;
                        }};
@@ -124,10 +119,10 @@ TEST_CASE("groups may turn out to be alike, though their prior spread is vast") 
   const auto of_spread = [&](double spread) {
     const double total = std::hypot(spread, noise);
     const double error = total / std::sqrt(groups);
-    double sum = log_normal_density(spread, scale) + std::log(2) +
-                 log_normal_density(mean, std::hypot(scale, error)) - log_normal_density(0, error);
+    double sum = log_normal(spread, scale) + std::log(2) +
+                 log_normal(mean, std::hypot(scale, error)) - log_normal(0, error);
     for (const double effect : effects) {
-      sum += log_normal_density(effect - mean, total);
+      sum += log_normal(effect - mean, total);
     }
     return sum;
   };
@@ -153,7 +148,7 @@ TEST_CASE("a curve that saturates is found at the tip of the ridge that its firs
       const VectorXd x = Eigen::Vector2d(top, constant);
       double sum = -2 * std::log(range);
       for (Index k = 0; k < std::ssize(rates); ++k) {
-        sum += log_normal_density(il::detail::at(rates, k) - rate(x, k), 0.02);
+        sum += log_normal(il::detail::at(rates, k) - rate(x, k), 0.02);
       }
       return sum;
     };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include <Eigen/Core>
 
@@ -33,6 +34,12 @@ inline void check_mean(const Eigen::ArrayXd& draws, double expected) {
 inline double allowed_misses(Eigen::Index trials, double rate) {
   const double expected = static_cast<double>(trials) * rate;
   return expected + 3 * std::sqrt(expected * (1 - rate));
+}
+
+/// The log density of a normal distribution about 0.
+inline double log_normal(double residual, double deviation) {
+  return -0.5 * std::pow(residual / deviation, 2) -
+         std::log(deviation * std::sqrt(2 * std::numbers::pi));
 }
 
 }  // namespace infolith::test

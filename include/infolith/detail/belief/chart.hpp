@@ -24,12 +24,6 @@ struct LeastAndGreatest {
   return range;
 }
 
-[[nodiscard]] inline double middle_value(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 struct MeanAndSpread {
   double mean = 0;
   double spread = 0;  ///< The standard deviation.

@@ -47,11 +47,8 @@ class MoveFrame {
     Columns points = drawn_positions(latents, rng);
     for (Index column = 0; column < points.cols(); ++column) {
       for (Index k = 0; k < size(); ++k) {
-        const Scale& scale = at(scales_, k);
         double& value = points(k, column);
-        value = can_change(&latents(0, column), k)
-                    ? (scale.chart.onto(value) - scale.values.mean) / scale.values.spread
-                    : infinity;
+        value = can_change(&latents(0, column), k) ? in_frame(value, k) : infinity;
       }
     }
     return points;
@@ -63,9 +60,7 @@ class MoveFrame {
     for (Index k = 0; k < size(); ++k) {
       const FreeCoordinate& coordinate = at(support_.free, k);
       if (coordinate.is_continuous()) {
-        const Scale& scale = at(scales_, k);
-        point[k] =
-            (scale.chart.onto(latent[coordinate.row]) - scale.values.mean) / scale.values.spread;
+        point[k] = in_frame(latent[coordinate.row], k);
       }
     }
     return std::all_of(point, point + size(), [](double value) { return std::isfinite(value); });
@@ -147,6 +142,12 @@ class MoveFrame {
 
   [[nodiscard]] double position(const double* point, Index k) const {
     return at(scales_, k).chart.off(on_chart(point, k));
+  }
+
+  /// The inverse of `position`.
+  [[nodiscard]] double in_frame(double place, Index k) const {
+    const Scale& scale = at(scales_, k);
+    return (scale.chart.onto(place) - scale.values.mean) / scale.values.spread;
   }
 
   [[nodiscard]] double stretch_of(const SphereCoordinates& sphere, const double* point) const {

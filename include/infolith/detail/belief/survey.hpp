@@ -105,11 +105,9 @@ class PriorSurvey {
   /// Looks for relations of the second degree. The square of free coordinate k has label rows + k.
   void find_curves(RelationFinder& finder) {
     Indices smooth = indices_of({0, std::ssize(support_.free)});
-    std::erase_if(smooth, [&](Index k) {
-      return at(support_.free, k).kind != Kind::real || !at(support_.free, k).values.empty();
-    });
-    // Beside a great offset, the square of a number is all but linear in it. So it is about
-    // an origin far out in a heavy tail.
+    std::erase_if(smooth, [&](Index k) { return !at(support_.free, k).is_continuous(); });
+    // Beside a great offset, the square of a number is all but linear in it. So products are
+    // taken about the medians, which no heavy tail can carry far off.
     const auto add_product = [&](Index label, Index j, Index k) {
       const std::vector<double> a = row_values(draws_, at(support_.free, j).row);
       std::vector<double> values = row_values(draws_, at(support_.free, k).row);
@@ -177,7 +175,7 @@ class PriorSurvey {
       const auto is_member = [&](const SphereCoordinates& sphere) {
         return std::count(sphere.members.begin(), sphere.members.end(), k) > 0;
       };
-      if (coordinate.kind == Kind::real && coordinate.values.empty() &&
+      if (coordinate.is_continuous() &&
           std::none_of(support_.tied.begin(), support_.tied.end(), is_source) &&
           std::none_of(support_.spheres.begin(), support_.spheres.end(), is_member)) {
         const CoordinateSurvey& survey = at(surveys_, coordinate.row);

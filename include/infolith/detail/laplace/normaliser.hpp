@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <infolith/detail/laplace/smooth_prior.hpp>
+#include <infolith/detail/numeric/contiguous.hpp>
 
 namespace infolith::detail {
 
@@ -50,11 +51,8 @@ class Bridge {
   [[nodiscard]] Mean log_constant() const {
     constexpr int most_steps = 100;
     constexpr double longest_step = 2;
-    std::vector<double> ratios =
-        mapped(pairs_, [](const Pair& pair) { return pair.own.log_ratio; });
-    const auto middle = ratios.begin() + size() / 2;
-    std::nth_element(ratios.begin(), middle, ratios.end());
-    Mean constant{*middle, infinity};
+    Mean constant{middle_value(mapped(pairs_, [](const Pair& pair) { return pair.own.log_ratio; })),
+                  infinity};
     for (int done = 0; done < most_steps; ++done) {
       double slope = 0;
       const Mean excess = residual(constant.value, [&](const Draw&, double chance) {
