@@ -146,6 +146,19 @@ double batch(Index actions) {
   });
 }
 
+/// Of 30 ratings at random ones of 20 stimuli, under a prior that has no density.
+double policy(Index inner) {
+  const auto draw = [known = prior()](il::Rng& rng) { return known.sample(rng); };
+  const auto any = [all = stimuli(20)](const auto&, il::Rng& rng) {
+    return il::detail::at(all, rng.below(20));
+  };
+  return least_seconds([&] {
+    il::Rng rng{1};
+    std::ignore = il::policy_information<double>(
+        draw, rating(), any, rng, {.steps = 30, .inner = inner, .belief = {.particles = 200}});
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -161,6 +174,7 @@ int main(int argc, char** argv) {
       {"gaussian", [](Index size) { return choosing(rating(), size, 100); }},
       {"actions", [](Index size) { return choosing(rating(), 2000, size); }},
       {"box", box},
+      {"policy", policy},
       {"batch", batch}};
   const double seconds = cases.at(words.at(0))(std::stol(words.at(1)));
   std::printf("%g %g\n", seconds, bench::peak_megabytes());

@@ -13,6 +13,7 @@ CASES = [
     ("`best_action`, Gaussian", "actions", 100, "actions"),
     ("`best_action_in_box`, Gaussian", "box", 2048, "samples"),
     ("`best_batch` of 3, Gaussian", "batch", 20, "actions"),
+    ("`policy_information`, 30 steps, no density", "policy", 20_000, "inner"),
 ]
 
 

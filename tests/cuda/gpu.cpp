@@ -20,6 +20,7 @@ TEST_CASE("A GPU gives the processor's sums and estimates", "[gpu]") {
   }
   check_device_sums(detail::ExecutorAccess::device(gpu));
   check_device_estimates(gpu);
+  check_device_policies(gpu);
 }
 
 }  // namespace infolith::test

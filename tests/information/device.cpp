@@ -68,10 +68,12 @@ TEST_CASE("a device's memory changes no bit") {
   CHECK(((whole.sums == tiled.sums).all() && (whole.shift == tiled.shift).all() && many > 4 * few));
 }
 
-TEST_CASE("estimates and batches use an executor's device") {
+TEST_CASE("estimates, batches and policies use an executor's device") {
   std::atomic<Index> launches = 0;
-  check_device_estimates(detail::ExecutorAccess::beside(loop_device(1 << 28, launches), {}),
-                         [&] { CHECK(launches.exchange(0) > 0); });
+  const Executor executor = detail::ExecutorAccess::beside(loop_device(1 << 28, launches), {});
+  const auto check_use = [&] { CHECK(launches.exchange(0) > 0); };
+  check_device_estimates(executor, check_use);
+  check_device_policies(executor, check_use);
 }
 
 }  // namespace infolith::test

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <numbers>
 
 #include "planning/models.hpp"
@@ -100,6 +101,51 @@ TEST_CASE("without a density the bracket has a ceiling, and says so") {
   CHECK(sharp.saturated);
   CHECK(sharp.lower < normal_information(1e6));
   CHECK(sharp.upper > normal_information(1e6 * std::numbers::sqrt2));
+}
+
+TEST_CASE("roll-outs share a large sample from the prior, and the model's runs on it") {
+  const auto draw = [](il::Rng& random) { return random.normal(); };
+  std::atomic<Index> runs = 0;
+  const Curve counted = [&](double x, double gain) {
+    ++runs;
+    return gain * x;
+  };
+  // The second gain follows the first outcome, so the closed form is a mean over its sign.
+  const auto adapt = [](const auto& now, il::Rng&) {
+    return now.step > 0 && now.outcomes[0] > 0 ? 3.0 : 1.0;
+  };
+  il::PolicyOptions options{.steps = 4, .rollouts = 130, .inner = 20'000, .belief = few(20)};
+  il::Rng rng{8};
+  const auto worth = il::policy_information<double>(draw, il::gaussian_likelihood(counted, 0.1),
+                                                    adapt, rng, options);
+  check_bracket(worth, (normal_information(20) + normal_information(10 * std::sqrt(28))) / 2);
+  CHECK(worth.by_rollout.size() == 130);
+  CHECK(runs < 33 * 2 * 20'000 + 100'000);  // 33 groups and two actions, and the beliefs
+}
+
+TEST_CASE("a shared sample serves a state and both kinds of target") {
+  const auto draw = [](il::Rng& random) { return random.normal(); };
+  const il::PolicyOptions options{.steps = 4, .rollouts = 96, .inner = 13'000, .belief = few(20)};
+  il::Rng rng{9};
+  const Actions efforts{1, 1, 1, 1};
+  check_bracket(il::policy_information<double>(draw, capacitor(), unit_gain, rng, options),
+                capacitor_information(efforts));
+
+  const auto sign = il::with_target(draw, [](double x) { return x > 0 ? 1 : 0; });
+  const auto sharp = il::policy_information<double>(sign, sensor(1e-6), unit_gain, rng, options);
+  CHECK_THAT(sharp.value, WithinAbs(std::numbers::ln2, 0.01));  // though x is past the ceiling
+  CHECK_THAT(sharp.nested, WithinAbs(std::numbers::ln2, 0.01));
+  // Given a mean reading of z times its own spread, x is positive with probability Phi(z).
+  const double blurred =
+      il::test::binary_information([](double z) { return bm::cdf(bm::normal{}, z); });
+  check_bracket(il::policy_information<double>(sign, sensor(2), unit_gain, rng, options), blurred);
+
+  // Readings this sharp tell the sign too, which is one bit that is not about the size.
+  const auto size = il::with_target(
+      draw, [](double x) { return std::abs(x); },
+      [](double t, il::Rng& random) { return random.uniform() < 0.5 ? t : -t; });
+  check_bracket(il::policy_information<double>(size, sensor(0.02), unit_gain, rng, options),
+                normal_information(100) - std::numbers::ln2);
 }
 
 TEST_CASE("a policy is valued for a finite prior, a class, a belief and a state") {

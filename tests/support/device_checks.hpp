@@ -56,6 +56,44 @@ inline void check_device_sums(const detail::SharedDevice& device) {
   }
 }
 
+/// Every roll-out and step, under each kind of Gaussian noise. `after_each` follows each kind.
+inline void check_device_policies(
+    const Executor& executor, const std::function<void()>& after_each = [] {}) {
+  const auto compare = [&](const auto& likelihood) {
+    const auto run = [&](const Executor& own) {
+      const auto prior = [](Rng& random) { return random.normal(); };
+      const auto policy = [](const auto& now, Rng& random) {
+        return now.belief.mean() > 0 && random.uniform() < 0.7 ? 1.0 : 0.3;
+      };
+      Rng rng{3};
+      return policy_information<double>(
+          prior, likelihood, policy, rng,
+          {.steps = 8, .rollouts = 3, .inner = 9000, .belief = {.particles = 20}, .executor = own});
+    };
+    const PolicyInformation found = run(executor);
+    const PolicyInformation expected = run({});
+    CHECK(found.by_rollout == run(executor).by_rollout);
+    CHECK_THAT(found.by_rollout, Catch::Matchers::Approx(expected.by_rollout).margin(1e-4));
+    for (std::size_t step = 0; step < expected.by_step.size(); ++step) {
+      CHECK_THAT(found.by_step[step].upper, WithinAbs(expected.by_step[step].upper, 1e-4));
+    }
+  };
+  const auto pair = [](double x, double gain) -> Eigen::VectorXd {
+    return Eigen::Vector2d{50 + gain * x, x * x};
+  };
+  const auto growth = [](double x, double time) { return std::exp(time * x); };
+  compare(gaussian_likelihood(pair, Covariance{Eigen::MatrixXd{{0.1, 0.05}, {0.05, 0.2}}}));
+  after_each();
+  compare(gaussian_likelihood(pair, [](double mean) { return 0.2 + 0.01 * mean; }));
+  after_each();
+  compare(lognormal_likelihood(growth, 0.01));
+  after_each();
+  // Products would lose their digits here.
+  compare(gaussian_likelihood(growth, 1e-7));
+  compare(gaussian_likelihood([](double x, double gain) { return 1e8 + gain * x; },
+                              [](double mean) { return 1e-8 * mean; }));
+}
+
 /// Whole calls repeat exactly, and match those on the processor. `after_each` follows each kind.
 inline void check_device_estimates(
     const Executor& executor, const std::function<void()>& after_each = [] {}) {

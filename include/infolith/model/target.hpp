@@ -48,7 +48,7 @@ class Targeted : public Base {
 template <class Base, class Conditional>
 class Conditioned : public Base {
  public:
-  Conditioned(Base prior, Conditional draw) : Base(std::move(prior)), draw_(std::move(draw)) {}
+  Conditioned(Base prior, Conditional given) : Base(std::move(prior)), draw_(std::move(given)) {}
 
   [[nodiscard]] LatentOf<Base> sample_given(const TargetOf<Base>& value, Rng& rng) const {
     static_assert(Owning<decltype(draw_(value, rng))>,

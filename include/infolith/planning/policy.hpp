@@ -52,6 +52,8 @@ class Rollout {
   /// Asks the policy, simulates its action at the one latent of `truth`, and updates the belief.
   [[nodiscard]] virtual std::shared_ptr<const Observation> step(const Store& truth, Rng& noise,
                                                                 Rng& rng) = 0;
+  /// Equal for actions that predict alike, and empty where that cannot be known.
+  [[nodiscard]] virtual Bytes last_action() const = 0;
   [[nodiscard]] virtual const ParticleSet& particles() const = 0;
   [[nodiscard]] virtual bool is_degenerate() const = 0;
   /// As in `BeliefAccess`.
@@ -99,6 +101,13 @@ class TypedRollout final : public Rollout {
     return seen;
   }
 
+  [[nodiscard]] Bytes last_action() const override {
+    Bytes bytes;
+    if constexpr (Travels<Action> && !StatefulLikelihood<L, X, Action>) {
+      Wire<Action>::write(bytes, actions_.back());
+    }
+    return bytes;
+  }
   [[nodiscard]] const ParticleSet& particles() const override {
     return BeliefAccess::particles(belief_);
   }

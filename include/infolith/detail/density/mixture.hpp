@@ -29,7 +29,7 @@ struct GaussPoints {
 /// Maps outcomes y to sum_j w_j prod(precision_j) exp(-|(y - centre_j) precision_j|^2 / 2).
 using GaussSums = std::function<BlockSums(const Columns& outcomes, bool with_entropies)>;
 
-/// All sums of Gaussian densities are made here, on the `device` if there is one and they are long.
+/// Sums of Gaussian densities at one action, on the `device` if there is one and they are long.
 /// Log weights are finite, or absent for weights of 1.
 [[nodiscard]] INFOLITH_ENGINE GaussSums gauss_sums(const GaussPoints& points,
                                                    const Eigen::ArrayXd& log_weights, Index blocks,

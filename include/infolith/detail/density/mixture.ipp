@@ -166,10 +166,7 @@ INFOLITH_ENGINE Mixture mixture_of(const Channel& channel, Stored predictions,
   const GaussianChannel& gaussian = as_gaussian(channel);
   GaussPoints points = gauss_points(gaussian, *predictions);
   predictions.reset();
-  const Index outputs = points.origin.size();
-  const double log_scale = gaussian.noise != nullptr
-                               ? gaussian.noise->log_normaliser(outputs)
-                               : -0.5 * log_two_pi * static_cast<double>(outputs);
+  const double log_scale = gaussian.log_normaliser(points.origin.size());
   return [&gaussian, sums = gauss_sums(points, log_weights, blocks, device), origin = points.origin,
           log_scale](const Store& outcomes) {
     BlockSums result = sums(standardised(gaussian, numbers_of(outcomes), origin), false);

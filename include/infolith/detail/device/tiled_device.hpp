@@ -183,8 +183,9 @@ class TiledDevice final : public Device {
 
   [[nodiscard]] Stored store(GaussForm form, const GaussCentres<double>& centres,
                              const std::vector<Index>& block_ends) const override {
-    return form == GaussForm::scaled ? store_as<GaussForm::scaled>(centres, block_ends)
-                                     : store_as<GaussForm::difference>(centres, block_ends);
+    return form == GaussForm::product  ? store_as<GaussForm::product>(centres, block_ends)
+           : form == GaussForm::scaled ? store_as<GaussForm::scaled>(centres, block_ends)
+                                       : store_as<GaussForm::difference>(centres, block_ends);
   }
 
  private:

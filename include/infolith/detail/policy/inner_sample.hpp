@@ -11,7 +11,7 @@
 
 #include <infolith/detail/belief/cloud_mixture.hpp>
 #include <infolith/detail/belief/densities.hpp>
-#include <infolith/detail/density/mixture.hpp>
+#include <infolith/detail/policy/inner_sums.hpp>
 
 namespace infolith::detail {
 
@@ -22,33 +22,18 @@ struct InnerSample {
   Index own = 0;         ///< Where the true latent is.
   double own_share = 0;  ///< Of the sample. It is 0 if the sample is the whole of a finite prior.
   Indices labels{};      ///< Of the latents' targets, if those are classes.
+  Eigen::ArrayXd log_histories{};  ///< log p(h | x) for each latent.
 
   /// Multiplies in the likelihood of further observations.
-  void weigh(ObservationSpan seen) {
+  [[nodiscard]] Weighing weigh(ObservationSpan seen) {
     const Eigen::ArrayXd logs = log_likelihoods(seen);
-    log_weights += logs;
     log_histories = log_histories.size() > 0 ? (log_histories + logs).eval() : logs;
+    Eigen::ArrayXd others = log_weights + log_histories;
+    others[own] = -infinity;
+    return {inner_sums(others, log_histories, labels, labels.empty() ? 0 : at(labels, own)),
+            log_weights[own], log_histories[own], own_share};
   }
-
-  Eigen::ArrayXd log_histories{};  ///< log p(h | x) for each latent.
 };
-
-/// Two estimates of log p(h).
-struct LogEvidence {
-  double low = 0;
-  double high = 0;
-};
-
-/// From the sample's weights, or those of one class with -infinity for the others.
-[[nodiscard]] inline LogEvidence log_evidence(const InnerSample& sample, Eigen::ArrayXd logs) {
-  const double own = std::exchange(logs[sample.own], -infinity);
-  const double others = log_total(logs);
-  const double high = log_add_exp(others, own);
-  if (sample.own_share == 0) {
-    return {high, high};
-  }
-  return {sample.own_share < 1 ? others - std::log1p(-sample.own_share) : -infinity, high};
-}
 
 /// Some latents with the given weights, which sum to 1.
 [[nodiscard]] inline InnerSample listed_sample(const Source& source, const Stored& latents,
@@ -62,14 +47,6 @@ struct LogEvidence {
             return log_likelihoods(seen, latents, {0, latents->size()});
           },
           own, own_share, source.targets ? source.targets(*latents).labels : Indices{}};
-}
-
-/// The true latent, and others from the distribution that it came from.
-[[nodiscard]] inline InnerSample drawn_sample(const Source& source, const Stored& truth,
-                                              Stored others) {
-  const Index count = others->size() + 1;
-  return listed_sample(source, join({truth, std::move(others)}),
-                       Eigen::ArrayXd::Constant(count, 1 / static_cast<double>(count)), 0, false);
 }
 
 /// The true latent, and `count` from the mixture or, now and then, from the prior. That keeps every

@@ -24,18 +24,37 @@ inline void check_policy_options(const Checks& check, const PolicyOptions& optio
   check_belief_options(check, options.belief);
 }
 
-/// The bracket after one step, and its upper estimate.
-[[nodiscard]] inline std::pair<Information, double> step_information(
-    const std::vector<RolloutTerms>& all, Index step, double shared_error, double confidence) {
-  const auto count = static_cast<double>(all.size());
-  const auto mean = [&](std::vector<double> RolloutTerms::*side) {
-    return mean_of(filled_vector(std::ssize(all),
-                                 [&](Index k) { return at(at(all, k).*side, step); })) +
-           Mean{0, shared_error};
+/// Roll-outs in groups. Those of one group share their inner sample, and so a part of their error.
+using GroupedTerms = std::vector<std::vector<RolloutTerms>>;
+
+/// The mean of one `side` after a step, with the error of independent groups.
+[[nodiscard]] inline Mean grouped_mean(const GroupedTerms& groups, Index rollouts,
+                                       std::vector<double> RolloutTerms::*side, Index step) {
+  const auto per_group = static_cast<double>(rollouts) / static_cast<double>(groups.size());
+  const auto sums_about = [&](double centre) {
+    return mean_of(filled_vector(std::ssize(groups), [&](Index group) {
+      double sum = 0;
+      for (const RolloutTerms& terms : at(groups, group)) {
+        sum += at(terms.*side, step) - centre;
+      }
+      return sum / per_group;
+    }));
   };
-  const Mean low = mean(&RolloutTerms::lower);
-  const Mean high = mean(&RolloutTerms::upper);
-  const double z = student_quantile(normal_quantile((1 + confidence) / 2), count - 1);
+  const double mean = sums_about(0).value;
+  return {mean, sums_about(mean).error};
+}
+
+/// The bracket after one step, and its upper estimate.
+[[nodiscard]] inline std::pair<Information, double> step_information(const GroupedTerms& groups,
+                                                                     Index step,
+                                                                     double shared_error,
+                                                                     const PolicyOptions& options) {
+  const auto count = static_cast<double>(options.rollouts);
+  const Mean shared{0, shared_error};
+  const Mean low = grouped_mean(groups, options.rollouts, &RolloutTerms::lower, step) + shared;
+  const Mean high = grouped_mean(groups, options.rollouts, &RolloutTerms::upper, step) + shared;
+  const double z = student_quantile(normal_quantile((1 + options.confidence) / 2),
+                                    static_cast<double>(groups.size() - 1));
   const double value = std::max(low.value, 0.0);
   const double lower = value - score_margin(z * low.error, unseen_loss(z, count, value));
   const double upper = high.value + score_margin(z * high.error, unseen_gain(z, count));
@@ -49,20 +68,23 @@ INFOLITH_ENGINE PolicyInformation value_policy(const PolicyProblem& problem, Rng
   const std::uint64_t key = rng();
   std::optional<Rollouts> rollouts;
   together(options.executor, [&] { rollouts.emplace(problem, options, rng); });
-  const std::vector<RolloutTerms> all = options.executor.map(
-      options.rollouts, [&](Index k) { return rollouts->run(Rng::stream(key, k)); },
+  const Index groups = rollouts->groups();
+  const GroupedTerms all = options.executor.map(
+      groups, [&](Index k) { return rollouts->run(block_of(options.rollouts, groups, k), key); },
       options.progress, "rolling out");
 
   PolicyInformation result;
   for (Index step = 0; step < options.steps; ++step) {
     std::tie(static_cast<Information&>(result), result.nested) =
-        step_information(all, step, rollouts->shared_error(), options.confidence);
+        step_information(all, step, rollouts->shared_error(), options);
     result.by_step.push_back(static_cast<const Information&>(result));
   }
   result.saturated = result.nested - result.value > plain_gap;
-  for (const RolloutTerms& terms : all) {
-    result.by_rollout.push_back(terms.lower.back());
-    result.degenerate += terms.degenerate ? 1 : 0;
+  for (const std::vector<RolloutTerms>& group : all) {
+    for (const RolloutTerms& terms : group) {
+      result.by_rollout.push_back(terms.lower.back());
+      result.degenerate += terms.degenerate ? 1 : 0;
+    }
   }
   return result;
 }

@@ -11,6 +11,7 @@
 
 #include <infolith/detail/belief/recount.hpp>
 #include <infolith/detail/belief/survey.hpp>
+#include <infolith/detail/policy/drawn_sample.hpp>
 #include <infolith/detail/policy/inner_sample.hpp>
 #include <infolith/planning/policy.hpp>
 
@@ -47,47 +48,84 @@ class Rollouts {
     return std::hypot(source_.targets ? 0 : normaliser_.error, class_error_);
   }
 
-  [[nodiscard]] RolloutTerms run(Rng rng) const {
+  /// Roll-outs whose latents come from the prior share them in groups, so that a large sample costs
+  /// no more runs of the model than the default. The groups stay many, for the error and the ranks.
+  [[nodiscard]] Index groups() const {
+    constexpr Index least_groups = 32;
+    constexpr Index most_steps = 1 << 14;  // whose observations are held at a time
+    const Index size = std::min({options_.inner / PolicyOptions{}.inner,
+                                 options_.rollouts / least_groups, most_steps / options_.steps});
+    return is_drawn() && size > 1 ? Chunks{options_.rollouts, size}.count() : options_.rollouts;
+  }
+
+  /// Roll-out k takes stream k of `key`.
+  [[nodiscard]] std::vector<RolloutTerms> run(Chunk group, std::uint64_t key) const {
+    Histories histories;
+    std::vector<Record> records;
+    for (const Index k : indices_of(group)) {
+      records.push_back(roll_out(Rng::stream(key, k), histories));
+    }
+    if (is_drawn()) {
+      const auto draw = [&](Index count) { return source_.draw(count, records.front().inner_rng); };
+      const std::vector<Weighing> all =
+          weigh(histories,
+                {draw, options_.inner, source_.targets, ExecutorAccess::device(options_.executor)});
+      for (Index k = 0; k < histories.steps(); ++k) {
+        at(records, k / options_.steps).marginal.push_back(at(all, k));
+      }
+    }
+    std::vector<RolloutTerms> terms;
+    for (Index k = 0; k < group.size; ++k) {
+      terms.push_back(terms_of(at(histories.all(), k), at(records, k)));
+    }
+    return terms;
+  }
+
+ private:
+  /// What is kept of a roll-out, beside its history.
+  struct Record {
+    Rng inner_rng;
+    std::vector<Weighing> marginal{};  // after each step
+    bool degenerate = false;
+  };
+
+  [[nodiscard]] bool is_drawn() const { return support_ == nullptr && !points_; }
+
+  /// Adds one history. It is weighed on the way, unless its latents are to come from the prior.
+  [[nodiscard]] Record roll_out(Rng rng, Histories& histories) const {
     constexpr Index early_parts = 4;  // steps before the last take a smaller sample
     Rng world{rng()};
     const Index own = points_ ? WeightedIndex(weights_)(world.uniform()) : 0;
     const Stored truth = points_ ? points_->pick({&own, 1}) : source_.draw(1, world);
     const std::uint64_t noise_key = world();
-    Rng inner_rng{rng()};
+    Record record{Rng{rng()}};
     const std::unique_ptr<Rollout> rollout = problem_.start(rng);
-    std::optional<InnerSample> alike;
-    if (source_.draw_alike) {
-      alike =
-          drawn_sample(source_, truth, source_.draw_alike(*truth, 0, options_.inner, inner_rng));
-    }
+    histories.begin(truth, source_.targets ? source_.targets(*truth).labels.front() : 0);
     std::optional<InnerSample> sample;
     Stored fitted;
     Observations history;
-    RolloutTerms terms;
     for (Index step = 0; step < options_.steps; ++step) {
       Rng noise = Rng::stream(noise_key, step);
       history.push_back(rollout->step(*truth, noise, rng));
-      const ObservationSpan newest = ObservationSpan(history).last(1);
+      histories.add(history.back(), rollout->last_action());
+      if (is_drawn()) {
+        continue;
+      }
       const ParticleSet& particles = rollout->particles();
       const bool is_last = step + 1 == options_.steps;
       if (!sample || (support_ != nullptr && (is_last || particles.points != fitted))) {
         fitted = particles.points;
-        const Index count = options_.inner / (is_last || support_ == nullptr ? 1 : early_parts);
-        sample = inner_sample(particles, truth, own, count, inner_rng);
-        sample->weigh(history);
+        const Index count = options_.inner / (is_last ? 1 : early_parts);
+        sample = inner_sample(particles, truth, own, count, record.inner_rng);
+        record.marginal.push_back(sample->weigh(history));
       } else {
-        sample->weigh(newest);
+        record.marginal.push_back(sample->weigh(ObservationSpan(history).last(1)));
       }
-      if (alike) {
-        alike->weigh(newest);
-      }
-      add_terms(*sample, alike, terms);
     }
-    terms.degenerate = rollout->is_degenerate();
-    return terms;
+    record.degenerate = rollout->is_degenerate();
+    return record;
   }
 
- private:
   /// Unless the density proves not to be that of the draws, which leaves the prior as the proposal.
   void prepare_proposals(Rng& rng) {
     constexpr double normaliser_error = 0.003;
@@ -133,46 +171,64 @@ class Rollouts {
       return proposed_sample(problem_.check, source_, normaliser_.value, mixture, truth, count,
                              rng);
     }
-    return points_ ? listed_sample(source_, points_, weights_.array(), own, source_.exact)
-                   : drawn_sample(source_, truth, source_.draw(count, rng));
+    return listed_sample(source_, points_, weights_.array(), own, source_.exact);
   }
 
-  /// Given the history, any latent of the sample is the true one in proportion to its weight. So a
-  /// mean over them all may replace the true one's log p(h | x), which removes much of the
-  /// variance.
-  void add_terms(const InnerSample& sample, const std::optional<InnerSample>& alike,
-                 RolloutTerms& terms) const {
-    if (const double own = sample.log_histories[sample.own]; !std::isfinite(own)) {
-      throw_model_fault(problem_.check.function(), "the likelihood's log_density is ", own,
-                        " for an outcome that its own sample drew");
+  /// A history under latents that have its own target.
+  [[nodiscard]] std::vector<Weighing> weigh_alike(const Histories::History& history,
+                                                  Rng& rng) const {
+    Histories alone;
+    alone.begin(history.truth, 0);
+    for (const Histories::Step& step : history.steps) {
+      alone.add(step.seen, {});
     }
-    const LogEvidence marginal = log_evidence(sample, sample.log_weights);
-    const Eigen::ArrayXd shares = exp_or_zero(sample.log_weights - marginal.high);
-    LogEvidence given;
-    if (alike) {
-      given = log_evidence(*alike, alike->log_weights);
-    } else if (source_.targets) {
-      given = given_class(sample);
-    } else {
-      for (Index k = 0; k < shares.size(); ++k) {
-        given.low += shares[k] > 0 ? shares[k] * sample.log_histories[k] : 0;
+    const auto draw = [&](Index count) {
+      return source_.draw_alike(*history.truth, 0, count, rng);
+    };
+    return weigh(alone, {draw, options_.inner});
+  }
+
+  [[nodiscard]] RolloutTerms terms_of(const Histories::History& history, Record& record) const {
+    const std::vector<Weighing> alike =
+        source_.draw_alike ? weigh_alike(history, record.inner_rng) : std::vector<Weighing>{};
+    RolloutTerms terms{.degenerate = record.degenerate};
+    for (Index step = 0; step < options_.steps; ++step) {
+      const Weighing& all = at(record.marginal, step);
+      if (!std::isfinite(all.own_log_history)) {
+        throw_model_fault(problem_.check.function(), "the likelihood's log_density is ",
+                          all.own_log_history, " for an outcome that its own sample drew");
       }
-      given.high = given.low /= shares.sum();
+      const Estimates marginal = all.evidence(all.others.log_total);
+      Estimates gain;
+      if (source_.draw_alike) {
+        const Estimates given = at(alike, step).evidence(at(alike, step).others.log_total);
+        gain = {given.low - marginal.high, given.high - marginal.low};
+      } else if (source_.targets) {
+        gain = class_gain(all, history.label);
+      } else {
+        const double given = all.mean_log_history();
+        gain = {given - marginal.high, given - marginal.low};
+      }
+      terms.lower.push_back(gain.low);
+      terms.upper.push_back(gain.high);
     }
-    terms.lower.push_back(given.low - marginal.high);
-    terms.upper.push_back(given.high - marginal.low);
+    return terms;
   }
 
-  /// log p(h | t) for the true class.
-  [[nodiscard]] LogEvidence given_class(const InnerSample& sample) const {
-    const Index label = at(sample.labels, sample.own);
+  /// log p(t | h) - log p(t) for the true class. Its share of the whole sample is its probability
+  /// given that sample too, which is too high on average. Its share of the others is a guess made
+  /// without the truth, and so too low; a little of the prior keeps a wrong guess finite.
+  [[nodiscard]] Estimates class_gain(const Weighing& all, Index label) const {
     const auto known = classes_.find(label);
     const double log_class = std::log(known == classes_.end() ? unseen_class_ : known->second);
-    Eigen::ArrayXd logs = sample.log_weights;
-    for (Index k = 0; k < logs.size(); ++k) {
-      logs[k] = at(sample.labels, k) == label ? logs[k] - log_class : -infinity;
+    const auto& [log_total, mean_log, log_part] = all.others;
+    const double high = all.evidence(log_part).high - all.evidence(log_total).high - log_class;
+    if (all.own_share == 0) {
+      return {high, high};
     }
-    return log_evidence(sample, std::move(logs));
+    const double guess = log_total > -infinity ? std::exp(log_part - log_total - log_class) : 1;
+    const double doubt = 1 / static_cast<double>(options_.inner);
+    return {std::log((1 - doubt) * guess + doubt), high};
   }
 
   const PolicyProblem& problem_;

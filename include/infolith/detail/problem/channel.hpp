@@ -129,6 +129,12 @@ class GaussianChannel : public Channel {
     return moments.rows() / (noise != nullptr ? 1 : 2);
   }
 
+  /// The constant in a log density. Varying noise leaves out its standard deviations.
+  [[nodiscard]] double log_normaliser(Index count) const {
+    return noise != nullptr ? noise->log_normaliser(count)
+                            : -0.5 * log_two_pi * static_cast<double>(count);
+  }
+
   const GaussianNoise* noise = nullptr;  ///< Null if the noise varies with the prediction.
   /// Added to every log density. For an observation that the channel sees by its logarithms, it
   /// turns their density into the observation's.
