@@ -1,7 +1,7 @@
 #pragma once
 
 // A seeded generator of problems whose information is known without the library. Each is linear and
-// Gaussian, or depends on one number, and is then disguised.
+// Gaussian, depends on one number, or has an unknown noise, and is then disguised.
 
 #include <algorithm>
 #include <cmath>
@@ -19,17 +19,23 @@ class GeneratedProblem {
  public:
   static constexpr Index action_count = 5;
 
-  /// All but the first read only z[0], times a gain: through a curve under unit noise, through exp
-  /// under 10% noise, as the log odds of a coin, or as the logarithm of a count's rate.
-  enum Core { linear, square, sine, step, proportional, binary, counts };
+  /// All but the first read z[0] times a gain: through a curve under unit noise, through exp under
+  /// 10% noise, as the log odds of a coin, as the logarithm of a count's rate, or a few times over
+  /// under a noise whose logarithm is a multiple of z[1].
+  enum Core { linear, square, sine, step, proportional, binary, counts, unknown_noise };
 
   explicit GeneratedProblem(Index seed) {
     Rng rng = Rng::stream(12, seed);
     const auto chance = [&](double probability) { return rng.uniform() < probability; };
     core = chance(0.6) ? linear : static_cast<Core>(1 + rng.below(6));
+    core = seed % 8 == 7 ? unknown_noise : core;
     const bool unit_noise = core <= step;
-    const Index parameters = 1 + rng.below(core == linear ? 6 : 3);
+    const Index parameters = (core == unknown_noise ? 2 : 1) + rng.below(core == linear ? 6 : 3);
     signals_ = core == linear ? 1 + rng.below(parameters + 1) : 1;
+    if (core == unknown_noise) {
+      signals_ = 1 + rng.below(6);
+      noise_spread_ = log_uniform(0.2, 2, rng);
+    }
     switch_chance = unit_noise && chance(0.12) ? log_uniform(0.002, 0.3, rng) : 0;
     padding = unit_noise && chance(0.25) ? 1 + rng.below(4) : 0;
     warped_outcome = unit_noise && chance(0.2);
@@ -67,8 +73,8 @@ class GeneratedProblem {
   [[nodiscard]] Index outputs() const { return signals_ + (switch_chance > 0 ? 1 : 0) + padding; }
 
   [[nodiscard]] std::string description() const {
-    const std::vector<std::string> names{"linear",       "square", "sine",  "step",
-                                         "proportional", "binary", "counts"};
+    const std::vector<std::string> names{"linear",       "square", "sine",   "step",
+                                         "proportional", "binary", "counts", "unknown noise"};
     const auto note = [](bool holds, const std::string& text) { return holds ? ", " + text : ""; };
     return names[core] + " " + std::to_string(prior.size()) + " to " + std::to_string(signals_) +
            note(warped_latent, "warped latent") + note(rotated, "rotated") +
@@ -89,6 +95,9 @@ class GeneratedProblem {
 
   /// The information about z[0], for a problem with no switch.
   [[nodiscard]] double target_truth(Index action) const {
+    if (core == unknown_noise) {  // with z[0] known, it is as if the gain were 0
+      return truth({action}) - unknown_noise_information(signals_, 0, noise_spread_);
+    }
     return truth({action}) - (core == linear ? core_information({action}, 1) : 0);
   }
 
@@ -120,6 +129,15 @@ class GeneratedProblem {
         return use(bernoulli_likelihood(model));
       case counts:
         return use(poisson_likelihood(model));
+      case unknown_noise:
+        return use(gaussian_likelihood(
+            [this](const Eigen::VectorXd& x, Index action) -> Eigen::VectorXd {
+              return Eigen::VectorXd::Constant(signals_,
+                                               reading(action)(0, 0) * prior.standard(x)[0]);
+            },
+            [this](const Eigen::VectorXd& x, Index) {
+              return std::exp(noise_spread_ * prior.standard(x)[1]);
+            }));
       default:
         return warped_outcome ? use(WarpedLikelihood{*this}) : use(gaussian());
     }
@@ -221,6 +239,8 @@ class GeneratedProblem {
         return binary_information(mean);
       case counts:
         return count_information(mean);
+      case unknown_noise:
+        return unknown_noise_information(signals_, reading(actions.front())(0, 0), noise_spread_);
       default:
         return curve_information(mean);
     }
@@ -229,6 +249,7 @@ class GeneratedProblem {
   Index signals_ = 1;
   double switch_level_ = 0;
   double shift_ = 0;
+  double noise_spread_ = 0;
   std::vector<Eigen::MatrixXd> readings_;
   Affine outcome_map_;
   Warp outcome_warp_;

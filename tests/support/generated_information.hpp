@@ -133,7 +133,8 @@ inline InformationTrial information_trial(const GeneratedProblem& problem, Index
   if (turn == 4 && gaussian && !problem.warped_latent && problem.mirrors == 0) {
     return {"linear model", truth, as_linear_model(problem, action, rng, options)};
   }
-  if ((turn == 3 || turn == 4) && !linear && steady) {
+  if ((turn == 3 || turn == 4) && !linear && steady &&
+      problem.core != GeneratedProblem::unknown_noise) {
     return {"finite", truth, run(prior_on_nodes(problem.prior, rng))};
   }
   return {"density", truth, run(problem.prior)};

@@ -36,9 +36,8 @@ struct Nodes {
   std::vector<double> weights;
 };
 
-inline Nodes normal_nodes() {
-  constexpr int each_side = 1500;
-  constexpr double spacing = 0.004;
+inline Nodes normal_nodes(int each_side = 1500) {
+  const double spacing = 6.0 / each_side;
   Nodes nodes;
   for (int k = -each_side; k <= each_side; ++k) {
     nodes.places.push_back(k * spacing);
@@ -52,9 +51,8 @@ using Curve = std::function<double(double)>;
 
 /// H(y) - H(y | z) for whole numbers y, where `masses(z, put)` calls `put(y, probability)`.
 template <class Masses>
-double summed_information(const Masses& masses) {
+double summed_information(const Masses& masses, const Nodes& nodes = normal_nodes()) {
   const auto term = [](double p) { return p > 0 ? -p * std::log(p) : 0; };
-  const Nodes nodes = normal_nodes();
   std::map<long, double> marginal;
   double information = 0;
   for (std::size_t k = 0; k < nodes.places.size(); ++k) {
@@ -110,6 +108,45 @@ inline double censored_information(const Curve& mean, double lower, double upper
     }
     put(bins + 1, 1 - below);
   });
+}
+
+/// Calls `put(cell, probability)` for the logarithm of the length of `count` normal numbers with
+/// the given deviation, by the trapezoid rule. No numbers have one cell.
+template <class Put>
+void log_length_masses(Index count, double deviation, const Put& put) {
+  constexpr double width = 0.3;
+  if (count == 0) {
+    return put(0L, 1.0);
+  }
+  const auto degrees = static_cast<double>(count);
+  const double centre = std::log(deviation);
+  const double log_scale = (1 - degrees / 2) * std::numbers::ln2 - std::lgamma(degrees / 2);
+  for (long cell = std::lround((centre - 17 / degrees) / width);
+       static_cast<double>(cell) * width < centre + 2.2; ++cell) {
+    const double t = static_cast<double>(cell) * width - centre;
+    put(cell, width * std::exp(log_scale + degrees * t - std::exp(2 * t) / 2));
+  }
+}
+
+/// Of `count` readings of gain z[0], under noise of the unknown size exp(spread z[1]). Their sum
+/// and their scatter tell of the noise, and with the noise known they are a linear reading.
+inline double unknown_noise_information(Index count, double gain, double spread) {
+  const double signal = gain * std::sqrt(static_cast<double>(count));
+  const Nodes nodes = normal_nodes(60);
+  double information = summed_information(
+      [&](double z, const auto& put) {
+        const double noise = std::exp(spread * z);
+        log_length_masses(1, std::hypot(signal, noise), [&](long sum, double p) {
+          log_length_masses(count - 1, noise,
+                            [&](long scatter, double q) { put(1000 * sum + scatter, p * q); });
+        });
+      },
+      nodes);
+  for (std::size_t k = 0; k < nodes.places.size(); ++k) {
+    information +=
+        nodes.weights[k] * std::log(std::hypot(1, signal / std::exp(spread * nodes.places[k])));
+  }
+  return information;
 }
 
 inline double binary_information(const Curve& probability) {
