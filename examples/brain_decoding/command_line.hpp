@@ -10,7 +10,7 @@ using namespace programs;
 
 struct Settings {
   TableOptions table;
-  std::string coordinates;
+  TableOptions coordinates;
   std::vector<std::string> axes;
   std::string response = "label";
   std::vector<std::string> classes;

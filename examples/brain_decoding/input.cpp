@@ -41,8 +41,7 @@ Table simulated_scans(const Eigen::MatrixXd& coordinates, const TableOptions& op
   return simulated_table(names, values, options);
 }
 
-Eigen::MatrixXd read_coordinates(const Settings& settings) {
-  Table table = read_table({.file = settings.coordinates, .encoding = settings.table.encoding});
+Eigen::MatrixXd coordinates_in(Table& table, const Settings& settings) {
   auto axes = mapped(settings.axes, [&](const std::string& name) { return table.column(name); });
   for (const char* name : {"i", "j", "k"}) {
     if (settings.axes.empty() && (axes.size() < 2 || table.find(name))) {
@@ -130,8 +129,9 @@ void keep_labelled_scans(Scans& scans) {
 Settings read_settings(int argc, char** argv) {
   Settings settings;
   Flags flags("Finds and draws the voxels that tell two conditions apart.");
-  flags.option("--coordinates", settings.coordinates,
-               "A table with a row of grid indices for each voxel column, in their order");
+  flags.second_table("--coordinates", settings.coordinates,
+                     "A table with a row of grid indices for each voxel column, in their order",
+                     false);
   flags.option("--axes", settings.axes, "Its two or three columns of indices; i j k by default");
   flags.option("--response", settings.response, "The column of conditions");
   flags.option("--classes", settings.classes, "The two conditions to tell apart");
@@ -142,7 +142,7 @@ Settings read_settings(int argc, char** argv) {
   flags.output(settings.json, settings.report);
   flags.table(settings.table, "A table with a row for each scan and a column for each voxel");
   flags.parse(argc, argv);
-  if (settings.table.file.empty() != settings.coordinates.empty()) {
+  if (settings.table.file.empty() != settings.coordinates.file.empty()) {
     fail("pass both a file of scans and --coordinates, or neither for simulated data");
   }
   if (!settings.classes.empty() && (settings.classes.size() != 2 || settings.continuous)) {
@@ -157,7 +157,12 @@ Settings read_settings(int argc, char** argv) {
 Scans read_scans(const Settings& settings) {
   const bool simulated = settings.table.file.empty();
   Scans scans;
-  scans.coordinates = simulated ? simulated_coordinates() : read_coordinates(settings);
+  if (simulated) {
+    scans.coordinates = simulated_coordinates();
+  } else {
+    use_second_table(settings.coordinates,
+                     [&](Table& list) { scans.coordinates = coordinates_in(list, settings); });
+  }
   Table table =
       simulated ? simulated_scans(scans.coordinates, settings.table) : read_table(settings.table);
   std::vector<Index> needed{table.column(settings.response)};

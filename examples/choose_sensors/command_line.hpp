@@ -17,7 +17,7 @@ struct Settings {
   std::vector<std::string> placed;
   std::vector<std::string> costs;   ///< NAME=COST
   std::vector<std::string> noises;  ///< NAME=SD
-  std::string sensor_file;
+  TableOptions sensor_file;
   std::vector<std::string> targets;
   bool gaussian = false;
   double tolerance = 0.005;

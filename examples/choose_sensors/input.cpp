@@ -45,16 +45,23 @@ void assign_pairs(const char* flag, const std::vector<std::string>& pairs, const
   }
 }
 
-void read_sensor_file(const Settings& settings, const Table& table, SensorFacts& facts) {
-  const Table list = read_table(settings.table.beside(settings.sensor_file));
+void read_sensor_file(const Table& list, const Table& table, SensorFacts& facts) {
   const Index name = list.find("name") ? list.column("name") : list.column("sensor");
   const std::optional<Index> noise = list.find("noise");
   const std::optional<Index> cost = list.find("cost");
   if (!noise && !cost) {
     fail("{} needs a column 'noise' or 'cost'", list.file());
   }
+  list.warn_of_unused({name, noise, cost}, "'sensor', 'noise' and 'cost'");
   std::set<Index> seen;
   for (Index row = 0; row < list.rows(); ++row) {
+    if (!table.find(list.text(row, name))) {
+      fail("{}: {} has no sensor {}; {}", list.place(row, name), table.file(),
+           in_quotes(list.text(row, name)),
+           list.text(row, name).empty()
+               ? "name it, or pass the line to --skip-lines"
+               : suggestion(list.text(row, name), table.names(indices_below(table.columns()))));
+    }
     const Index sensor = table.column(list.text(row, name));
     if (!seen.insert(sensor).second) {
       fail("{}: {} is listed twice", list.place(row, name), in_quotes(table.name(sensor)));
@@ -72,8 +79,9 @@ SensorFacts read_facts(const Settings& settings, const Table& table) {
   const auto columns = static_cast<std::size_t>(table.columns());
   SensorFacts facts{std::vector(columns, settings.noise),
                     std::vector<std::optional<double>>(columns)};
-  if (!settings.sensor_file.empty()) {
-    read_sensor_file(settings, table, facts);
+  if (!settings.sensor_file.file.empty()) {
+    use_second_table(settings.sensor_file,
+                     [&](Table& list) { read_sensor_file(list, table, facts); });
   }
   assign_pairs("--sensor-noise", settings.noises, table, facts.noises);
   assign_pairs("--cost", settings.costs, table, facts.costs);
@@ -155,8 +163,8 @@ Settings read_settings(int argc, char** argv) {
   flags.option("--budget", settings.budget, "The most that the new sensors may cost", at_least(0));
   flags.option("--cost", settings.costs, "NAME=COST for each sensor that does not cost 1");
   flags.option("--sensor-noise", settings.noises, "NAME=SD for each sensor whose noise differs");
-  flags.option("--sensors", settings.sensor_file,
-               "The same as a table, with the columns sensor and noise or cost");
+  flags.second_table("--sensors", settings.sensor_file,
+                     "The same as a table, with the columns sensor and noise or cost", false);
   flags.option("--target", settings.targets,
                "Learn these columns of numbers or classes. The rows are then a sample of runs, "
                "which need no --noise if they include it");

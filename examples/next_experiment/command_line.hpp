@@ -12,7 +12,7 @@ using namespace programs;
 
 struct Settings {
   TableOptions table;
-  std::string readings;
+  TableOptions readings;
   std::optional<double> noise;
   Index count = 1;
   std::vector<std::string> targets;
@@ -52,6 +52,8 @@ struct Advice {
 };
 
 [[nodiscard]] Settings read_settings(int argc, char** argv);
+/// Adds those of the readings' file, with `noise` unless they have their own.
+void read_readings(const Settings& settings, double noise, Problem& problem);
 [[nodiscard]] Problem read_problem(const Settings& settings);
 void print_advice(const Settings& settings, const Problem& problem, const Advice& advice);
 

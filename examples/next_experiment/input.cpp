@@ -65,6 +65,12 @@ Problem read_scenarios(const Settings& settings) {
     fail("{}: all weights are 0", table.file());
   }
   Problem problem{{table.matrix(columns), weights}, table.names(columns), table.lines()};
+  for (const std::string& name : problem.names) {
+    if (is_one_of(folded(name), {"weight", "weights", "prior", "probability", "seed"})) {
+      warn("{} is taken as a measurement; pass it to --weights or --skip if it is none",
+           in_quotes(name));
+    }
+  }
   problem.includes_noise = !settings.noise && !settings.table.file.empty();
   if (problem.includes_noise && table.rows() < least_runs) {
     fail("{} has {} rows, but without --noise it needs {} or more", table.file(), table.rows(),
@@ -74,80 +80,6 @@ Problem read_scenarios(const Settings& settings) {
     describe(problem.targets.emplace(table, targets));
   }
   return problem;
-}
-
-Index measurement_named(const Problem& problem, std::string_view name, const std::string& place) {
-  const std::vector<Index> found = matching_names(name, problem.names);
-  if (problem.targets && !matching_names(name, problem.targets->names).empty()) {
-    fail("{}: {} is a target, so it cannot be a reading", place, in_quotes(name));
-  }
-  if (found.empty()) {
-    fail("{}: the scenarios have no measurement {}; {}", place, in_quotes(name),
-         suggestion(name, problem.names));
-  }
-  if (found.size() > 1) {
-    fail("{}: {} fits {} columns of the scenarios", place, in_quotes(name), found.size());
-  }
-  return found.front();
-}
-
-/// A row for each reading: its name, its value and perhaps its own noise.
-void read_listed(Table& table, Index names, Index values, double noise, Problem& problem) {
-  const std::optional<Index> noises = table.find("noise");
-  table.complete({names, values});
-  for (Index row = 0; row < table.rows(); ++row) {
-    const bool own = noises && !table.is_missing(row, *noises);
-    const Measurement measurement{
-        measurement_named(problem, table.text(row, names), table.place(row, names)),
-        own ? table.number(row, *noises) : noise};
-    if (own && measurement.noise <= 0) {
-      fail("{}: the noise must be positive", table.place(row, *noises));
-    }
-    problem.readings.push_back({measurement, table.number(row, values), table.place(row, values)});
-  }
-}
-
-/// The scenarios' own column names, with gaps where nothing has been read.
-void read_wide(const Table& table, double noise, Problem& problem) {
-  for (Index column = 0; column < table.columns(); ++column) {
-    const bool known = !matching_names(table.name(column), problem.names).empty();
-    if (!known && table.kind(column) != ColumnKind::numbers) {
-      continue;
-    }
-    const Index measured = measurement_named(problem, table.name(column), table.file());
-    for (Index row = 0; row < table.rows(); ++row) {
-      if (!table.is_missing(row, column)) {
-        problem.readings.push_back(
-            {{measured, noise}, table.number(row, column), table.place(row, column)});
-      } else if (!is_missing_text(table.text(row, column))) {
-        warn("{}: {} is taken as no reading", table.place(row, column),
-             in_quotes(table.text(row, column)));
-      }
-    }
-  }
-}
-
-void read_readings(const Settings& settings, double noise, Problem& problem) {
-  Table table = read_table(settings.table.beside(settings.readings), true);
-  bool wide = false;
-  for (Index column = 0; column < table.columns(); ++column) {
-    wide = wide || !matching_names(table.name(column), problem.names).empty();
-  }
-  const std::optional<Index> names = table.find("measurement");
-  const std::optional<Index> values = table.find("value");
-  if (names && values) {
-    read_listed(table, *names, *values, noise, problem);
-  } else if (wide) {
-    read_wide(table, noise, problem);
-  } else if (table.columns() == 2) {
-    read_listed(table, 0, 1, noise, problem);
-  } else if (table.rows() > 0) {
-    fail("{} needs the columns 'measurement' and 'value', or the scenarios' own column names",
-         table.file());
-  }
-  if (const auto read = std::ssize(problem.readings); wide && !(names && values)) {
-    note("{}: took each of {} filled cells as a reading", table.file(), read);
-  }
 }
 
 /// Among few rows, a sharp reading of any column at all gives away the row, and with it the class.
@@ -183,9 +115,11 @@ Settings read_settings(int argc, char** argv) {
   Flags flags("Says what to measure next, to learn which scenario is the true one.");
   flags.table(settings.table,
               "A row for each scenario, and a column for each possible measurement");
-  flags.option("--readings", settings.readings,
-               "A CSV file with the columns measurement, value and perhaps noise, or with the "
-               "scenarios' own column names");
+  flags.second_table(
+      "--readings", settings.readings,
+      "A CSV file with the columns measurement, value and perhaps noise, or with the "
+      "scenarios' own column names",
+      false);
   flags.option(
       "--noise", settings.noise,
       "The standard deviation of a reading. Leave it out if the rows already include the noise",
@@ -213,7 +147,7 @@ Settings read_settings(int argc, char** argv) {
 Problem read_problem(const Settings& settings) {
   Problem problem = read_scenarios(settings);
   const double noise = settings.noise.value_or(problem.includes_noise ? 0 : 0.5);
-  if (!settings.readings.empty()) {
+  if (!settings.readings.file.empty()) {
     read_readings(settings, noise, problem);
   }
   if (problem.targets && !problem.targets->are_numbers && !problem.includes_noise &&

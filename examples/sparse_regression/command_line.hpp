@@ -21,7 +21,7 @@ struct Settings {
   std::string offset;
   infolith::RegressionOptions options;  ///< Those that name no column.
   std::string prior = "identity";
-  std::string graph;
+  TableOptions graph;
   std::optional<double> prior_strength;
   std::string weights;
   std::string row_groups;
@@ -36,7 +36,7 @@ struct Settings {
   double confidence = 0.95;
   std::string save;
   std::string model;
-  std::string predict;
+  TableOptions predict;
   std::vector<double> survival_times;
   std::string output;
   bool json = false;
@@ -52,6 +52,7 @@ struct Predictor {
   Index column = 0;                       ///< Its position in the table.
   std::optional<std::string> level{};     ///< The value that it indicates.
   std::optional<std::string> baseline{};  ///< The value against which it is reported.
+  std::vector<double> range{};            ///< The least and the greatest value fitted, if known.
 
   /// A baseline has an indicator too, so that the fit does not depend on which value sorts first.
   [[nodiscard]] bool is_baseline() const { return level && level == baseline; }
@@ -122,8 +123,16 @@ struct Predictions {
 [[nodiscard]] std::string name_of(Family family);
 [[nodiscard]] std::optional<Family> family_named(const std::string& name);
 
-// input.cpp and outcome.cpp
+// input.cpp, graph.cpp and outcome.cpp
 [[nodiscard]] Problem read_problem(const Settings& settings);
+/// The columns of X that come from the table's column `name`. `sources` has the table's column for
+/// each predictor.
+[[nodiscard]] std::vector<Index> columns_named(const Table& table,
+                                               const std::vector<Index>& sources,
+                                               std::string_view name);
+[[nodiscard]] std::vector<infolith::GraphEdge> read_edges(const Settings& settings,
+                                                          const Table& table,
+                                                          const std::vector<Index>& sources);
 void read_outcome(const Settings& settings, const Table& table, const std::vector<Index>& responses,
                   Problem& problem);
 [[nodiscard]] Eigen::MatrixXd values_of(const Table& table,

@@ -154,9 +154,9 @@ void report(const Settings& settings, const Problem& problem, const SupportPoste
   plots.push_back(effects_plot(settings, problem, terms, intervals));
   add_plots(settings, problem, plots, members);
   Predictions predictions;
-  if (!settings.predict.empty() && settings.false_discovery_rate) {
+  if (!settings.predict.file.empty() && settings.false_discovery_rate) {
     predictions = predict(settings, problem, posterior);
-  } else if (!settings.predict.empty()) {
+  } else if (!settings.predict.file.empty()) {
     // The listed columns alone give a prediction, and no interval.
     const Index size = std::ssize(model.support);
     const infolith::RegressionFit plain{model, Eigen::MatrixXd::Zero(size, size),

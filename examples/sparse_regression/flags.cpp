@@ -11,8 +11,9 @@ const Names family_names{"gaussian", "logistic", "poisson", "cox"};
 void add_model_flags(Flags& flags, Settings& settings) {
   flags.choice("--prior", settings.prior, {"identity", "chain"},
                "chain: neighbouring columns have like effects, as in a spectrum");
-  flags.option("--graph", settings.graph,
-               "A table of pairs of columns that have like effects, with an optional weight");
+  flags.second_table(
+      "--graph", settings.graph,
+      "Pairs of columns that have like effects, under the names from, to and perhaps weight");
   flags.option("--prior-strength", settings.prior_strength,
                "The precision of a standardised coefficient; from the data by default", positive);
   flags.option("--noise-variance", settings.options.noise_variance, "From the data by default",
@@ -49,11 +50,11 @@ void add_posterior_flags(Flags& flags, Settings& settings) {
 
 void add_prediction_flags(Flags& flags, Settings& settings, Names& survival_times) {
   flags.option("--confidence", settings.confidence, "Of the intervals", open_unit);
-  flags.option("--save", settings.save, "Write the model to this JSON file");
-  flags.option("--model", settings.model, "Predict with a saved model, and fit nothing");
-  flags.option("--predict", settings.predict, "A second table, whose rows get predictions");
+  flags.output("--save", settings.save, "Write the model to this JSON file");
+  flags.input("--model", settings.model, "Predict with a saved model, and fit nothing");
+  flags.second_table("--predict", settings.predict, "A second table, whose rows get predictions");
   flags.option("--survival-at", survival_times, "Also predict the chance of outliving these times");
-  flags.option("--output", settings.output, "Write those predictions to this CSV file");
+  flags.output("--output", settings.output, "Write those predictions to this CSV file");
   flags.output(settings.json, settings.report);
 }
 
@@ -68,13 +69,13 @@ void add_tuning_flags(Flags& flags, Settings& settings) {
 }
 
 void check_combinations(const Flags& flags, const Settings& settings) {
-  if (settings.response.empty() && !settings.table.file.empty()) {
+  if (settings.response.empty() && !settings.table.file.empty() && settings.model.empty()) {
     fail("pass --response with the name of the column to explain");
   }
-  if (!settings.graph.empty() && flags.given("--prior")) {
+  if (!settings.graph.file.empty() && flags.given("--prior")) {
     fail("pass either --prior or --graph");
   }
-  if (!settings.output.empty() && settings.predict.empty()) {
+  if (!settings.output.empty() && settings.predict.file.empty()) {
     fail("--output needs --predict");
   }
   if (flags.given("--threshold") && settings.options.size_rule != infolith::SizeRule::threshold) {
@@ -86,10 +87,10 @@ void check_combinations(const Flags& flags, const Settings& settings) {
   if (settings.least_squares && !settings.options.support_size) {
     fail("--least-squares needs --size");
   }
-  if (!settings.survival_times.empty() && settings.predict.empty()) {
+  if (!settings.survival_times.empty() && settings.predict.file.empty()) {
     fail("--survival-at needs --predict");
   }
-  if (!settings.model.empty() && (settings.predict.empty() || !settings.table.file.empty())) {
+  if (!settings.model.empty() && (settings.predict.file.empty() || !settings.table.file.empty())) {
     fail("--model takes the table to predict for as --predict FILE, and no other table");
   }
   const auto exclude = [&](const char* flag, const Names& others) {
@@ -201,6 +202,12 @@ Settings read_settings(int argc, char** argv) {
   settings.table.keep.insert(settings.table.keep.end(), settings.forced.begin(),
                              settings.forced.end());
   check_combinations(flags, settings);
+  if (!settings.model.empty() && std::count(argv, argv + argc, std::string_view("--for")) ==
+                                     0) {  // the reader's flags have no other table
+    settings.table.file = settings.predict.file;
+    settings.predict = settings.table;
+    settings.predict.is_second = true;
+  }
   return settings;
 }
 

@@ -82,21 +82,8 @@ std::vector<Predictor> predictors_of(const Settings& settings, const Table& tabl
   return predictors;
 }
 
-/// The columns of X that come from the table's column `name`. `sources` has the table's column for
-/// each predictor.
-std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
-                                 std::string_view name) {
-  const auto [begin, end] = std::equal_range(sources.begin(), sources.end(), table.column(name));
-  if (begin == end) {
-    fail("{} is not among the predictors", in_quotes(name));
-  }
-  std::vector<Index> columns(begin, end);
-  std::iota(columns.begin(), columns.end(), begin - sources.begin());
-  return columns;
-}
-
-std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
-                                 const std::vector<std::string>& names) {
+std::vector<Index> all_columns_named(const Table& table, const std::vector<Index>& sources,
+                                     const Names& names) {
   std::vector<Index> columns;
   for (const std::string& name : names) {
     const std::vector<Index> found = columns_named(table, sources, name);
@@ -124,32 +111,10 @@ std::vector<Index> group_labels(const Settings& settings, const Table& table,
   return labels;
 }
 
-std::vector<infolith::GraphEdge> read_edges(const Settings& settings, const Table& table,
-                                            const std::vector<Index>& sources) {
-  Table pairs = read_table(settings.table.beside(settings.graph));
-  if (pairs.columns() != 2 && pairs.columns() != 3) {
-    fail("{} must have two columns of names, and perhaps one of weights",
-         in_quotes(settings.graph));
-  }
-  pairs.complete(indices_below(pairs.columns()));
-  std::vector<infolith::GraphEdge> edges;
-  for (Index row = 0; row < pairs.rows(); ++row) {
-    const std::vector<Index> first = columns_named(table, sources, pairs.text(row, 0));
-    const std::vector<Index> second = columns_named(table, sources, pairs.text(row, 1));
-    const double weight = pairs.columns() == 3 ? pairs.number(row, 2) : 1;
-    if (first.size() + second.size() > 2 || first == second || weight <= 0) {
-      fail("{}: an edge joins two different columns of numbers, with a positive weight",
-           pairs.place(row, 0));
-    }
-    edges.push_back({first[0], second[0], weight});
-  }
-  return edges;
-}
-
 infolith::PriorPrecision prior_of(const Settings& settings, const Table& table,
                                   const std::vector<Index>& sources) {
   infolith::PriorPrecision prior;
-  if (!settings.graph.empty()) {
+  if (!settings.graph.file.empty()) {
     prior = infolith::graph_prior(std::ssize(sources), read_edges(settings, table, sources));
   } else if (settings.prior == "chain") {
     prior = infolith::chain_prior(std::ssize(sources));
@@ -161,8 +126,8 @@ infolith::RegressionOptions options_of(const Settings& settings, const Table& ta
                                        const std::vector<Index>& sources) {
   infolith::RegressionOptions options = settings.options;
   options.prior_precision = prior_of(settings, table, sources);
-  options.forced = columns_named(table, sources, settings.forced);
-  options.forbidden = columns_named(table, sources, settings.forbidden);
+  options.forced = all_columns_named(table, sources, settings.forced);
+  options.forbidden = all_columns_named(table, sources, settings.forbidden);
   options.groups = group_labels(settings, table, sources);
   if (!settings.weights.empty()) {
     options.weights = table.weights(table.column(settings.weights));
@@ -191,6 +156,17 @@ void warn_of_far_values(const Table& table, const Problem& problem) {
 }
 
 }  // namespace
+
+std::vector<Index> columns_named(const Table& table, const std::vector<Index>& sources,
+                                 std::string_view name) {
+  const auto [begin, end] = std::equal_range(sources.begin(), sources.end(), table.column(name));
+  if (begin == end) {
+    fail("{} is not among the predictors", in_quotes(name));
+  }
+  std::vector<Index> columns(begin, end);
+  std::iota(columns.begin(), columns.end(), begin - sources.begin());
+  return columns;
+}
 
 Eigen::MatrixXd values_of(const Table& table, const std::vector<Predictor>& predictors) {
   if (table.rows() * std::ssize(predictors) > most_cells) {
@@ -238,6 +214,11 @@ Problem read_problem(const Settings& settings) {
   problem.options = options_of(settings, table, mapped(problem.predictors, &Predictor::column));
   read_outcome(settings, table, responses, problem);
   problem.x = values_of(table, problem.predictors);
+  for (Index column = 0; column < problem.x.cols(); ++column) {
+    if (Predictor& predictor = at(problem.predictors, column); !predictor.level) {
+      predictor.range = {problem.x.col(column).minCoeff(), problem.x.col(column).maxCoeff()};
+    }
+  }
   warn_of_far_values(table, problem);
   return problem;
 }

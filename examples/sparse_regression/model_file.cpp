@@ -11,7 +11,8 @@ Json json_of(const Predictor& predictor) {
   return Json::object({{"name", predictor.name},
                        {"column", predictor.source},
                        {"level", predictor.level},
-                       {"baseline", predictor.baseline}});
+                       {"baseline", predictor.baseline},
+                       {"range", predictor.range}});
 }
 
 Json json_of(const Fit& fit) {
@@ -49,8 +50,12 @@ Predictor predictor_in(const Json& object) {
   const auto optional = [&](const std::string& key) {
     return object.at(key).is_null() ? std::nullopt : std::optional(object.at(key).string());
   };
-  return {object.at("name").string(), object.at("column").string(), 0, optional("level"),
-          optional("baseline")};
+  return {object.at("name").string(),
+          object.at("column").string(),
+          0,
+          optional("level"),
+          optional("baseline"),
+          object.has("range") ? numbers_in(object.at("range")) : std::vector<double>{}};
 }
 
 Fit fit_in(const Json& object, Index size) {

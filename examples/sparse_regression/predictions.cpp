@@ -8,12 +8,32 @@
 namespace regression_program {
 namespace {
 
-/// A value that the fit never saw would pass for another. Its row gets no prediction.
-void mark_unknown(const Table& table, Index column, const std::set<std::string, std::less<>>& known,
-                  NewRows& rows) {
+using Levels = std::set<std::string>;
+
+/// The level that `text` spells, whatever its letter case or its way to write a number.
+std::optional<std::string> level_spelled(std::string_view text, const Levels& known) {
+  const Names levels(known.begin(), known.end());
+  std::vector<Index> matches = matching_names(text, levels);
+  if (const std::optional<double> number = parse_number(text); number && matches.empty()) {
+    matches = indices_below(std::ssize(levels));
+    std::erase_if(matches, [&](Index level) { return parse_number(at(levels, level)) != number; });
+  }
+  return matches.size() == 1 ? std::optional(at(levels, matches[0])) : std::nullopt;
+}
+
+/// Each row's level. A value that the fit never saw would pass for another, so its row gets no
+/// prediction.
+Names levels_in(const Table& table, Index column, const Levels& known, NewRows& rows) {
+  const Categories written = table.categories(column);
+  const auto spelled = mapped(written.levels, [&](const std::string& text) {
+    return known.contains(text) ? std::optional(text) : level_spelled(text, known);
+  });
+  Names levels;
   Index count = 0;
   for (Index row = 0; row < table.rows(); ++row) {
-    if (!known.contains(table.text(row, column))) {
+    const std::optional<std::string>& level = at(spelled, at(written.codes, row));
+    levels.push_back(level.value_or(""));
+    if (!level) {
       at(rows.known, row) = false;
       if (count++ == 0) {
         warn("{}: {} does not occur in the table that was fitted, so the row has no prediction",
@@ -24,14 +44,31 @@ void mark_unknown(const Table& table, Index column, const std::set<std::string, 
   if (count > 1) {
     warn("so it is for {} rows in all, by {}", count, in_quotes(table.name(column)));
   }
+  return levels;
+}
+
+/// Another unit or decimal mark shows as a value far beyond those that were fitted.
+void warn_of_extrapolation(const Table& table, const std::vector<Predictor>& predictors,
+                           const Eigen::MatrixXd& x) {
+  for (Index k = 0; k < x.cols(); ++k) {
+    const std::vector<double>& range = at(predictors, k).range;
+    Index row = 0;
+    if (range.size() == 2 &&
+        (x.col(k).array() - (range[0] + range[1]) / 2).abs().maxCoeff(&row) > range[1] - range[0]) {
+      warn(
+          "{}: {} lies far outside the fitted {} to {}; check its unit, for the model may not hold "
+          "there",
+          table.place(row, at(predictors, k).column), x(row, k), range[0], range[1]);
+      return;
+    }
+  }
 }
 
 /// The table needs the columns of the `used` predictors alone. The others are 0.
-NewRows read_new_rows(const Settings& settings, const Outcome& outcome,
-                      const std::vector<Predictor>& predictors, const std::vector<Index>& used) {
-  Table table = read_table(settings.table.beside(settings.predict));
+NewRows rows_in(Table& table, const Settings& settings, const Outcome& outcome,
+                const std::vector<Predictor>& predictors, const std::vector<Index>& used) {
   std::vector<Predictor> found;
-  std::map<Index, std::set<std::string, std::less<>>> levels;
+  std::map<Index, Levels> levels;
   for (const Index index : used) {
     Predictor& predictor = found.emplace_back(at(predictors, index));
     predictor.column = table.column(predictor.source);
@@ -56,7 +93,17 @@ NewRows read_new_rows(const Settings& settings, const Outcome& outcome,
                std::vector<bool>(table.lines().size(), true),
                {settings.confidence},
                {}};
-  rows.x(Eigen::seqN(0, table.rows()), used) = values_of(table, found);
+  Eigen::MatrixXd x = values_of(table, found);
+  warn_of_extrapolation(table, found, x);
+  for (const auto& [column, known] : levels) {
+    const Names spelled = levels_in(table, column, known, rows);
+    for (Index k = 0; k < x.cols(); ++k) {
+      for (Index row = 0; at(found, k).column == column && row < x.rows(); ++row) {
+        x(row, k) = at(spelled, row) == at(found, k).level ? 1 : 0;
+      }
+    }
+  }
+  rows.x(Eigen::seqN(0, table.rows()), used) = x;
   rows.options.weights.setConstant(table.rows(), outcome.typical_weight);
   if (has_weights) {
     const Eigen::VectorXd own = table.weights(table.column(outcome.weights));
@@ -67,15 +114,21 @@ NewRows read_new_rows(const Settings& settings, const Outcome& outcome,
   }
   if (has_strata) {
     const Names& names = outcome.stratum_names;
-    const Index column = table.column(outcome.strata);
-    levels[column] = {names.begin(), names.end()};
-    rows.strata = mapped(indices_below(table.rows()), [&](Index row) -> Index {
-      return std::find(names.begin(), names.end() - 1, table.text(row, column)) - names.begin();
+    const Names spelled =
+        levels_in(table, table.column(outcome.strata), {names.begin(), names.end()}, rows);
+    rows.strata = mapped(spelled, [&](const std::string& name) -> Index {
+      return std::find(names.begin(), names.end() - 1, name) - names.begin();
     });
   }
-  for (const auto& [column, known] : levels) {
-    mark_unknown(table, column, known, rows);
-  }
+  return rows;
+}
+
+NewRows read_new_rows(const Settings& settings, const Outcome& outcome,
+                      const std::vector<Predictor>& predictors, const std::vector<Index>& used) {
+  NewRows rows;
+  use_second_table(settings.predict, [&](Table& table) {
+    rows = rows_in(table, settings, outcome, predictors, used);
+  });
   return rows;
 }
 

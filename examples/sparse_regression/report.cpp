@@ -167,7 +167,7 @@ void report(const Settings& settings, const Problem& problem, const std::vector<
     save_model(settings.save, model);
   }
   deliver(settings, members, print,
-          settings.predict.empty() ? Predictions{} : predict(settings, model));
+          settings.predict.file.empty() ? Predictions{} : predict(settings, model));
 }
 
 void report(const Settings& settings, const Model& model) {

@@ -101,7 +101,7 @@ void deliver(const Settings& settings, Members members, const std::function<void
   if (settings.output == "-") {
     return;
   }
-  const bool shows_predictions = !settings.predict.empty() && settings.output.empty();
+  const bool shows_predictions = !settings.predict.file.empty() && settings.output.empty();
   if (!settings.json) {
     print();
     if (shows_predictions) {

@@ -1,6 +1,7 @@
 #include "support/flags.hpp"
 
 #include <cmath>
+#include <filesystem>
 
 #include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
@@ -87,13 +88,37 @@ void Flags::flag(const std::string& name, bool& target, const std::string& help)
   app_->add_flag(name, target, help);
 }
 
+void Flags::input(const std::string& name, std::string& path, const std::string& help) {
+  option(name, path, help);
+  files_.push_back({name, &path, false});
+}
+
+void Flags::output(const std::string& name, std::string& path, const std::string& help) {
+  option(name, path, help);
+  files_.push_back({name, &path, true});
+}
+
 void Flags::output(bool& json, std::string& report) {
   flag("--json", json, "Print JSON");
-  option("--report", report, "Also write plots of the result to this HTML file");
+  output("--report", report, "Also write plots of the result to this HTML file");
 }
 
 void Flags::table(TableOptions& options, const std::string& help) {
-  option("FILE", options.file, help + " (- for standard input; simulated data if left out)");
+  input("FILE", options.file, help + " (- for standard input; simulated data if left out)");
+  table_ = &options;
+  reading(options);
+}
+
+void Flags::second_table(const std::string& name, TableOptions& options, const std::string& help,
+                         bool alike) {
+  input(name, options.file, help);
+  second_tables_.emplace(&options, alike);
+  app_->footer(
+      "These flags are for the main table. For another, end the line with --for, its name and its "
+      "flags.");
+}
+
+void Flags::reading(TableOptions& options) {
   app_->option_defaults()->group("Reading the table");
   option("--skip", options.skip, "Columns to leave out");
   option("--keep", options.keep, "Columns to use, though they look like ids");
@@ -108,19 +133,69 @@ void Flags::table(TableOptions& options, const std::string& help) {
          at_least(0));
   option("--skip-lines", options.skip_lines, "Lines that hold no data, such as units or totals");
   option("--keep-lines", options.keep_lines, "Lines that hold data, though they look like those");
-  option("--encoding", options.encoding, "Of all tables, such as windows-1252 or UTF-16");
+  option("--encoding", options.encoding, "Such as windows-1252 or UTF-16");
   app_->option_defaults()->group("Options");
 }
 
 void Flags::parse(int argc, char** argv) {
   const std::string_view path = argv[0];
   app_->name(std::string(path.substr(path.rfind('/') + 1)));
+  char** const end = argv + argc;
+  const auto next_section = [&](char** from) {
+    return second_tables_.empty() ? end : std::find(from, end, std::string_view("--for"));
+  };
+  char** section = next_section(argv + 1);
+  parse_words({argv + 1, section}, "see --help");
+  check_files();
+  for (const auto& [second, alike] : second_tables_) {
+    *second = table_->beside(second->file);
+    second->separator = alike ? second->separator : "";
+  }
+  while (section != end) {
+    const std::string file = section + 1 == end ? "" : section[1];
+    char** const first = std::min(section + 1, end - 1) + 1;
+    section = next_section(first);
+    bool is_known = false;
+    for (const auto& [second, alike] : second_tables_) {
+      if (!file.empty() && second->file == file) {
+        Flags own("How to read " + printable(file));
+        own.reading(*second);
+        own.parse_words({first, section}, "only the reader's flags may follow --for");
+        is_known = true;
+      }
+    }
+    if (!is_known) {
+      fail("--for takes a second table's name as another flag gave it, but got {}",
+           in_quotes(file));
+    }
+  }
+}
+
+void Flags::parse_words(std::vector<std::string> words, std::string_view advice) {
+  std::reverse(words.begin(), words.end());  // as CLI11 takes them
   try {
-    app_->parse(argc, argv);
+    app_->parse(words);
   } catch (const CLI::Success& help) {
     throw Exit{app_->exit(help)};
   } catch (const CLI::ParseError& error) {
-    fail("{}; see --help", error.what());
+    fail("{}; {}", error.what(), advice);
+  }
+}
+
+void Flags::check_files() const {
+  namespace fs = std::filesystem;
+  std::map<fs::path, const File*> seen;
+  for (const File& file : files_) {
+    std::error_code unknown;
+    const fs::path path = fs::weakly_canonical(fs::absolute(*file.path, unknown), unknown);
+    if (is_one_of(*file.path, {"", "-"}) || unknown || fs::is_other(path, unknown)) {
+      continue;
+    }
+    const File& first = *seen.emplace(path, &file).first->second;
+    if (&first != &file && (first.is_written || file.is_written)) {
+      fail("{} and {} both name {}, which would be overwritten; write to another file", first.flag,
+           file.flag, *file.path);
+    }
   }
 }
 

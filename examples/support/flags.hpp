@@ -9,6 +9,7 @@
 //   flags.parse(argc, argv);
 
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,11 +54,20 @@ class Flags {
 
   void flag(const std::string& name, bool& target, const std::string& help);
 
+  /// An option that names a file to read or to write. None may be written over another.
+  void input(const std::string& name, std::string& path, const std::string& help);
+  void output(const std::string& name, std::string& path, const std::string& help);
+
   /// --json and --report.
   void output(bool& json, std::string& report);
 
   /// The positional FILE, described by `help`, and all the flags of the table reader.
   void table(TableOptions& options, const std::string& help = "A CSV file with a line of names");
+
+  /// An option that names a further table. That is read like the main one, but for the reader's
+  /// flags that follow `--for` and its name. It has the main one's --separator only if `alike`.
+  void second_table(const std::string& name, TableOptions& options, const std::string& help,
+                    bool alike = true);
 
   /// @throws Exit after --help, and InputError for a mistake.
   void parse(int argc, char** argv);
@@ -66,7 +76,20 @@ class Flags {
   [[nodiscard]] bool given(const std::string& name) const;
 
  private:
+  struct File {
+    std::string flag;
+    const std::string* path = nullptr;
+    bool is_written = false;
+  };
+
+  void reading(TableOptions& options);
+  void parse_words(std::vector<std::string> words, std::string_view advice);
+  void check_files() const;
+
   std::unique_ptr<CLI::App> app_;
+  std::vector<File> files_;
+  const TableOptions* table_ = nullptr;
+  std::map<TableOptions*, bool> second_tables_;  // and whether each is alike
 };
 
 }  // namespace programs

@@ -44,6 +44,8 @@ Json Json::parse(const std::string& text) {
   return result;
 }
 
+bool Json::has(const std::string& key) const { return value_->contains(key); }
+
 Json Json::at(const std::string& key) const {
   Json member;
   member.value_ = {value_, &value_->at(key)};

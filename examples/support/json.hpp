@@ -50,6 +50,7 @@ class Json {
   /// These read a value. Each throws a std::exception that says what is missing or of another type.
   [[nodiscard]] static Json parse(const std::string& text);
   [[nodiscard]] Json at(const std::string& key) const;
+  [[nodiscard]] bool has(const std::string& key) const;
   [[nodiscard]] std::vector<Json> elements() const;
   [[nodiscard]] double number() const;
   [[nodiscard]] std::string string() const;

@@ -120,7 +120,8 @@ class Layout {
   /// Lines of prose below the table, and a first row of units.
   void drop_remarks(Index named) {
     for (; named > 1 && !rows_.empty() && is_prose(rows_.back()); rows_.pop_back()) {
-      note("{}: skipped the remark on line {}", options_.file, rows_.back().line);
+      note("{}: skipped the remark on line {}, {}", options_.file, rows_.back().line,
+           in_quotes(records_.cell(rows_.back(), 0)));
     }
     if (rows_.size() > 1 && holds_units(rows_[0])) {
       note(
@@ -199,8 +200,15 @@ class Layout {
 
   [[nodiscard]] bool is_prose(const Record& row) const {
     const std::string_view cell = records_.cell(row, 0);
+    // In a list of readings, costs or pairs, "t8: 3.5" or "a b" is a row that lacks its separator.
+    const auto spaces = std::count(cell.begin(), cell.end(), ' ');
+    const bool is_slip =
+        options_.is_second && width_ <= 3 &&
+        ((numeric_.empty() && spaces == 1) ||
+         (spaces <= 3 && looks_like_number(cell.substr(cell.find_last_of(" :") + 1))));
     return row.filled == 1 && !options_.keeps_line(row.line) && !looks_like_number(cell) &&
-           cell.find_first_of(" :") != cell.npos && cell.find_first_of("0123456789") != 0;
+           !is_slip && cell.find_first_of(" :") != cell.npos &&
+           cell.find_first_of("0123456789") != 0;
   }
 
   /// A row that has a label of its own may be data, so its units must be in brackets.

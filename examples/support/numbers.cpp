@@ -51,6 +51,7 @@ bool take_sign(std::string_view& text) {
   if (take_prefix(text, currencies) || take_suffix(text, currencies)) {
     text = trimmed(text);
   }
+  take_suffix(text, {",-", ",–", ",--", ".-", ".–"});  // a round price
   bool negative = text.starts_with('(') && text.ends_with(')');
   if (negative) {
     text = text.substr(1, text.size() - 2);

@@ -140,6 +140,19 @@ std::vector<Index> Table::numeric_variables(const std::vector<Index>& except) co
   return kept;
 }
 
+void Table::warn_of_unused(const std::vector<std::optional<Index>>& used,
+                           std::string_view known) const {
+  std::vector<Index> unused = indices_below(columns());
+  std::erase_if(unused, [&](Index column) {
+    return kind(column) != ColumnKind::numbers || is_skipped(column) ||
+           std::find(used.begin(), used.end(), column) != used.end();
+  });
+  if (!unused.empty()) {
+    warn("{}: the numbers under {} are not used; the names that count are {}", file(),
+         listed(names(unused)), known);
+  }
+}
+
 bool Table::is_missing(Index row, Index column) const {
   const std::string_view cell = text(row, column);
   if (!cell.empty() && cell.back() >= '0' && cell.back() <= '9') {
@@ -275,15 +288,21 @@ Categories Table::categories(Index column) const {
   return result;
 }
 
-Table read_table(const TableOptions& options, bool may_be_empty) try {
+Table read_table(const TableOptions& options, bool may_be_empty) {
   Table table(read_file(options), options);
   if (table.rows() == 0 && !may_be_empty) {
     fail("{} has column names but no rows", options.file);
   }
   return table;
+}
+
+void use_second_table(const TableOptions& options, const std::function<void(Table&)>& use,
+                      bool may_be_empty) try {
+  Table table = read_table(options, may_be_empty);
+  use(table);
 } catch (const InputError& error) {
-  if (options.is_second && std::string_view(error.what()).find("-line") != std::string_view::npos) {
-    fail("{}. Flags for lines reach only the main table, so edit this file instead", error.what());
+  if (options.is_second && std::string_view(error.what()).find(" --") != std::string_view::npos) {
+    fail("{} (flags for this file go last, after --for {})", error.what(), options.file);
   }
   throw;
 }

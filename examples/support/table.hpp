@@ -9,6 +9,7 @@
 //
 // Every fault is an InputError that names the file, the line, the column and the fix.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,6 +44,7 @@ class Table {
   [[nodiscard]] const std::string& name(Index column) const { return at(names_, column); }
   [[nodiscard]] std::vector<std::string> names(const std::vector<Index>& columns) const;
   [[nodiscard]] ColumnKind kind(Index column) const { return profile(column).kind; }
+  [[nodiscard]] bool is_skipped(Index column) const { return profile(column).skipped; }
   /// Also true of numbers that look like an index.
   [[nodiscard]] bool holds_numbers(Index column) const {
     return kind(column) == ColumnKind::numbers || profile(column).numeric;
@@ -59,6 +61,9 @@ class Table {
 
   /// As `variables`, with text columns left out too. It is an error if none remains.
   [[nodiscard]] std::vector<Index> numeric_variables(const std::vector<Index>& except = {}) const;
+
+  /// Warns of the columns of numbers that are neither `used` nor skipped, and names the `known`.
+  void warn_of_unused(const std::vector<std::optional<Index>>& used, std::string_view known) const;
 
   /// Settles the missing values of the columns that will be read. As the options allow, it drops
   /// members of `droppable` and then rows; otherwise it is an error that names the first missing
@@ -122,6 +127,10 @@ class Table {
 
 /// Reads `options.file`. A file without rows is an error unless `may_be_empty`.
 [[nodiscard]] Table read_table(const TableOptions& options, bool may_be_empty = false);
+
+/// Reads a second table for `use`. An error that advises a flag also says how to aim it there.
+void use_second_table(const TableOptions& options, const std::function<void(Table&)>& use,
+                      bool may_be_empty = false);
 
 /// A program's built-in table, to which the options' column names apply as they do to a file.
 [[nodiscard]] Table simulated_table(const std::vector<std::string>& names,

@@ -30,7 +30,7 @@ struct TableOptions {
   std::vector<std::string> keep{};  ///< Columns that are variables, though they look like ids.
   std::vector<Index> skip_lines{};
   std::vector<Index> keep_lines{};  ///< They hold data, though they look like units or totals.
-  bool is_second = false;           ///< No flag names its lines, so it cannot be asked about them.
+  bool is_second = false;  ///< Its flags follow --for, and a doubtful row draws only a warning.
 
   /// How a second file is read: as this one, without what names its columns, or lines.
   [[nodiscard]] TableOptions beside(const std::string& other) const {

@@ -19,7 +19,7 @@ ProgramRun advise(const std::string& readings, Words flags = {}) {
   flags.insert(flags.begin(), {scratch_file("scenarios.csv", scenarios), "--noise", "0.1", "--json",
                                "--readings", scratch_file("readings.csv", readings)});
   if (std::find(flags.begin(), flags.end(), "--weights") == flags.end()) {
-    flags.insert(flags.end(), {"--skip", "w"});
+    flags.insert(std::find(flags.begin(), flags.end(), "--for"), {"--skip", "w"});
   }
   return run_program("next_experiment", flags);
 }
@@ -41,12 +41,34 @@ TEST_CASE("next_experiment ranks measurements by their information") {
 TEST_CASE("next_experiment reads the readings in any of their forms") {
   const std::string readings =
       GENERATE("measurement,value\nhalf,9.1\n", "Sensor;Reading\r\n HALF ;9,1\r\n",
-               "flat,half,parity\n,9.1,\n", "date,value,noise,measurement\nMonday,5,0.3,half\n");
+               "flat,half,parity\n,9.1,\n", "result,what\n9.1,half\n",
+               "date,value,noise,measurement\nMonday,5,0.3,half\n");
   CAPTURE(readings);
   const auto advice = advise(readings).json();
   CHECK(advice["next"] == Words{"parity"});
   CHECK(advice["readings"] == 1);
   CHECK_THAT(advice["probabilities"][3].get<double>(), WithinAbs(0.5, 1e-9));
+}
+
+TEST_CASE("the advice about a readings file works when followed") {
+  const auto [readings, flags] = GENERATE(table<std::string, Words>(
+      {{"measurement value\nhalf 9.1\n", {"--separator", "space"}},
+       {"measurement;value\nhalf;9,100\n", {"--decimal", "comma"}},
+       {"measurement,value,note\nhalf,9.1,5 \xb5l\n", {"--encoding", "windows-1252"}},
+       {"measurement,value\nhalf,9.1\nall,pending\n", {"--skip-lines", "3"}},
+       {"day,half,all\n1,9.1,\n", {"--skip", "day"}}}));
+  CAPTURE(readings);
+  const std::string path = scratch_file("readings.csv");
+  CHECK_THAT(advise(readings).messages, mentions(flags[0]) && mentions("--for " + path));
+  CHECK(advise(readings, {"--for", path, flags[0], flags[1]}).json()["next"] == Words{"parity"});
+}
+
+TEST_CASE("next_experiment tells of numbers that it does not use") {
+  CHECK_THAT(advise("measurement,value,sd\nhalf,9.1,2\n").messages, mentions("'sd' are not used"));
+  CHECK_THAT(advise("measurement,noise\nhalf,9\n").messages, mentions("needs the columns"));
+  CHECK_THAT(advise("measurement,value\nw,1\n").messages, mentions("was skipped"));
+  CHECK_THAT(advise("half\n9\n", {"--for", "other.csv"}).messages, mentions("'other.csv'"));
+  CHECK_THAT(advise("half\n9\n", {"--for"}).messages, mentions("--for takes"));
 }
 
 TEST_CASE("next_experiment names what is wrong") {

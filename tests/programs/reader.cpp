@@ -186,11 +186,17 @@ TEST_CASE("a row that is kept casts no doubt on its neighbours") {
   CHECK(parsed(prices, {.keep_lines = {5}}).rows() == 5);
 }
 
-TEST_CASE("a second file is never told to use the flags that would cut the first") {
+TEST_CASE("a second file is told how to aim a flag at it, and loses no row to a slip") {
   const programs::TableOptions second = programs::TableOptions{}.beside("");
   CHECK(parsed("sensor,cost\nroof,2\nwall,5\nmax,4\n", second).rows() == 3);
-  const std::string path = infolith::test::scratch_file("second.csv", "x,y\n1,2\n3\n5,6\n");
-  CHECK_THROWS_WITH(programs::read_table(second.beside(path)), mentions("edit this file"));
+  CHECK(parsed("sensor;cost\nroof;800,-\nwall;5,5\n", second).number(0, 1) == 800);
+  CHECK(parsed("sensor,cost\nroof,2\nwall,5\nPrices from the catalogue\n", second).rows() == 2);
+  for (const std::string text : {"x,y\n1,2\n3\n5,6\n", "x,y\nt1,2\nt2,3\nt8: 3.5\n",
+                                 "x,y\nt1,2\nt2,3\nt8 = 3.5\n", "from,to\na,b\nb,c\nc d\n"}) {
+    const std::string path = infolith::test::scratch_file("second.csv", text);
+    CHECK_THROWS_WITH(programs::use_second_table(second.beside(path), [](programs::Table&) {}),
+                      mentions("add a separator") && mentions("--for " + path));
+  }
 }
 
 TEST_CASE("rows that stand apart and runs of nines are used, with a warning") {

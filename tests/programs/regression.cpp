@@ -69,9 +69,29 @@ TEST_CASE("sparse_regression passes constraints, priors and further responses on
                           "1", "--skip", "side", "flat", "street", "cost"})
         .json()["coefficients"];
   };
-  CHECK(under("--graph", scratch_file("edges.csv", "from,to\nsize,age\nage,w\n")) ==
-        under("--prior", "chain"));
+  for (const char* edges :
+       {"from,to\nsize,age\nage,w\n", "size,age\nage,w\n", ",from,to\n0,size,age\n1,age,w\n",
+        "weight,a,b\n1,size,age\n1,age,w\n"}) {
+    CHECK(under("--graph", scratch_file("edges.csv", edges)) == under("--prior", "chain"));
+  }
   CHECK(under("--prior", "identity") != under("--prior", "chain"));
+}
+
+TEST_CASE("new rows match in any letter case, and are never overwritten") {
+  const std::string text = "side,size\nwest,3\nWEST,3\nwest,300\n";
+  const std::string next = scratch_file("next.csv", text);
+  const std::string model = scratch_file("model.json");
+  const ProgramRun run = explain_price({"--size", "2", "--predict", next, "--save", model});
+  CHECK(run.json()["predictions"]["price"][0] == run.json()["predictions"]["price"][1]);
+  CHECK_THAT(run.messages, mentions("line 4, column 'size': 300 lies far outside"));
+  const Names saved{"--model", model, "--predict", next, "--json", "--skip-lines", "3"};
+  const ProgramRun again = run_program("sparse_regression", saved);
+  CHECK(again.json()["prediction_lines"] == std::vector{2, 4});
+  CHECK_THAT(again.messages, mentions("far outside"));
+  for (const char* flag : {"--output", "--save", "--report"}) {
+    CHECK_THAT(explain_price({"--predict", next, flag, next}).messages, mentions("overwritten"));
+  }
+  CHECK(infolith::test::file_text(next) == text);
 }
 
 TEST_CASE("sparse_regression names what is wrong with its flags") {
