@@ -201,6 +201,20 @@ TEST_CASE("noise that vanishes with the prediction makes the outcome certain") {
   CHECK_THROWS_WITH(check_converges(prior, likelihood, -1, 0, 0.05), mentions("must be positive"));
 }
 
+TEST_CASE("a model may fail where the prior never draws, and nowhere else") {
+  const auto run = [](double reach) {
+    const auto fragile = [reach](const Eigen::VectorXd& x, double gain) {
+      return x.cwiseAbs().maxCoeff() < reach ? gain * x[0] : std::nan("");
+    };
+    Rng rng{1};
+    return mutual_information(standard_normal(3), gaussian_likelihood(fragile, 1), 100.0, rng,
+                              {.tolerance = 0.05, .confidence = 0.999, .route = Route::laplace});
+  };
+  const MutualInformation result = run(5.5);
+  CHECK((result.converged && result.lower <= std::log(100) && std::log(100) <= result.upper));
+  CHECK_THROWS_AS(run(2), std::domain_error);
+}
+
 TEST_CASE("generated problems are missed no more often than stated") {
   constexpr Index problems = 80;
   constexpr double tolerance = 0.15;

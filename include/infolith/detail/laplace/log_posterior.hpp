@@ -104,8 +104,7 @@ class LogPosterior {
   [[nodiscard]] const PriorFit& prior() const { return prior_; }
 
   /// Under Gaussian noise, from the last `add_curvature`: the prior's share of the gradient, and
-  /// the
-  /// slopes that turn `gaussian_scores` into the outcome's share.
+  /// the slopes that turn `gaussian_scores` into the outcome's share.
   [[nodiscard]] const Eigen::VectorXd& prior_gradient() const { return prior_gradient_; }
   [[nodiscard]] const Columns& noise_slopes() const { return noise_slopes_; }
 
@@ -114,15 +113,19 @@ class LogPosterior {
     return last_.log_priors[0] + prior_.chart.log_stretch(x.data());
   }
 
-  [[nodiscard]] double value(const Eigen::VectorXd& x) {
+  [[nodiscard]] double value(const Eigen::VectorXd& x) try {
     const Columns point = copies_of(x, 1);
     last_ = supported(point);
     last_prior_ = prior_part(point, last_)[0];
     return last_prior_ + likelihood_part(last_)[0];
+  } catch (const std::domain_error&) {
+    pass_on_unless_remote(x);
+    return -infinity;
   }
 
   /// At the point that was valued last. False at the edge of the support.
-  [[nodiscard]] bool add_curvature(const Eigen::VectorXd& x, double centre, Curvature& curvature) {
+  [[nodiscard]] bool add_curvature(const Eigen::VectorXd& x, double centre,
+                                   Curvature& curvature) try {
     const bool whole = !channel_.is_gaussian() && !measurement_.structure.derivatives;
     const auto f = [&](const Columns& points) {
       const Supported inside = supported(points);
@@ -149,11 +152,23 @@ class LogPosterior {
       add_given_derivatives(x, curvature);
     }
     return finite();
+  } catch (const std::domain_error&) {
+    pass_on_unless_remote(x);
+    return false;
   }
 
  private:
   static constexpr double second_step = 1e-4;  // in units of the prior's spread
   static constexpr double first_step = 0.01;   // in units of that
+
+  /// A search may stray where the prior all but never draws, and a sound model may overflow there.
+  /// That only ends the step.
+  void pass_on_unless_remote(const Eigen::VectorXd& x) const {
+    constexpr double remote = 4;  // in units of the prior's spread
+    if ((x - prior_.centre).cwiseQuotient(prior_.scale).norm() < remote) {
+      throw;
+    }
+  }
 
   [[nodiscard]] Supported supported(const Columns& points) const {
     cost_.evaluations += static_cast<double>(measurement_.prior.density_runs * points.cols());

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include <infolith/detail/density/mixture.hpp>
+#include <infolith/detail/numeric/filled.hpp>
 #include <infolith/detail/problem/structure.hpp>
 #include <infolith/detail/routes/estimation.hpp>
 
@@ -45,6 +46,32 @@ struct ImportanceTerms {
   return logs;
 }
 
+/// The log density of one outcome at each of `draws`, of which the first `defensive` are the
+/// prior's own. A proposal's tails reach where a sound model may overflow, which rules such a draw
+/// out.
+[[nodiscard]] inline Eigen::ArrayXd log_densities_at_draws(const Channel& channel,
+                                                           const Store& outcomes, Index which,
+                                                           const Stored& draws, Index count,
+                                                           Index defensive) {
+  const auto of_run = [&](Chunk run) {
+    return log_densities(channel, outcomes, which, *channel.predict(draws, run));
+  };
+  try {
+    return of_run({0, count});
+  } catch (const std::domain_error&) {
+    return filled_vector(count, [&](Index j) {
+      try {
+        return double{of_run({j, 1})[0]};
+      } catch (const std::domain_error&) {
+        if (j < defensive) {
+          throw;
+        }
+        return -infinity;
+      }
+    });
+  }
+}
+
 /// `outcomes` are those of `latents`. It adds what it spends to `cost`.
 [[nodiscard]] inline ImportanceTerms importance_terms(const Measurement& measurement,
                                                       const Importance& importance,
@@ -80,8 +107,8 @@ struct ImportanceTerms {
     if (std::erase_if(inside, [&](Index j) { return log_weights[j] == -infinity; }) > 0) {
       draws = draws->pick(inside);
     }
-    Eigen::ArrayXd logs = log_densities(channel, *outcomes.values, i,
-                                        *channel.predict(draws, {0, std::ssize(inside)}));
+    Eigen::ArrayXd logs =
+        log_densities_at_draws(channel, *outcomes.values, i, draws, std::ssize(inside), defensive);
     for (Index j = 0; j < logs.size(); ++j) {
       logs[j] += log_weights[at(inside, j)];
     }
