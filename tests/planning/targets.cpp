@@ -86,6 +86,24 @@ TEST_CASE("an exact prior of many small classes is not judged by a thin part of 
       std::vector<Index>{0, 0});
 }
 
+TEST_CASE("what an outcome says within the tail cell of a skewed target is not lost") {
+  // Unit noise on exp(2 z). Its logarithm, read with noise 0.57, is worth a little less.
+  constexpr double truth = 1.318;  // by quadrature of the outcome's density
+  const auto prior =
+      il::with_target(normal_prior(pair(1, 1)), [](const VectorXd& x) { return x[0]; });
+  const Surface assay = [](auto& x, auto& kind) {
+    return kind[0] > 0 ? 2 * x[0] / 0.57 : std::exp(2 * x[0]);
+  };
+  for (const Index seed : {0, 1, 2, 3}) {
+    il::Rng rng = il::Rng::stream(6, seed);
+    const il::Choice choice =
+        il::best_action(prior, reader(1, assay), std::vector{pair(0, 0), pair(1, 0)}, rng);
+    const il::ActionEstimate& skewed = choice.estimates[0];
+    CHECK_THAT(skewed.information, WithinAbs(truth, 2 * skewed.standard_error));
+    CHECK((skewed.standard_error < 0.1 && (choice.index == 0 || choice.probability_best < 0.9)));
+  }
+}
+
 TEST_CASE("a plan says so when its outcomes resolve the cells of a real target") {
   il::Rng rng{5};
   const auto first =

@@ -18,10 +18,10 @@ namespace infolith::detail {
 
 /// Whether the actions repeat enough to repay the products, which grow with their number.
 [[nodiscard]] inline bool suits_a_device(const Histories& histories) {
-  constexpr Index most_actions = 128;
+  constexpr Index most_distinct = 128;
   constexpr Index least_uses = 4;
   return histories.actions().front().channel->is_gaussian() &&
-         std::ssize(histories.actions()) <= std::min(most_actions, histories.steps() / least_uses);
+         std::ssize(histories.actions()) <= std::min(most_distinct, histories.steps() / least_uses);
 }
 
 class HistoryProducts {

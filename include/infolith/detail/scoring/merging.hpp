@@ -51,15 +51,26 @@ namespace infolith::detail {
       score_action(within, Experiments(within, experiments, Rng{key}), channel, predictions).value);
 }
 
-/// `score_on(pool)` for one action, with the loss from the pool's cells in its doubt.
+/// What the cells may lose beyond what is `seen` within them, if a halving suggests `likely`.
+[[nodiscard]] inline double loss_left(const Pool& pool, const Channel& channel,
+                                      const Store& predictions, std::uint64_t key, double likely,
+                                      double seen) {
+  constexpr double unseen_for_each_seen = 0.5;
+  const double allowed = seen + std::max(likely, unseen_for_each_seen * seen);
+  return loss_with_detail(pool, channel, predictions, key, allowed) - seen;
+}
+
+/// `score_on(pool)` for one action. What the cells are seen to lose is put back, and what more they
+/// may lose is in its doubt.
 [[nodiscard]] inline Score with_merging_loss(const std::function<Score(const Pool&)>& score_on,
                                              const Pool& pool, const Channel& channel,
                                              const Store& predictions, std::uint64_t key) {
   Score score = score_on(pool);
   if (pool.yardstick) {
-    score.add_merging_loss(
-        loss_with_detail(pool, channel, predictions, key,
-                         merging_loss(score, *pool.yardstick, score_on(*pool.yardstick))));
+    const double likely = merging_loss(score, *pool.yardstick, score_on(*pool.yardstick));
+    const double seen = pool.trends.information(channel, predictions, key);
+    score.value += seen;
+    score.add_merging_loss(loss_left(pool, channel, predictions, key, likely, seen));
   }
   return score;
 }

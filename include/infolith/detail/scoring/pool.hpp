@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <infolith/detail/numeric/filled.hpp>
-#include <infolith/detail/scoring/classes.hpp>
+#include <infolith/detail/scoring/cell_trends.hpp>
 #include <infolith/detail/scoring/target_shape.hpp>
 
 namespace infolith::detail {
@@ -87,6 +87,7 @@ struct Pool {
   /// that loses. See `merging_loss`.
   std::shared_ptr<const Pool> yardstick;
   std::vector<Twins> twins;  ///< If that rests on the targets' being near each other.
+  CellTrends trends;         ///< Likewise.
   SharedDevice device;       ///< For the sums over its points.
 };
 
@@ -118,6 +119,7 @@ struct Pool {
       !lie_on_thin_sheet(targets.numbers)) {
     yardstick.classify(wider_cells(targets, pool.weights));
     pool.twins = twins_among(targets.numbers, pool.classes);
+    pool.trends = CellTrends(targets.numbers, pool.classes, pool.weights);
   } else {
     yardstick.subject = Subject::latent_given_target;
   }

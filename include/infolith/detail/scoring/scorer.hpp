@@ -37,7 +37,8 @@ struct Experiments {
   bool may_stack = true;  ///< False keeps posteriors for Gaussian noise too.
   std::shared_ptr<const GaussPoints> outputs;
   std::shared_ptr<const Posteriors> posteriors;
-  Score total;  ///< Of all actions taken.
+  Score total;              ///< Of all actions taken.
+  double within_cells = 0;  ///< The most that one of them is seen to add to that. See `CellTrends`.
 };
 
 /// A table, where that is cheaper than simulating outcomes.

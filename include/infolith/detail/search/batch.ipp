@@ -234,7 +234,7 @@ class BatchState final : public ObjectiveState {
            {"valuing the batch", std::ssize(batch.gains), std::ssize(chosen.items)});
   }
   experiments.total.add_merging_loss(merged);
-  batch.information = std::max(experiments.total.value, 0.0);
+  batch.information = std::max(experiments.total.value + experiments.within_cells, 0.0);
   batch.standard_error = experiments.total.reported_error();
   batch.saturated = experiments.total.saturated();
   if (chosen.upper_bound && !batch.saturated) {

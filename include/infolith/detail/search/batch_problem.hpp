@@ -32,9 +32,13 @@ struct BatchProblem {
         gain = take_action(pool, experiments, *channel, *predictions);
         if (on_yardstick != nullptr && pool.yardstick) {
           take_action(*pool.yardstick, *on_yardstick, *channel, *predictions);
-          gain.merged = loss_with_detail(
+          const double seen =
+              std::max(experiments.within_cells,
+                       pool.trends.information(*channel, *predictions, experiments.key));
+          gain.value += seen - std::exchange(experiments.within_cells, seen);
+          gain.merged = loss_left(
               pool, *channel, *predictions, experiments.key,
-              merging_loss(experiments.total, *pool.yardstick, on_yardstick->total));
+              merging_loss(experiments.total, *pool.yardstick, on_yardstick->total), seen);
         }
       });
       return gain;
