@@ -59,7 +59,7 @@ function(add_support name)
 endfunction()
 
 add_support(program_support flags messages numbers output text)
-add_support(program_tables layout records summaries table table_columns)
+add_support(program_tables categories layout records summaries table table_columns)
 add_support(program_json json)
 add_support(program_plots drawing plots)
 target_link_libraries(program_plots PUBLIC program_json program_support)

@@ -207,6 +207,7 @@ Problem read_problem(const Settings& settings) {
   const SensorFacts facts = read_facts(settings, table);
   Problem problem{table.names(sensors), table.matrix(sensors),
                   search_limits(settings, table, sensors, facts)};
+  warn_of_bookkeeping(problem.names);
   for (Index k = 0; k < problem.readings.cols(); ++k) {
     const std::optional<double>& noise = at(facts.noises, at(sensors, k));
     problem.noises.push_back(noise ? 1 : 0);

@@ -65,12 +65,7 @@ Problem read_scenarios(const Settings& settings) {
     fail("{}: all weights are 0", table.file());
   }
   Problem problem{{table.matrix(columns), weights}, table.names(columns), table.lines()};
-  for (const std::string& name : problem.names) {
-    if (is_one_of(folded(name), {"weight", "weights", "prior", "probability", "seed"})) {
-      warn("{} is taken as a measurement; pass it to --weights or --skip if it is none",
-           in_quotes(name));
-    }
-  }
+  warn_of_bookkeeping(problem.names);
   problem.includes_noise = !settings.noise && !settings.table.file.empty();
   if (problem.includes_noise && table.rows() < least_runs) {
     fail("{} has {} rows, but without --noise it needs {} or more", table.file(), table.rows(),

@@ -19,10 +19,13 @@ class EdgeList {
                             pairs.kind(0) == ColumnKind::id;
       return is_index || pairs.is_skipped(column);
     });
-    if (columns.size() != 2 && columns.size() != 3) {
-      fail(
-          "{} must have two columns of names, and perhaps one of weights; pass any other to --skip",
-          pairs.file());
+    const auto numeric = [&](Index column) { return pairs.holds_numbers(column); };
+    if (columns.size() != 2 &&
+        (columns.size() != 3 ||
+         (pairs.rows() > 0 && std::none_of(columns.begin(), columns.end(), numeric)))) {
+      fail("{} must have two columns of names and perhaps one of weights, but has {}; {}",
+           pairs.file(), listed(pairs.names(columns)),
+           columns.size() < 2 ? "see --separator, such as space" : "pass any other to --skip");
     }
     pairs.complete(columns);
     const std::optional<Index> weights = take_weights(pairs, columns);

@@ -26,6 +26,11 @@ Table simulated_study(const TableOptions& options) {
 
 /// A mistyped value would silently get an indicator of its own.
 void warn_of_typing(const std::string& name, const Categories& categories) {
+  if (categories.levels.size() > 2 && is_date(categories.levels.front())) {
+    warn("{} holds dates, and each counts as a category; write days as numbers to fit a trend",
+         in_quotes(name));
+    return;
+  }
   std::vector<Index> counts(categories.levels.size());
   for (const Index code : categories.codes) {
     ++at(counts, code);
@@ -133,7 +138,7 @@ infolith::RegressionOptions options_of(const Settings& settings, const Table& ta
     options.weights = table.weights(table.column(settings.weights));
   }
   if (!settings.row_groups.empty()) {
-    options.row_groups = table.categories(table.column(settings.row_groups)).codes;
+    options.row_groups = table.classes(table.column(settings.row_groups)).codes;
   }
   options.progress = progress_bar();
   return options;

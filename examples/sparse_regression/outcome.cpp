@@ -1,32 +1,11 @@
 // The response of each family, from the table's text or numbers.
 
-#include <map>
 #include <set>
 
 #include "sparse_regression/command_line.hpp"
 
 namespace regression_program {
 namespace {
-
-/// A column's values as classes, whatever their letter case. Numbers are in their own order.
-Categories classes_of(const Table& table, Index column) {
-  const bool numeric = table.holds_numbers(column);
-  const auto key = [&](Index row) {
-    return numeric ? std::pair(table.number(row, column), std::string())
-                   : std::pair(0.0, folded(table.text(row, column)));
-  };
-  std::map<std::pair<double, std::string>, std::string> spellings;
-  for (Index row = 0; row < table.rows(); ++row) {
-    const std::string text(table.text(row, column));
-    std::string& kept = spellings.try_emplace(key(row), text).first->second;
-    kept = std::min(kept, text);
-  }
-  const auto keys = mapped(spellings, [](const auto& entry) { return entry.first; });
-  return {mapped(spellings, [](const auto& entry) { return entry.second; }),
-          mapped(indices_below(table.rows()), [&](Index row) -> Index {
-            return std::lower_bound(keys.begin(), keys.end(), key(row)) - keys.begin();
-          })};
-}
 
 /// 1 where the class is `positive`, which becomes the last of them, and 0 elsewhere.
 Eigen::VectorXd indicator_of(Categories& classes, const std::string& positive) {
@@ -50,15 +29,27 @@ bool is_whole(const Eigen::VectorXd& values) { return values.array().round().mat
 /// Which value says that the event came is never guessed: "2" and "survived" both sort last.
 Eigen::VectorXd read_events(const Settings& settings, const Table& table) {
   const Index column = table.column(settings.event);
+  if (settings.positive.empty() && folded(settings.event).find("cens") != std::string::npos) {
+    warn(
+        "1 or yes in {} is taken to mean that the event came; if it means censored, pass the other "
+        "value to --positive",
+        in_quotes(settings.event));
+  }
   if (settings.positive.empty() && table.holds_numbers(column)) {
     Eigen::VectorXd events = table.numbers(column);
     if (is_whole(events) && lies_within(events, 0, 1)) {
       return events;
     }
   }
-  Categories classes = classes_of(table, column);
+  Categories classes = table.classes(column);
   if (!settings.positive.empty()) {
-    return indicator_of(classes, settings.positive);
+    Eigen::VectorXd events = indicator_of(classes, settings.positive);
+    if (classes.levels.size() > 2) {
+      warn("{} rows of {} are events; all of {} count as censored", events.sum(),
+           in_quotes(classes.levels.back()),
+           listed({classes.levels.data(), classes.levels.size() - 1}));
+    }
+    return events;
   }
   const Names words =
       mapped(classes.levels, [](const std::string& level) { return folded(level); });
@@ -79,26 +70,24 @@ Eigen::VectorXd read_classes(const Settings& settings, const Table& table, Index
     }
     return table.numbers(column);
   }
-  Categories classes = classes_of(table, column);
+  Categories classes = table.classes(column);
   if (classes.levels.size() < 2) {
     fail("{} has only one class, {}", name, listed(classes.levels));
   }
   if (classes.levels.size() > 2) {
-    if (!settings.family) {
-      fail("{} holds the {} values {}; if they are classes, pass --family logistic", name,
-           classes.levels.size(), listed(classes.levels));
+    if (!settings.family || !settings.positive.empty() || settings.samples_supports()) {
+      fail(
+          "{} holds the {} values {}; spell each class one way, and write NA where it is unknown. "
+          "{}",
+          name, classes.levels.size(), listed(classes.levels),
+          settings.positive.empty() && !settings.samples_supports()
+              ? "If they are all classes, pass --family logistic"
+              : "--positive, --fdr and --spike-and-slab need two classes");
     }
-    if (!settings.positive.empty() || settings.samples_supports()) {
-      fail("--positive, --fdr and --spike-and-slab need two classes, and {} has {}", name,
-           classes.levels.size());
-    }
-    if (table.holds_numbers(column)) {
-      note(
-          "the {} values of {} are fitted as classes; if they count successes, give their share "
-          "and pass "
-          "the trials as --weights",
-          classes.levels.size(), name);
-    }
+    note("{} has the classes {}{}", name, listed(classes.levels),
+         table.holds_numbers(column)
+             ? "; if they count successes, give their share and pass the trials as --weights"
+             : "");
     outcome.classes = classes.levels;
     return Eigen::VectorX<Index>::Map(classes.codes.data(), table.rows()).cast<double>();
   }
@@ -131,6 +120,26 @@ void suggest_family(const std::string& name, const Eigen::VectorXd& y) {
   }
 }
 
+/// An exposure is often given where its logarithm belongs.
+Eigen::VectorXd read_offsets(const Table& table, Index column) {
+  constexpr double greatest = 700;  // whose exponential is still a number
+  Eigen::VectorXd offsets = table.numbers(column);
+  if (Index row = 0; offsets.maxCoeff(&row) > greatest) {
+    fail("{}: {} is too large for an offset, which is the logarithm of an exposure",
+         table.place(row, column), offsets[row]);
+  }
+  const std::string name = folded(table.name(column));
+  const double range = offsets.maxCoeff() - offsets.minCoeff();
+  const bool is_named_so = name.find("log") != name.npos || name.starts_with("ln");
+  if (range > 10 || (range > 0 && offsets.minCoeff() > 0 && !is_named_so)) {
+    warn(
+        "{} is taken as the logarithm of an exposure, so the rates differ up to {:.3g}-fold; if it "
+        "is the exposure itself, give its logarithm",
+        in_quotes(table.name(column)), std::exp(range));
+  }
+  return offsets;
+}
+
 double median_weight(const Eigen::VectorXd& weights) {
   std::vector<double> used(weights.begin(), weights.end());
   std::erase(used, 0.0);
@@ -159,6 +168,12 @@ void read_outcome(const Settings& settings, const Table& table, const std::vecto
     fail("--more-responses and --least-squares are for measurements, and not for --family {}",
          name_of(outcome.family));
   }
+  for (Index row = 0; outcome.family == Family::cox && row < table.rows(); ++row) {
+    if (table.text(row, column).ends_with('+')) {
+      fail("{}: a time takes no +; mark the row as censored in the column of --event",
+           table.place(row, column));
+    }
+  }
   problem.y = outcome.family == Family::logistic
                   ? Eigen::MatrixXd(read_classes(settings, table, column, outcome))
                   : table.matrix(responses);
@@ -166,21 +181,19 @@ void read_outcome(const Settings& settings, const Table& table, const std::vecto
     refuse_negatives(table, column, "a count");
   } else if (outcome.family == Family::cox) {
     refuse_negatives(table, column, "a time");
+    if (is_whole(problem.y.col(0)) && lies_within(problem.y.col(0), 1'011'900, 31'122'200)) {
+      warn("{} may hold dates; a time is the span from a row's start",
+           in_quotes(table.name(column)));
+    }
     problem.event = read_events(settings, table);
   } else if (outcome.family == Family::gaussian && !settings.family) {
     suggest_family(outcome.responses.front(), problem.y.col(0));
   }
   if (!settings.offset.empty()) {
-    problem.options.offsets = table.numbers(table.column(settings.offset));
-    if (problem.options.offsets.maxCoeff() - problem.options.offsets.minCoeff() > 10) {
-      warn(
-          "{} makes the rates differ more than 20,000-fold; an offset is the logarithm of an "
-          "exposure",
-          in_quotes(settings.offset));
-    }
+    problem.options.offsets = read_offsets(table, table.column(settings.offset));
   }
   if (!settings.strata.empty()) {
-    Categories strata = table.categories(table.column(settings.strata));
+    Categories strata = table.classes(table.column(settings.strata));
     outcome.stratum_names = std::move(strata.levels);
     problem.options.strata = std::move(strata.codes);
   }

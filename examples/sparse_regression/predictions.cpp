@@ -200,6 +200,12 @@ Predictions predict(const Settings& settings, const Model& model) {
   }
   for (const double time :
        std::set(settings.survival_times.begin(), settings.survival_times.end())) {
+    const auto& baselines = model.fits.front().baselines;
+    if (std::all_of(baselines.begin(), baselines.end(), [&](const auto& own) {
+          return own.times.empty() || own.times.back() < time;
+        })) {
+      warn("no event was seen as late as {}, so the survival there is that at the last one", time);
+    }
     add_column(rows, fmt::format("survival at {}", time),
                model.fits.front().survival(rows.x, {time}, rows.strata), predictions);
   }

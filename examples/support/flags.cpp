@@ -11,6 +11,8 @@
 namespace programs {
 namespace {
 
+namespace fs = std::filesystem;
+
 template <class Number>
 Number read_number(const std::string& name, const std::string& text, const Bounds& bounds) {
   const std::optional<double> value =
@@ -157,7 +159,8 @@ void Flags::parse(int argc, char** argv) {
     section = next_section(first);
     bool is_known = false;
     for (const auto& [second, alike] : second_tables_) {
-      if (!file.empty() && second->file == file) {
+      if (!file.empty() &&
+          fs::path(second->file).lexically_normal() == fs::path(file).lexically_normal()) {
         Flags own("How to read " + printable(file));
         own.reading(*second);
         own.parse_words({first, section}, "only the reader's flags may follow --for");
@@ -183,7 +186,6 @@ void Flags::parse_words(std::vector<std::string> words, std::string_view advice)
 }
 
 void Flags::check_files() const {
-  namespace fs = std::filesystem;
   std::map<fs::path, const File*> seen;
   for (const File& file : files_) {
     std::error_code unknown;

@@ -146,6 +146,13 @@ bool is_limit(std::string_view text) {
          take_prefix(text, {"<", ">", "≤", "≥"});
 }
 
+bool is_date(std::string_view text) {
+  const bool starts = !take_digits(text).empty();
+  const std::string_view mark = text.substr(0, 1);
+  const auto next = [&] { return take_prefix(text, {mark}) && !take_digits(text).empty(); };
+  return starts && is_one_of(mark, {"-", "/", "."}) && next() && next();
+}
+
 bool is_missing_text(std::string_view text) {
   return is_one_of(text, {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"});
 }

@@ -16,6 +16,9 @@ std::string_view why_no_number(std::string_view cell) {
     return "is not a number but a limit; write the value that should stand for it, or pass the "
            "column to --skip or --text";
   }
+  if (is_date(cell)) {
+    return "is a date, and not a number; write the days since some start instead";
+  }
   if (!looks_like_number(cell)) {
     return "is not a number; write one with no unit or sign beside it, or NA, or pass the line to "
            "--skip-lines if it holds no data, or the column to --text if it holds categories";
@@ -267,25 +270,6 @@ Eigen::MatrixXd Table::matrix(const std::vector<Index>& columns) const {
     }
   }
   return values;
-}
-
-Categories Table::categories(Index column) const {
-  std::map<std::string_view, Index> codes;
-  for (Index row = 0; row < rows(); ++row) {
-    if (is_missing(row, column)) {
-      fail_missing(row, column, false);
-    }
-    codes.emplace(text(row, column), 0);
-  }
-  Categories result;
-  for (auto& [level, code] : codes) {
-    code = std::ssize(result.levels);
-    result.levels.emplace_back(level);
-  }
-  for (Index row = 0; row < rows(); ++row) {
-    result.codes.push_back(codes[text(row, column)]);
-  }
-  return result;
 }
 
 Table read_table(const TableOptions& options, bool may_be_empty) {

@@ -81,6 +81,9 @@ class Table {
   /// A cell as typed, without the spaces around it.
   [[nodiscard]] std::string_view text(Index row, Index column) const;
   [[nodiscard]] Categories categories(Index column) const;
+  /// As `categories`, but one for all letter cases of a word and all spellings of a number. Numbers
+  /// are in their own order.
+  [[nodiscard]] Categories classes(Index column) const;
   [[nodiscard]] bool is_missing(Index row, Index column) const;
 
   [[nodiscard]] bool is_set_apart(Index row) const { return at(records_.rows, row).set_apart; }

@@ -27,12 +27,22 @@ inline void take_file_from(std::vector<std::string>& targets, TableOptions& tabl
   }
 }
 
+/// A simulator's table often has such columns beside what could be measured.
+inline void warn_of_bookkeeping(const std::vector<std::string>& measurements) {
+  for (const std::string& name : measurements) {
+    if (is_one_of(folded(name), {"weight", "weights", "prior", "probability", "seed"})) {
+      warn("{} is taken as something to measure; pass it to --skip if it is not", in_quotes(name));
+    }
+  }
+}
+
 struct Targets {
   /// `columns` are complete, and not empty.
   Targets(const Table& table, const std::vector<Index>& columns)
       : names(table.names(columns)),
         values(table.rows(), std::ssize(columns)),
-        first(table.categories(columns.front())) {
+        first(table.holds_numbers(columns.front()) ? table.categories(columns.front())
+                                                   : table.classes(columns.front())) {
     for (Index k = 0; k < values.cols(); ++k) {
       const Index column = at(columns, k);
       if (table.holds_numbers(column)) {
@@ -41,8 +51,12 @@ struct Targets {
         are_numbers =
             std::ssize(first.levels) > std::max(few_values, whole ? table.rows() / 50 : 0);
       } else {
-        const std::vector<Index> codes = table.categories(column).codes;
-        std::copy(codes.begin(), codes.end(), values.col(k).begin());
+        const Categories classes = k == 0 ? first : table.classes(column);
+        std::copy(classes.codes.begin(), classes.codes.end(), values.col(k).begin());
+        if (std::ssize(classes.levels) > few_values && is_date(classes.levels.front())) {
+          warn("{} holds dates, and each counts as a class; write days as numbers to learn a time",
+               in_quotes(table.name(column)));
+        }
       }
     }
     are_numbers = are_numbers || values.cols() > 1;

@@ -70,6 +70,9 @@ struct Rounded {
 /// Whether `text` is a reading beyond an instrument's range, such as "<0.5" or "BDL".
 [[nodiscard]] bool is_limit(std::string_view text);
 
+/// Whether `text` starts with three numbers that one mark joins, as "2019-04-08" and "8.4.19" do.
+[[nodiscard]] bool is_date(std::string_view text);
+
 /// Whether `text` is empty or a mark such as NA, which is missing in any column.
 [[nodiscard]] bool is_missing_text(std::string_view text);
 

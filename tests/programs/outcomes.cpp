@@ -68,6 +68,29 @@ TEST_CASE("sparse_regression names the family that a response seems to need, and
              mentions("line 3") && mentions("negative"));
 }
 
+TEST_CASE("sparse_regression tells how it took the special columns of a survival table") {
+  const auto fit = [](const std::string& last, Names flags) {
+    const std::string file =
+        scratch_file("survival.csv",
+                     "dose,days,censored,site,years\n1,5,dead,York,1\n2,3,dead,Hull,2\n"
+                     "0,9,alive,York,3\n3,2,dead,York,1\n1,7,dead,Hull,2\n" +
+                         last);
+    flags.insert(flags.begin(), {file, "--force", "dose", "--size", "1", "--json"});
+    return run_program("sparse_regression", flags);
+  };
+  const Names cox{"--time",     "days", "--event",  "censored",
+                  "--positive", "dead", "--strata", "site"};
+  CHECK(dose_of(fit("2,8,dead,york,4\n", cox)) == dose_of(fit("2,8,dead,York,4\n", cox)));
+  CHECK_THAT(fit("2,8,died,York,4\n", cox).messages, mentions("'died' count as censored"));
+  CHECK_THAT(fit("2,8,?,York,4\n", cox).messages, mentions("write NA"));
+  CHECK_THAT(fit("2,8+,dead,York,4\n", cox).messages, mentions("takes no +"));
+  CHECK_THAT(fit("2,8.4.2019,dead,York,4\n", cox).messages, mentions("is a date"));
+  CHECK_THAT(fit("", {"--time", "days", "--event", "censored"}).messages,
+             mentions("if it means censored"));
+  CHECK_THAT(fit("", {"--response", "days", "--family", "poisson", "--offset", "years"}).messages,
+             mentions("give its logarithm"));
+}
+
 TEST_CASE("A saved model predicts as the fit did, with no table to fit") {
   const Names flags =
       GENERATE(Names{"--response", "days", "--more-responses", "visits"},

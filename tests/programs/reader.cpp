@@ -199,6 +199,13 @@ TEST_CASE("a second file is told how to aim a flag at it, and loses no row to a 
   }
 }
 
+TEST_CASE("letter case parts codes, but not words") {
+  const programs::Table table = parsed("word,gene,plot\nyes,AA,1_11\nYes,Aa,11_1\nno,aa,1_11\n");
+  CHECK(table.classes(0).codes == std::vector<programs::Index>{1, 1, 0});
+  CHECK(table.classes(1).levels.size() == 3);
+  CHECK(table.classes(2).levels.size() == 2);
+}
+
 TEST_CASE("rows that stand apart and runs of nines are used, with a warning") {
   const auto [ending, warning] =
       GENERATE(table<std::string, std::string>({{"\nE,14\n", "stand apart"},
