@@ -104,6 +104,42 @@ TEST_CASE("what an outcome says within the tail cell of a skewed target is not l
   }
 }
 
+TEST_CASE("a target that is mostly one value learns nothing from a nuisance") {
+  const auto excess = [](const VectorXd& x) { return std::max(0.0, x[0] - 2); };
+  const std::vector actions{pair(1, 0), pair(0, 50)};
+  for (const Index seed : {0, 1, 2}) {
+    il::Rng rng = il::Rng::stream(7, seed);
+    const il::Choice choice = il::best_action(il::with_target(normal_prior(pair(1, 1)), excess),
+                                              projector(1), actions, rng);
+    CHECK(choice.index == 0);
+    CHECK(choice.estimates[1].information <= 3 * choice.estimates[1].standard_error);
+  }
+}
+
+TEST_CASE("cells that leave axes of a long target uncut give no false ceiling") {
+  constexpr Index size = 12;
+  il::Rng rng{8};
+  const VectorBelief belief{normal_prior(VectorXd::Ones(size + 1)), rng};
+  const auto most =
+      il::with_target(belief, [](const VectorXd& x) -> VectorXd { return x.head(size); });
+  VectorXd contrast = VectorXd::Constant(size + 1, 0.8 / std::sqrt(size));
+  contrast[size] = 0;
+  check_covers(il::mutual_information(most, projector(1), contrast, rng, {.tolerance = 0.1}),
+               normal_information(0.8));
+}
+
+TEST_CASE("a simulator finds nothing of a target in the other coordinates of few particles") {
+  il::Rng rng{9};
+  const VectorBelief belief{normal_prior(pair(1, 1)), rng, few(300)};
+  const auto nuisance = il::simulator([](const VectorXd& x, double noise, il::Rng& random) {
+    return x[1] + noise * random.normal();
+  });
+  const il::Choice choice =
+      il::best_action(il::with_target(belief, [](const VectorXd& x) { return x[0]; }), nuisance,
+                      std::vector{0.03}, rng);
+  CHECK(choice.estimates[0].information < 0.05);  // chance leaves a few times 1 / 300
+}
+
 TEST_CASE("a plan says so when its outcomes resolve the cells of a real target") {
   il::Rng rng{5};
   const auto first =

@@ -133,7 +133,8 @@ class NeighbourPilot {
     constexpr double left_for_each_gained = 1.5;
     constexpr double errors_to_show = 3;
     const Eigen::ArrayXd& high = at_count(count).high;
-    const double all = std::max((outcomes_.own - high).mean(), 0.0);
+    const Mean lacking = mean_of(outcomes_.own - high);
+    const double all = std::max(lacking.value, 0.0) + 2 * lacking.error;
     const Index axes = targets_.rows();
     if (!neighbours_.cells_are_fair() ||
         std::ldexp(count, static_cast<int>(axes)) > static_cast<double>(most)) {

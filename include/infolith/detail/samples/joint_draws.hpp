@@ -14,15 +14,18 @@
 
 namespace infolith::detail {
 
+/// Whether a finite prior's weights leave so many points in effect.
+[[nodiscard]] inline bool has_rows(const Source& source, Index count) {
+  return std::pow(source.weights.sum(), 2) >=
+         static_cast<double>(count) * source.weights.squaredNorm();
+}
+
 /// Whether a measurement is valued from simulated outcomes alone. Where the rows of a table are a
 /// sample, that serves a target better than sums over them, which a sharp outcome tells apart.
 [[nodiscard]] inline bool values_by_samples(const Source& source, const Channel& channel) {
-  const auto has_enough_rows = [&] {
-    return std::pow(source.weights.sum(), 2) >= least_sample_rows * source.weights.squaredNorm();
-  };
   return channel.traits.kind == OutcomeKind::simulated ||
          (source.is_sample && source.subject == Subject::target && channel.traits.numeric &&
-          has_enough_rows());
+          has_rows(source, least_sample_rows));
 }
 
 /// Whether a real target tells nearly all points of a finite prior apart. The information is then
@@ -65,7 +68,7 @@ class JointDraws {
         key_(rng()) {}
   JointDraws(const JointDraws&) = delete;  // `growing_` refers to `plain_`
 
-  /// The rows of a declared sample, each of which is used once. Any other prior has no limit.
+  /// The rows of a sample, each of which is used once. Any other prior has no limit.
   [[nodiscard]] Index available() const { return growing_.available(); }
   [[nodiscard]] Index size() const { return latents_ ? latents_->size() : 0; }
   [[nodiscard]] const Store& latents() const { return *latents_; }
@@ -77,7 +80,7 @@ class JointDraws {
     }
     const Pool pool = growing_.grow(wanted);
     latents_ = pool.latents;
-    weights_[size()] = source_.is_sample ? pool.weights : Eigen::ArrayXd();
+    weights_[size()] = plain_.points ? pool.weights : Eigen::ArrayXd();
     if (source_.subject != Subject::latent) {
       const Targets targets = targets_of(check_, source_, *latents_, executor_);
       targets_ = targets.labels.empty() ? as_rows(targets.numbers)
@@ -189,9 +192,14 @@ class JointDraws {
   }
 
  private:
+  /// A belief's particles are a sample too. Drawn again and again, each would tie its real target
+  /// to its other coordinates, and a fit would take that for information.
   [[nodiscard]] static Source without_target(Source source) {
+    const bool once = source.points && !source.exact && source.subject == Subject::target &&
+                      source.target_kind == TargetKind::measured &&
+                      has_rows(source, 2 * least_sample_rows);
     source.subject = Subject::latent;
-    if (!source.is_sample) {
+    if (!source.is_sample && !once) {
       source.points = nullptr;
     }
     return source;

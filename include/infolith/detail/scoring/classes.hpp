@@ -62,7 +62,7 @@ namespace infolith::detail {
   constexpr Index few_classes = 8;
   constexpr Index least_per_class = 4;
   constexpr Index few_lone_points = 4;
-  constexpr Index points_per_lone_one = 20;
+  constexpr Index points_per_lone_one = 200;
   const Index points = std::ssize(classes);
   return class_count(classes) > std::max(few_classes, points / least_per_class) ||
          lone_points(classes) > std::max(few_lone_points, points / points_per_lone_one);
@@ -76,7 +76,9 @@ namespace infolith::detail {
 /// The cell of each point after `depth` halvings, numbered from 0.
 [[nodiscard]] inline Indices cell_classes(const Columns& targets, const Eigen::ArrayXd& weights,
                                           Index depth) {
-  const TargetCells cut(targets, weights, {.depth = depth});
+  // Beside a value that holds most of the weight, the rest must not be cut into single points.
+  const double least_weight = std::ldexp(1.5 * weights.sum(), -static_cast<int>(depth));
+  const TargetCells cut(targets, weights, {.depth = depth, .weight = least_weight});
   Indices classes(to_size(targets.cols()));
   Index label = 0;
   for (const Chunk cell : cut.leaves()) {

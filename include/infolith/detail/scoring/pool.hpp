@@ -115,8 +115,9 @@ struct Pool {
   targets.numbers = Unshear(targets.numbers)(targets.numbers);
   pool.classify(target_cells(targets, pool.weights));
   Pool yardstick = pool;
-  if (targets.labels.empty() && !source.exact && pool.subject == Subject::target &&
-      !lie_on_thin_sheet(targets.numbers)) {
+  // With fewer halvings than axes, the last ones show nothing of what the uncut axes hold.
+  if (targets.labels.empty() && targets.numbers.rows() <= cell_depth(pool.weights) &&
+      !source.exact && pool.subject == Subject::target && !lie_on_thin_sheet(targets.numbers)) {
     yardstick.classify(wider_cells(targets, pool.weights));
     pool.twins = twins_among(targets.numbers, pool.classes);
     pool.trends = CellTrends(targets.numbers, pool.classes, pool.weights);

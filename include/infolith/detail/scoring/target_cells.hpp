@@ -14,10 +14,11 @@ namespace infolith::detail {
 /// Equal targets are never parted.
 class TargetCells {
  public:
-  /// A cell stays whole once it is this deep or this small.
+  /// A cell stays whole once it is this deep, this small or this light.
   struct Limits {
     Index depth = std::numeric_limits<Index>::max();
     Index size = 1;
+    double weight = 0;
   };
 
   TargetCells(const Columns& targets, const Eigen::ArrayXd& weights, Limits limits)
@@ -30,11 +31,11 @@ class TargetCells {
       const Node node = at(nodes_, k);
       // With fewer halvings than axes, neighbours take different ones, so that each gets its turn.
       const Index turn = limits.depth < axes_ ? k : node.depth;
-      for (Index tried = 0; tried < axes_ && at(nodes_, k).low == 0 && node.depth < limits.depth &&
-                            node.points.size > limits.size;
-           ++tried) {
-        halve(k, targets, (turn + tried) % axes_,
-              {&at(points, node.points.begin), to_size(node.points.size)});
+      const std::span own(&at(points, node.points.begin), to_size(node.points.size));
+      const bool is_whole = node.depth >= limits.depth || node.points.size <= limits.size ||
+                            (limits.weight > 0 && weight_of(own) <= limits.weight);
+      for (Index tried = 0; tried < axes_ && at(nodes_, k).low == 0 && !is_whole; ++tried) {
+        halve(k, targets, (turn + tried) % axes_, own);
       }
     }
     for (const Point& point : points) {
