@@ -109,7 +109,9 @@ struct Pool {
   }
   Targets targets = targets_of(check, source, *pool.latents, executor);
   pool.classify(distinct_classes(targets));
-  if (pool.exact || !too_thin(pool.classes)) {
+  // Real values that occur once are a continuous part of the target, however rare.
+  const bool is_continuous = targets.labels.empty() && lone_points(pool.classes) > 1;
+  if (pool.exact || !(is_continuous || too_thin(pool.classes))) {
     return pool;
   }
   targets.numbers = Unshear(targets.numbers)(targets.numbers);
