@@ -149,9 +149,7 @@ double batch(Index actions) {
 /// Of 30 ratings at random ones of 20 stimuli, under a prior that has no density.
 double policy(Index inner) {
   const auto draw = [known = prior()](il::Rng& rng) { return known.sample(rng); };
-  const auto any = [all = stimuli(20)](const auto&, il::Rng& rng) {
-    return il::detail::at(all, rng.below(20));
-  };
+  const auto any = [all = stimuli(20)](const auto&, il::Rng& rng) { return all[rng.below(20)]; };
   return least_seconds([&] {
     il::Rng rng{1};
     std::ignore = il::policy_information<double>(
