@@ -116,6 +116,24 @@ TEST_CASE("a target that is mostly one value learns nothing from a nuisance") {
   }
 }
 
+TEST_CASE("the few particles of each class do not make a nuisance informative") {
+  il::Rng rng{10};
+  const VectorBelief belief{normal_prior(pair(1, 1)), rng};
+  const auto round = [](const VectorXd& x) { return std::round(8 * std::clamp(x[0], -1.5, 1.5)); };
+  const auto rounded = il::with_target(belief, round);
+  check_covers(il::mutual_information(rounded, projector(0.02), pair(0, 1), rng), 0);
+
+  // Among the particles themselves, the classes' counts do differ. Most of that is taken off.
+  const auto counter = il::poisson_likelihood(
+      [](const VectorXd& x, double rate) { return rate * std::exp(0.5 * x[1]); });
+  const il::Ensemble<VectorXd> particles({belief.points().begin(), belief.points().end()});
+  const double by_chance =
+      il::mutual_information(il::with_target(particles, round), counter, 100.0, rng).value;
+  const il::ActionEstimate found =
+      il::best_action(rounded, counter, std::vector{100.0}, rng).estimates[0];
+  CHECK((found.information < by_chance / 2 && found.information < found.standard_error));
+}
+
 TEST_CASE("cells that leave axes of a long target uncut give no false ceiling") {
   constexpr Index size = 12;
   il::Rng rng{8};

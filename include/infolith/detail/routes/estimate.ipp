@@ -53,7 +53,8 @@ inline void estimate_finite(const Measurement& measurement, Estimation& estimati
         measurement.check(), measurement.prior,
         {pool.latents, pool.weights, Eigen::ArrayXd::Constant(pool.size(), chance), pool.subject},
         options.executor);
-    if (sample.yardstick) {
+    if (sample.yardstick || (estimation.wants(Route::finite_sum) &&
+                             chance_may_tell(channel, sample, *predictions, estimation))) {
       if (estimation.wants(Route::finite_sum)) {
         thin_target_sum(channel, sample, *predictions, estimation);
       }

@@ -35,6 +35,27 @@ inline void finite_sum(const Channel& channel, const Pool& pool, const Stored& p
          estimation);
 }
 
+/// Whether an outcome tells the few particles of a class apart so well that their own information
+/// about the classes may be far above the prior's.
+[[nodiscard]] inline bool chance_may_tell(const Channel& channel, const Pool& sample,
+                                          const Store& predictions, Estimation& estimation) {
+  constexpr Index experiments = 128;
+  constexpr double least_excess = 0.03;  // nats, which the particles' own error may reach anyway
+  const Cost cost = scoring_cost(channel, sample, experiments);
+  if (sample.exact || sample.subject != Subject::target || !estimation.affords(cost)) {
+    return false;
+  }
+  estimation.spend(cost);
+  Pool within = sample;
+  within.subject = Subject::latent_given_target;
+  const auto excess = [&, key = estimation.next_key()](Index) {
+    const Score score =
+        score_action(within, Experiments(within, experiments, Rng{key}), channel, predictions);
+    return sample.thinness * std::expm1(score.value) / 2;
+  };
+  return estimation.options().executor.map(1, excess).front() > least_excess;
+}
+
 /// A belief's particles stand for a continuous prior. If many have a target of their own, their
 /// information about it is that about the whole latent, and nothing like the prior's. So they are
 /// scored as a sample in cells, as `best_action` scores them, and the interval is about the prior.
@@ -72,7 +93,7 @@ inline void thin_target_sum(const Channel& channel, const Pool& pool, const Stor
   const Score& cells = scores[0];
   Information estimate{cells.value, cells.error(), 0,
                        scores[1].saturated() ? infinity : scores[1].value + margin(scores[1])};
-  if (pool.yardstick->subject == Subject::target) {
+  if (!pool.yardstick || pool.yardstick->subject == Subject::target) {
     estimate.lower = cells.value - margin(cells);
     if (cells.merged < small_loss) {
       estimate.upper =

@@ -73,12 +73,17 @@ namespace infolith::detail {
   return std::max<Index>(2, static_cast<Index>(0.5 * std::log2(1.001 / weights.square().sum())));
 }
 
-/// The cell of each point after `depth` halvings, numbered from 0.
+/// The cell of each point, numbered from 0, after so many halvings `fewer` than usual.
 [[nodiscard]] inline Indices cell_classes(const Columns& targets, const Eigen::ArrayXd& weights,
-                                          Index depth) {
+                                          Index fewer = 0) {
   // Beside a value that holds most of the weight, the rest must not be cut into single points.
-  const double least_weight = std::ldexp(1.5 * weights.sum(), -static_cast<int>(depth));
-  const TargetCells cut(targets, weights, {.depth = depth, .weight = least_weight});
+  constexpr double points_to_halve = 14;
+  const Index depth = cell_depth(weights);
+  const double least_weight =
+      std::min(std::ldexp(1.5, -static_cast<int>(depth)), points_to_halve * weights.square().sum());
+  const TargetCells cut(
+      targets, weights,
+      {.depth = depth - fewer, .weight = std::ldexp(least_weight, static_cast<int>(fewer))});
   Indices classes(to_size(targets.cols()));
   Index label = 0;
   for (const Chunk cell : cut.leaves()) {
@@ -93,19 +98,20 @@ namespace infolith::detail {
 /// The cells for a thin sample of a target. Labels are cut in their order.
 [[nodiscard]] inline Indices target_cells(const Targets& targets, const Eigen::ArrayXd& weights) {
   if (targets.labels.empty()) {
-    return cell_classes(targets.numbers, weights, cell_depth(weights));
+    return cell_classes(targets.numbers, weights);
   }
   const Indices ranks = distinct_classes(targets);
   Columns numbers(1, weights.size());
   std::copy(ranks.begin(), ranks.end(), numbers.data());
-  return cell_classes(numbers, weights, cell_depth(weights));
+  return cell_classes(numbers, weights);
 }
 
 /// Cells twice as wide as those of `target_cells` along every axis; for labels, just one.
 [[nodiscard]] inline Indices wider_cells(const Targets& targets, const Eigen::ArrayXd& weights) {
-  const Index depth = cell_depth(weights) - targets.numbers.rows();
-  return targets.labels.empty() && depth > 0 ? cell_classes(targets.numbers, weights, depth)
-                                             : Indices(to_size(weights.size()));
+  const Index axes = targets.numbers.rows();
+  return targets.labels.empty() && axes < cell_depth(weights)
+             ? cell_classes(targets.numbers, weights, axes)
+             : Indices(to_size(weights.size()));
 }
 
 /// A point, one whose target is far closer to its own than its cell is wide, and any third point of

@@ -26,9 +26,10 @@ struct Score {
   double merged = 0;      ///< The part of the doubt that comes from merging targets into cells.
   double unresolved = 0;  ///< The share of outcomes that single out their own points.
   bool tabulated = false;
+  double by_chance = 0;  ///< What was taken off a tabulated value because its classes are small.
 
   [[nodiscard]] auto tied() const {
-    return std::tie(value, errors, doubt, merged, unresolved, tabulated);
+    return std::tie(value, errors, doubt, merged, unresolved, tabulated, by_chance);
   }
   [[nodiscard]] double error() const { return std::sqrt(errors.square().sum()); }
   [[nodiscard]] double reported_error() const { return std::hypot(error(), doubt); }

@@ -58,12 +58,16 @@ struct Experiments {
     return tabulated_score(table, pool, pool.weights);
   }
   SimulatedTerms simulated(std::ssize(experiments.sources));
+  double by_chance = 0;
   for (Index k = 0; k < simulated.terms.size(); ++k) {
     const Score score = tabulated_score(table, pool, at(*experiments.posteriors, k));
     simulated.terms[k] = score.value;
     simulated.hidden_errors += score.errors / static_cast<double>(simulated.terms.size());
+    by_chance += score.by_chance / static_cast<double>(simulated.terms.size());
   }
-  return simulated_score(simulated, pool, experiments.sources);
+  Score gain = simulated_score(simulated, pool, experiments.sources);
+  gain.by_chance = by_chance;
+  return gain;
 }
 
 /// The action's outputs after those that the experiments already have.
@@ -138,7 +142,12 @@ inline Score take_action(const Pool& pool, Experiments& experiments, const Chann
       simulated.hidden_errors.setZero();
     }
     gain = simulated_score(simulated, pool, experiments.sources);
-    gain.add(table ? tabulated_gain(*table, pool, experiments) : Score{});
+    const Score summed = table ? tabulated_gain(*table, pool, experiments) : Score{};
+    gain.add(summed);
+    gain.value += summed.by_chance;         // the shares have made up for that already
+    if (pool.subject == Subject::target) {  // what chance did to an earlier step stays in the total
+      gain.doubt = std::max({gain.doubt, summed.by_chance, experiments.total.doubt});
+    }
     experiments.posteriors = std::make_shared<const Posteriors>(std::move(after));
     experiments.key = Rng{experiments.key}();
   }

@@ -136,6 +136,22 @@ struct Wire<std::map<Index, Value>> {
   return terms;
 }
 
+/// By how much chance raises the information about a sample's classes (Miller and Madow). Each
+/// further case that an outcome tells apart takes half a nat over the points that show it: within a
+/// class, less over all of them.
+[[nodiscard]] inline double chance_information(const Pool& pool, const Eigen::ArrayXd& weights,
+                                               double within, double between) {
+  const Eigen::ArrayXd squares = pool.class_sums(pool.chance * weights.square());
+  const double thinness = (squares / pool.class_sums(weights).max(negligible_weight)).sum();
+  // The chi-square divergence of a faint signal, and that of a sharp one on an even prior.
+  const auto cases = [](double nats) {
+    return std::min(std::expm1(2 * nats), 1.4 * std::exp(nats) - 1);
+  };
+  const double excess = thinness * cases(within) - squares.sum() * cases(within + between);
+  constexpr double negligible = 1e-3;  // below it, a score stays the exact sum over the points
+  return std::max(0.5 * std::log1p(std::max(excess, 0.0)) - negligible, 0.0);
+}
+
 /// The information under `weights`, which are the pool's own or a posterior over it.
 [[nodiscard]] inline Score tabulated_score(const MassTable& table, const Pool& pool,
                                            const Eigen::ArrayXd& weights) {
@@ -145,13 +161,19 @@ struct Wire<std::map<Index, Value>> {
   if (pool.exact) {
     return score;
   }
-  if (pool.subject != Subject::latent) {
-    // Outcomes differ between small classes by chance, the more so as they differ within them.
-    score.doubt = pool.thinness * std::expm1(totals.information(Subject::latent_given_target));
-  }
+  // Outcomes differ between small classes by chance, the more so as they differ within them.
+  const double within =
+      pool.subject == Subject::latent ? 0 : totals.information(Subject::latent_given_target);
+  const double between = pool.subject == Subject::latent ? 0 : totals.information(Subject::target);
+  score.doubt = pool.thinness * std::expm1(within);
   Eigen::ArrayXd terms = expected_terms(table, pool, std::move(totals));
   terms = weights * (terms - score.value);
   score.errors = group_sums(terms);
+  if (pool.subject != Subject::latent) {  // what the classes gain by chance is lost within them
+    score.by_chance = information_about(
+        pool.subject, {.given_target = chance_information(pool, weights, within, between)});
+    score.value -= score.by_chance;
+  }
   return score;
 }
 
