@@ -35,8 +35,9 @@ namespace infolith::detail::regression {
     if (look.draft) {
       return with_swaps(task, std::move(*look.draft));
     }
+    FoldPaths grown;
     const auto curves_for = [&](const std::vector<double>& tried, SizeRange range) {
-      return task.data.fold_count > 0 ? cross_validate(task, tried, range)
+      return task.data.fold_count > 0 ? cross_validate(task, tried, range, grown)
                                       : weigh_evidence(task, tried, range);
     };
     tuned = tune(task, penalties, limits, std::clamp<Index>(task.problem.gram.rows / 2, 4, 32),

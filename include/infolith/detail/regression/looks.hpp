@@ -110,7 +110,7 @@ struct FirstLook {
     const SupportFactor refit{problem, support.penalty, support.units};
     return FoldErrors{fold.held_out_weight, {fold.errors(refit.models()).bottomRows(1)}};
   };
-  return validation_curves(task, {support.penalty}, {0, 0}, run).front().scores;
+  return validation_curves(task, {support.penalty}, {0, 0}, run_folds(task, run)).front().scores;
 }
 
 /// The likeliest support of up to `most` units among those of `path` and as many more.

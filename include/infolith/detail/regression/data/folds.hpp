@@ -31,26 +31,35 @@ struct Fold {
   std::function<Matrix(const NestedModels&)> errors;
 };
 
+/// Multiplies the first columns of `block` by L⁻ᵀ, from the right. Rows of zeros are added up to a
+/// whole number of packets.
+[[nodiscard]] inline Matrix with_whitened_columns(const Cholesky& factor, const Matrix& block) {
+  Matrix result = Matrix::Zero(Chunks{block.rows(), lanes}.count() * lanes, block.cols());
+  result.topRows(block.rows()) = block;
+  WeightedSum earlier;
+  earlier.vectors.reserve(to_size(factor.size()));
+  Vector explained(result.rows());
+  for (Index column = 0; column < factor.size(); ++column) {
+    const Vector& row = factor.row(column);
+    earlier.weights = span_of(row);
+    earlier.write({0, result.rows()}, explained.data());
+    result.col(column) = (result.col(column) - explained) / row(column);
+    earlier.vectors.push_back(result.col(column).data());
+  }
+  return result;
+}
+
 /// `residuals` are the held-out responses, centred and weighted as the rows are.
 [[nodiscard]] inline Matrix errors_on_rows(const NestedModels& models,
                                            const StandardisedRows& held_out, Matrix residuals) {
-  Matrix basis = held_out.gather(models.columns);
+  const Matrix basis = with_whitened_columns(models.factor, held_out.gather(models.columns));
   Matrix errors(basis.cols() + 1, residuals.cols());
-  WeightedSum earlier;
-  Vector explained(basis.rows());
-  for (Index size = 0; size <= basis.cols(); ++size) {
-    for (Index response = 0; response < residuals.cols(); ++response) {
-      errors(size, response) = sum_of_squares(residuals.col(response));
-    }
-    if (size < basis.cols()) {
-      const Vector& row = models.factor.row(size);
-      earlier.weights = span_of(row);
-      earlier.write({0, basis.rows()}, explained.data());
-      basis.col(size) = (basis.col(size) - explained) / row(size);
-      earlier.vectors.push_back(basis.col(size).data());
-      for (Index response = 0; response < residuals.cols(); ++response) {
-        add_scaled(residuals.col(response), -models.whitened(size, response), basis.col(size));
-      }
+  for (Index response = 0; response < residuals.cols(); ++response) {
+    errors(0, response) = sum_of_squares(residuals.col(response));
+    for (Index step = 0; step < basis.cols(); ++step) {
+      add_scaled(residuals.col(response), -models.whitened(step, response),
+                 basis.col(step).head(residuals.rows()));
+      errors(step + 1, response) = sum_of_squares(residuals.col(response));
     }
   }
   return errors;
@@ -66,7 +75,8 @@ struct Fold {
   // The products of the whitened columns: L⁻¹ is applied from both sides.
   Matrix whitened = submatrix(products, indices);
   for (int side = 0; side < 2; ++side) {
-    whitened = models.factor.whitened(whitened.transpose());
+    whitened =
+        with_whitened_columns(models.factor, whitened.topRows(std::ssize(indices)).transpose());
   }
   Matrix errors(size + 1, responses);
   for (Index response = 0; response < responses; ++response) {

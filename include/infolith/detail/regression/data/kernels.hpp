@@ -218,21 +218,44 @@ struct WeightedSum {
   std::vector<const double*> vectors{};
   std::span<const double> weights{};
 
-  /// Writes one stretch of the sum, reading four vectors at a time.
+  /// Writes one stretch of the sum.
   void write(Chunk stretch, double* result) const {
-    const auto term = [&](Index index) {
-      return at(weights, index) *
-             Eigen::Map<const Vector>(at(vectors, index) + stretch.begin, stretch.size);
-    };
-    Eigen::Map<Vector> sum(result + stretch.begin, stretch.size);
-    sum.setZero();
-    Index index = 0;
-    for (; index + 4 <= std::ssize(vectors); index += 4) {
-      sum += (term(index) + term(index + 1)) + (term(index + 2) + term(index + 3));
+    const Index end = stretch.begin + stretch.size;
+    Index row = stretch.begin;
+    for (; row + 8 * lanes <= end; row += 8 * lanes) {
+      write_packets<8>(row, result);
     }
-    for (; index < std::ssize(vectors); ++index) {
-      add_scaled(sum, at(weights, index),
-                 Vector::Map(at(vectors, index) + stretch.begin, stretch.size));
+    for (; row + 2 * lanes <= end; row += 2 * lanes) {
+      write_packets<2>(row, result);
+    }
+    // The last packet may overlap the one before it.
+    for (; stretch.size >= lanes && row < end; row += lanes) {
+      write_packets<1>(std::min(row, end - lanes), result);
+    }
+    for (; row < end; ++row) {
+      double sum = 0;
+      for (Index index = 0; index < std::ssize(vectors); ++index) {
+        sum += at(weights, index) * at(vectors, index)[row];
+      }
+      result[row] = sum;
+    }
+  }
+
+  /// The sums stay in registers until all vectors are added.
+  template <Index Packets>
+  void write_packets(Index row, double* result) const {
+    Packet sums[to_size(Packets)] = {};
+    for (Index index = 0; index < std::ssize(vectors); ++index) {
+      const Packet weight = simd_fill(at(weights, index));
+      const double* values = at(vectors, index) + row;
+#pragma GCC unroll 8
+      for (Index packet = 0; packet < Packets; ++packet) {
+        sums[packet] = simd_multiply_add(weight, simd_load(values + packet * lanes), sums[packet]);
+      }
+    }
+#pragma GCC unroll 8
+    for (Index packet = 0; packet < Packets; ++packet) {
+      simd_store(result + row + packet * lanes, sums[packet]);
     }
   }
 };

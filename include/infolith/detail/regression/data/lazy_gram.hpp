@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <map>
-#include <unordered_map>
 
 #include <infolith/detail/regression/data/gram.hpp>
 
@@ -232,18 +231,19 @@ class LazyGram final : public Gram {
   }
 
   [[nodiscard]] const Vector& standardised(Index column) {
-    const auto [entry, fresh] = standardised_.try_emplace(column);
-    if (fresh) {
-      entry->second = sample_.gather({&column, 1}).col(0);
+    standardised_.resize(to_size(diagonal.size()));
+    Vector& values = at(standardised_, column);
+    if (values.size() == 0) {
+      values = sample_.gather({&column, 1}).col(0);
     }
-    return entry->second;
+    return values;
   }
 
   StandardisedRows sample_;
   Executor executor_;
   VectorPool pool_{diagonal.size()};
   std::map<Index, Cached> cache_;
-  std::unordered_map<Index, Vector> standardised_;
+  std::vector<Vector> standardised_;  ///< By column; empty until it is asked for.
   Index in_use_ = 0;
   bool caches_ = true;
 };

@@ -75,9 +75,10 @@ struct OutcomeDraft {
                   [&](double own) { return own > 5 * list.penalty || 5 * own < list.penalty; });
   }
   const auto curves_for = [&](const std::vector<double>& tried, SizeRange range) {
-    return validation_curves(task, tried, range, [&](Index fold) {
+    const auto run = [&](Index fold) {
       return run_fold(job, fold, tried, list.dispersion, range.most, null_deviance);
-    });
+    };
+    return validation_curves(task, tried, range, run_folds(task, run));
   };
   return tune(task, strengths, limits, 2 * list.size + 8, doubts, curves_for);
 }

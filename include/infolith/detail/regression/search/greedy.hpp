@@ -81,9 +81,14 @@ class Leaders {
     if (!beats(contender.score, bar())) {
       return false;
     }
-    const auto beaten = [&](const Contender& other) { return beats(contender.score, other.score); };
-    list_.insert(std::find_if(list_.begin(), list_.end(), beaten), contender);
-    list_.resize(std::min(list_.size(), to_size(count_)));
+    if (std::ssize(list_) < count_) {
+      list_.emplace_back();
+    }
+    auto place = list_.end() - 1;
+    for (; place != list_.begin() && beats(contender.score, place[-1].score); --place) {
+      *place = place[-1];
+    }
+    *place = contender;
     return true;
   }
 
@@ -93,44 +98,43 @@ class Leaders {
   std::vector<Contender> list_;
 };
 
-/// Offers every single column. As log x <= x - 1, a score is at most linear in 1 / pivot, and that
-/// bound dismisses nearly all columns with no division and no logarithm.
+/// Offers every single column, a stretch at a time. As log x <= x - 1, a score is at most linear in
+/// 1 / pivot, and that bound dismisses nearly all stretches with no division and no logarithm.
 inline void offer_columns(const Problem& problem, const SupportPath& path, const Remainders& left,
                           const Scoring& scoring, Leaders& leaders) {
+  constexpr int longest = 64;
+  using Stretch = Eigen::Array<double, Eigen::Dynamic, 1, Eigen::ColMajor, longest>;
   const double responses = scoring.responses();
-  double slack = 0;
-  double bar = 0;
-  const auto tighten_at = [&](double pivot) {
-    slack = responses * pivot;
-    bar = leaders.bar() + responses * (1 + std::log(pivot) - scoring.log_prior_pivot);
-  };
-  tighten_at(problem.gram.weight);
-  Vector buffer(std::min<Index>(left.pivots.size(), 128));
-  const Chunks stretches{left.pivots.size(), 128};
+  double touching = problem.gram.weight;  // the pivot at which the bound is exact
+  double log_touching = std::log(touching);
+  const Chunks stretches{left.pivots.size(), longest};
   for (Index index = 0; index < stretches.count(); ++index) {
     const auto [begin, size] = stretches[index];
-    const auto pivots = left.pivots.segment(begin, size);
-    auto squares = buffer.head(size);
-    squares = scoring.precisions(0) * left.residuals.col(0).segment(begin, size).cwiseAbs2();
+    const auto stretch_of = [begin = begin, size = size](const auto& values) {
+      return Eigen::ArrayXd::Map(values.data() + begin, size);
+    };
+    Stretch squares = scoring.precisions(0) * stretch_of(left.residuals).square();
     for (Index response = 1; response < left.residuals.cols(); ++response) {
-      squares += scoring.precisions(response) *
-                 left.residuals.col(response).segment(begin, size).cwiseAbs2();
+      squares += scoring.precisions(response) * stretch_of(left.residuals.col(response)).square();
     }
-    if (bar > -infinity && (squares - bar * pivots).maxCoeff() + slack <= 0) {
+    const double slope = leaders.bar() + responses * (1 + log_touching - scoring.log_prior_pivot);
+    const auto bounds = squares - slope * stretch_of(left.pivots) + responses * touching;
+    if (slope > -infinity && (bounds + stretch_of(path.barred)).maxCoeff() <= 0) {
       continue;
     }
+    const Stretch pivots =
+        stretch_of(left.pivots).max(2 * least_pivot * stretch_of(problem.gram.diagonal));
+    const Stretch logs = pivots.log();
+    const Stretch quadratics = squares / pivots;
+    const Stretch scores =
+        quadratics - responses * (logs - scoring.log_prior_pivot) + stretch_of(path.barred);
+    double bar = leaders.bar();
     for (Index offset = 0; offset < size; ++offset) {
-      if (squares(offset) + slack <= bar * pivots(offset) && bar > 0) {
-        continue;
-      }
-      const Index column = begin + offset;
-      const double diagonal = problem.gram.diagonal(column);
-      const double pivot = std::max(pivots(offset), 2 * least_pivot * diagonal);
-      const Index unit = at(problem.space.unit_of, column);
-      if (squares(offset) + slack > bar * pivot && diagonal > 0 && unit >= 0 &&
-          !path.taken[to_size(unit)] && problem.space.columns(unit).size() == 1 &&
-          leaders.offer(scoring.contender(unit, {squares(offset) / pivot, std::log(pivot)}, 1))) {
-        tighten_at(pivot);
+      if (scores(offset) > bar && leaders.offer({at(problem.space.unit_of, begin + offset),
+                                                 scores(offset), quadratics(offset)})) {
+        touching = pivots(offset);
+        log_touching = logs(offset);
+        bar = leaders.bar();
       }
     }
   }
@@ -221,18 +225,19 @@ inline void grow_paths(const Problem& problem, std::vector<SupportPath*> growing
   }
 }
 
-/// A path of `size` units for each penalty, the forced ones first.
-[[nodiscard]] inline std::vector<SupportPath> greedy_paths(const Problem& problem,
-                                                           const std::vector<double>& penalties,
-                                                           Index size,
-                                                           const std::optional<Vector>& precisions,
-                                                           const Tick& tick) {
+/// A path of `size` units for each penalty, the forced ones first. Where such paths were grown
+/// before, `beginnings` holds their units.
+[[nodiscard]] inline std::vector<SupportPath> greedy_paths(
+    const Problem& problem, const std::vector<double>& penalties, Index size,
+    const std::optional<Vector>& precisions, const Tick& tick,
+    const std::vector<Indices>& beginnings = {}) {
   std::vector<SupportPath> paths;
   paths.reserve(penalties.size());
   std::vector<SupportPath*> growing;
   growing.reserve(penalties.size());
-  for (const double penalty : penalties) {
-    growing.push_back(&paths.emplace_back(problem, penalty, problem.space.forced));
+  for (Index index = 0; index < std::ssize(penalties); ++index) {
+    const Indices& first = beginnings.empty() ? problem.space.forced : at(beginnings, index);
+    growing.push_back(&paths.emplace_back(problem, at(penalties, index), first));
   }
   grow_paths(problem, std::move(growing), size, precisions, tick);
   return paths;

@@ -29,6 +29,12 @@ struct Problem {
                     2 * least_pivot * gram.diagonal(column));
   }
 
+  /// Whether a column is a unit by itself, and varies on these rows.
+  [[nodiscard]] bool may_enter_alone(Index column) const {
+    const Index unit = at(space.unit_of, column);
+    return unit >= 0 && gram.diagonal(column) > 0 && space.columns(unit).size() == 1;
+  }
+
   /// Turns G restricted to `columns` into A.
   [[nodiscard]] Matrix with_prior(Matrix block, IndexSpan columns, double penalty) const {
     for (Index right = 0; right < block.cols(); ++right) {
@@ -154,13 +160,15 @@ struct SupportFactor {
   std::vector<bool> taken;
 };
 
-/// A support, and what it leaves of the other columns. That falls behind `add` until `catch_up`.
+/// A support, and what it leaves of the other columns. Those fall behind `add` until `catch_up`.
 struct SupportPath : SupportFactor {
   SupportPath(const Problem& problem, double prior_penalty, IndexSpan first_units = {})
       : SupportFactor(problem, prior_penalty, first_units),
-        left{problem.gram.cross, problem.gram.diagonal, {}} {
+        left{problem.gram.cross, problem.gram.diagonal, {}},
+        barred(left.pivots.size()) {
     for (Index column = 0; column < left.pivots.size(); ++column) {
       left.pivots(column) += problem.ridge(penalty, column);
+      barred(column) = problem.may_enter_alone(column) ? 0 : -infinity;
     }
     for (Index group = 0; group < std::ssize(problem.group_grams); ++group) {
       const IndexSpan members = problem.space.columns(at(problem.space.groups, group));
@@ -173,6 +181,8 @@ struct SupportPath : SupportFactor {
     const Chunk place = problem.space.places(units)[to_size(position)];
     for (Index count = 0; count < place.size; ++count) {
       factor.remove(place.begin);
+      const Index column = at(columns, place.begin + count);
+      barred(column) = problem.may_enter_alone(column) ? 0 : -infinity;
     }
     columns.erase(columns.begin() + place.begin, columns.begin() + place.begin + place.size);
     taken[to_size(at(units, position))] = false;
@@ -183,6 +193,8 @@ struct SupportPath : SupportFactor {
   }
 
   Remainders left;
+  Vector
+      barred;  ///< By column: -infinity if it is in the support or cannot enter alone, and else 0.
   Index accounted = 0;  ///< How many of `columns` are eliminated from `left`.
 };
 
@@ -197,6 +209,7 @@ inline void catch_up(const Problem& problem, const std::vector<SupportPath*>& pa
     for (SupportPath* path : paths) {
       const Index end = std::min(path->factor.size(), path->accounted + batch_width);
       for (Index step = path->accounted; step < end; ++step) {
+        path->barred(at(path->columns, step)) = -infinity;
         // Column `step` of the factor of all of A is A L⁻ᵀ e.
         Vector weights = Vector::Zero(step + 1);
         weights(step) = 1;
