@@ -81,21 +81,20 @@ struct FirstLook {
   if ((doubts.is_decisive || list.overrules_folds) && list.size >= limits.least) {
     return {doubts, decisive_draft(task, list, std::move(path))};
   }
-  double excess = doubts.excess;
+  Doubts left = doubts;
   if (std::optional<Shortlist> weeded = weeded_shortlist(task, list, penalties, sizes)) {
     list = std::move(*weeded);
     if (may_mislead(task, list)) {
       return {doubts};
     }
     path = SupportPath{task.problem, list.penalty, list.support()};
-    const Doubts left = doubts_about(task, path);
+    left = doubts_about(task, path);
     if (left.is_decisive && list.size >= limits.least) {
       return {doubts, decisive_draft(task, list, std::move(path))};
     }
-    excess = left.excess;
   }
   if (!doubts.favours_none && limits.least <= std::ssize(list.units) &&
-      has_few_effects(task, list, excess)) {
+      has_few_effects(task, list, left)) {
     return {doubts, hopeful_draft(task, std::move(list), limits.least)};
   }
   return {doubts};

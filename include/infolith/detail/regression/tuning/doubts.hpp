@@ -64,15 +64,15 @@ inline constexpr double many_effects = 5;
   return std::sqrt(std::fmax(sum / static_cast<double>(looks), 1));
 }
 
-/// Whether the evidence predicts as well as folds would, even with some effects in doubt. It does
-/// on a wide table if its `list` has a few effects and the other columns have little `excess`.
-/// With fewer rows its greedy path goes astray. A given noise variance it trusts too far. And among
-/// closely related columns, a fit that spreads over many of them is often better.
-[[nodiscard]] inline bool has_few_effects(const Task& task, const Shortlist& list, double excess) {
-  const Index rows = task.problem.gram.rows;
-  return rows >= 80 && std::ssize(task.space.members) >= 2 * rows && !task.precisions &&
-         list.size >= std::ssize(task.space.forced) + 2 && excess <= decisive_rest &&
-         widening_by_correlation(task.problem) < 2;
+/// Whether a `path` explains so much that folds could make no use of the other columns' `excess`.
+/// One prior serves all columns, so beside strong effects it cannot shrink many weak ones as they
+/// need. Folds then only add false units, and predict a few percent worse.
+[[nodiscard]] inline bool outweighs_the_rest(const Problem& problem, const SupportFactor& path,
+                                             double excess) {
+  constexpr double most_excess = 4;
+  const Gram& gram = problem.gram;
+  return 2 * path.unexplained(gram, 0, path.factor.size()) < gram.total(0) &&
+         (excess <= most_excess || excess <= most_excess * widening_by_correlation(problem));
 }
 
 /// Whether the evidence may be surer of the `list` than it should be. It counts noise that several
@@ -101,9 +101,10 @@ inline constexpr double many_effects = 5;
 
 /// What the evidence leaves open about a support.
 struct Doubts {
-  bool is_decisive = false;   ///< Then cross-validation could only add noise to the choice.
-  bool favours_none = false;  ///< See `Shortlist`.
-  double excess = 0;          ///< See `excess_of_the_rest`.
+  bool is_decisive = false;    ///< Then cross-validation could only add noise to the choice.
+  bool has_firm_core = false;  ///< Half of its units are beyond doubt, and it `outweighs_the_rest`.
+  bool favours_none = false;   ///< See `Shortlist`.
+  double excess = 0;           ///< See `excess_of_the_rest`.
 
   /// Where no single column shows, the excess of them all is the evidence. It is a chi-squared of
   /// fewer degrees if they are correlated, and Wilson and Hilferty's cube root makes it normal.
@@ -143,22 +144,38 @@ struct Doubts {
           ? 0
           : std::ssize(best_units(problem, path, path.left, scoring, allowed + 1,
                                   2 * (decisive_next - log_odds_of_one_more(chosen, free))));
-  bool decisive = excess <= most_excess && doubtful <= allowed;
+  const bool outweighs = outweighs_the_rest(problem, path, excess);
+  bool decisive = doubtful <= allowed && (excess <= most_excess || outweighs);
   Index firm = 0;
-  try_removals(problem, scoring, {forced, decisive ? chosen : 0}, path,
-               [&](const Removal& removal, const Remainders& left) {
-                 const double log_odds = removal.score / 2 + log_odds_of_one_more(chosen - 1, free);
-                 if (decisive && log_odds > decisive_lead &&
-                     !any_beats(left, removal.score - 2 * decisive_lead)) {
-                   ++firm;
-                 } else {
-                   ++doubtful;
-                   decisive =
-                       decisive && log_odds < 2 * decisive_lead && !any_beats(left, removal.score);
-                 }
-               });
-  decisive = decisive && doubtful * firm_per_doubtful <= firm;
-  return {.is_decisive = decisive, .excess = excess};
+  try_removals(
+      problem, scoring, {forced, decisive || outweighs ? chosen : 0}, path,
+      [&](const Removal& removal, const Remainders& left) {
+        const double log_odds = removal.score / 2 + log_odds_of_one_more(chosen - 1, free);
+        if (log_odds > decisive_lead && !any_beats(left, removal.score - 2 * decisive_lead)) {
+          ++firm;
+        } else {
+          ++doubtful;
+          decisive = decisive && log_odds < 2 * decisive_lead && !any_beats(left, removal.score);
+        }
+      });
+  return {.is_decisive = decisive && doubtful * firm_per_doubtful <= firm,
+          .has_firm_core = outweighs && firm > 0 && 2 * firm >= chosen,
+          .excess = excess};
+}
+
+/// Whether the evidence predicts as well as folds would, even with some effects in doubt. It does
+/// around a firm core, and on a wide table if its `list` has a few effects and the other columns
+/// have little excess. With fewer rows its greedy path goes astray. A given noise variance it
+/// trusts too far. And among closely related columns, a fit that spreads over many of them is often
+/// better.
+[[nodiscard]] inline bool has_few_effects(const Task& task, const Shortlist& list,
+                                          const Doubts& doubts) {
+  const Index rows = task.problem.gram.rows;
+  const bool is_wide = rows >= 80 && std::ssize(task.space.members) >= 2 * rows;
+  return !task.precisions &&
+         (doubts.has_firm_core ||
+          (is_wide && list.size >= std::ssize(task.space.forced) + 2 &&
+           doubts.excess <= decisive_rest && widening_by_correlation(task.problem) < 2));
 }
 
 }  // namespace infolith::detail::regression
