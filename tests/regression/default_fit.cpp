@@ -52,6 +52,19 @@ TEST_CASE("Decisive evidence needs no folds, unless they are asked for") {
   CHECK(validated);
 }
 
+TEST_CASE("Beside strong effects, what the other columns explain by chance calls for no folds") {
+  const double correlation = GENERATE(0.0, 0.5, 0.9);
+  Index validated = 0;
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const Simulated data = simulate(seed, 100, 300, 2, correlation, 0.3);
+    bool folds = false;
+    CHECK(sparse_regression(data.x, data.y, watching_for_folds(folds)).support.size() >= 2);
+    validated += folds ? 1 : 0;
+  }
+  // Their excess passes three standard errors in under 1% of runs; 5 of 100 has odds of 0.003.
+  CHECK(validated < 5);
+}
+
 TEST_CASE("Neither a faint effect nor an early false column calls for folds") {
   const bool has_decoy = GENERATE(false, true);
   Index validated = 0;

@@ -11,7 +11,8 @@ inline constexpr double decisive_lead = 8;
 /// no other unit has more than these of being added,
 inline constexpr double decisive_next = -1;
 
-/// and the other columns together explain no more than noise would, plus so many standard errors.
+/// and the other columns together explain no more than noise would, plus so many standard errors,
+/// or more beside strong effects.
 inline constexpr double decisive_rest = 1.5;
 
 /// Beside every so many such units, one small effect may be in doubt. Folds would judge it no
@@ -64,15 +65,14 @@ inline constexpr double many_effects = 5;
   return std::sqrt(std::fmax(sum / static_cast<double>(looks), 1));
 }
 
-/// Whether a `path` explains so much that folds could make no use of the other columns' `excess`.
-/// One prior serves all columns, so beside strong effects it cannot shrink many weak ones as they
-/// need. Folds then only add false units, and predict a few percent worse.
-[[nodiscard]] inline bool outweighs_the_rest(const Problem& problem, const SupportFactor& path,
-                                             double excess) {
-  constexpr double most_excess = 4;
-  const Gram& gram = problem.gram;
-  return 2 * path.unexplained(gram, 0, path.factor.size()) < gram.total(0) &&
-         (excess <= most_excess || excess <= most_excess * widening_by_correlation(problem));
+/// Whether the other columns' `excess` is too little for folds to make use of, beside a support
+/// that explains some `share` of y. One prior serves all columns, so beside strong effects it
+/// cannot shrink many weak ones as they need. Folds then only add false units, and predict a little
+/// worse.
+[[nodiscard]] inline bool is_negligible(const Problem& problem, double excess, double share) {
+  const double allowance = std::min(8 * share, 2.5);
+  return excess <= decisive_rest + allowance ||
+         (share > 0 && excess <= decisive_rest + allowance * widening_by_correlation(problem));
 }
 
 /// Whether the evidence may be surer of the `list` than it should be. It counts noise that several
@@ -101,10 +101,11 @@ inline constexpr double many_effects = 5;
 
 /// What the evidence leaves open about a support.
 struct Doubts {
-  bool is_decisive = false;    ///< Then cross-validation could only add noise to the choice.
-  bool has_firm_core = false;  ///< Half of its units are beyond doubt, and it `outweighs_the_rest`.
-  bool favours_none = false;   ///< See `Shortlist`.
-  double excess = 0;           ///< See `excess_of_the_rest`.
+  bool is_decisive = false;  ///< Then cross-validation could only add noise to the choice.
+  /// It explains half of y and leaves little to the rest, and half of its units are beyond doubt.
+  bool has_firm_core = false;
+  bool favours_none = false;  ///< See `Shortlist`.
+  double excess = 0;          ///< See `excess_of_the_rest`.
 
   /// Where no single column shows, the excess of them all is the evidence. It is a chi-squared of
   /// fewer degrees if they are correlated, and Wilson and Hilferty's cube root makes it normal.
@@ -144,11 +145,14 @@ struct Doubts {
           ? 0
           : std::ssize(best_units(problem, path, path.left, scoring, allowed + 1,
                                   2 * (decisive_next - log_odds_of_one_more(chosen, free))));
-  const bool outweighs = outweighs_the_rest(problem, path, excess);
-  bool decisive = doubtful <= allowed && (excess <= most_excess || outweighs);
+  const double share =
+      1 - path.unexplained(problem.gram, 0, path.factor.size()) / problem.gram.total(0);
+  const bool leaves_little = excess <= most_excess || is_negligible(problem, excess, share);
+  const bool may_have_core = leaves_little && share > 0.5;
+  bool decisive = leaves_little && doubtful <= allowed;
   Index firm = 0;
   try_removals(
-      problem, scoring, {forced, decisive || outweighs ? chosen : 0}, path,
+      problem, scoring, {forced, decisive || may_have_core ? chosen : 0}, path,
       [&](const Removal& removal, const Remainders& left) {
         const double log_odds = removal.score / 2 + log_odds_of_one_more(chosen - 1, free);
         if (log_odds > decisive_lead && !any_beats(left, removal.score - 2 * decisive_lead)) {
@@ -159,7 +163,7 @@ struct Doubts {
         }
       });
   return {.is_decisive = decisive && doubtful * firm_per_doubtful <= firm,
-          .has_firm_core = outweighs && firm > 0 && 2 * firm >= chosen,
+          .has_firm_core = may_have_core && firm > 0 && 2 * firm >= chosen,
           .excess = excess};
 }
 
