@@ -1,6 +1,7 @@
 // Every kind of target, in mutual_information and in the planning calls.
 
 #include <array>
+#include <numbers>
 #include <numeric>
 #include <string>
 
@@ -113,6 +114,28 @@ TEST_CASE("a target that is mostly one value learns nothing from a nuisance") {
                                               projector(1), actions, rng);
     CHECK(choice.index == 0);
     CHECK(choice.estimates[1].information <= 3 * choice.estimates[1].standard_error);
+  }
+}
+
+TEST_CASE("a batch finds what its readings say of a rare class") {
+  const double share = GENERATE(0.02, 0.002);
+  const double cut = -il::detail::normal_quantile(share);
+  const auto rare = il::with_target(normal_prior(pair(1, 1)),
+                                    [cut](const VectorXd& x) { return int{x[0] > cut}; });
+  // The first two readings leave x[0] a variance of 1 / 19, and its mean a variance of 18 / 19.
+  const std::vector actions{pair(3, 3), pair(3, -3), pair(0, 3)};
+  double truth = binary_entropy(share);
+  for (int step = -800; step < 800; ++step) {
+    const double z = step / 100.0;
+    const double chance = 0.5 * std::erfc((cut * std::sqrt(19) - z * std::sqrt(18)) / std::sqrt(2));
+    truth -= binary_entropy(chance) * std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi) / 100;
+  }
+  for (const Index seed : il::detail::indices_of({0, 12})) {
+    il::Rng rng = il::Rng::stream(11, seed);
+    const il::Batch batch = il::best_batch(rare, projector(1), actions, rng, {.count = 2});
+    CHECK(batch.indices[0] + batch.indices[1] == 1);
+    CHECK(batch.information == Approx(truth).margin(4 * batch.standard_error));
+    CHECK(batch.standard_error < truth / 3);
   }
 }
 

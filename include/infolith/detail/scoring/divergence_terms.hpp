@@ -9,6 +9,7 @@
 
 #include <infolith/core/log_space.hpp>
 #include <infolith/detail/scoring/score.hpp>
+#include <infolith/detail/scoring/true_points.hpp>
 
 namespace infolith::detail {
 
@@ -107,11 +108,13 @@ class PoolPosterior {
 /// `before` is null for experiments that start from the pool's weights. `after`, if given, has a
 /// place for each experiment's posterior.
 [[nodiscard]] inline SimulatedTerms divergence_terms(const Pool& pool, const Channel& channel,
-                                                     const Store& predictions, IndexSpan sources,
-                                                     std::uint64_t key, const Posteriors* before,
+                                                     const Store& predictions,
+                                                     const TruePoints& truth, std::uint64_t key,
+                                                     const Posteriors* before,
                                                      Posteriors* after = nullptr) {
+  const Indices& sources = truth.sources;
   const Outcomes outcomes = simulate(channel, predictions, sources, key);
-  SimulatedTerms result(std::ssize(sources));
+  SimulatedTerms result(truth.weights);
   result.directions =
       std::min(pool.directions, directions_of(channel.traits.check, *outcomes.values));
   Eigen::ArrayXd influences = Eigen::ArrayXd::Zero(pool.size());
@@ -123,15 +126,16 @@ class PoolPosterior {
     }
     const PoolPosterior posterior(pool, before != nullptr ? at(*before, first) : pool.weights,
                                   std::move(logs), outcomes.own[first]);
+    double weight = 0;
     for (const Index k : alike) {
       posterior.describe(result, k, at(sources, k));
+      weight += truth.weights[k];
       if (after != nullptr) {
         at(*after, k) = posterior.weights.max(PoolPosterior::least_weight);
       }
     }
     if (!pool.exact) {
-      posterior.add_influence(
-          influences, static_cast<double>(alike.size()) / static_cast<double>(sources.size()));
+      posterior.add_influence(influences, weight);
     }
   };
   if (before == nullptr) {

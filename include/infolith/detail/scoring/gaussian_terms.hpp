@@ -15,6 +15,7 @@
 #include <infolith/detail/density/mixture.hpp>
 #include <infolith/detail/scoring/normal_control.hpp>
 #include <infolith/detail/scoring/score.hpp>
+#include <infolith/detail/scoring/true_points.hpp>
 
 namespace infolith::detail {
 
@@ -58,14 +59,15 @@ class GaussianTerms {
   [[nodiscard]] const GaussPoints& points() const { return points_; }
 
   /// Output r of all experiments takes its noise from stream r of `key`.
-  [[nodiscard]] SimulatedTerms operator()(IndexSpan sources, std::uint64_t key) const {
+  [[nodiscard]] SimulatedTerms operator()(const TruePoints& truth, std::uint64_t key) const {
+    const Indices& sources = truth.sources;
     const Index count = std::ssize(sources);
     Eigen::ArrayXd own = Eigen::ArrayXd::Zero(2 * count);
     const Columns outcomes = simulate_pairs(sources, key, own);
     const bool by_entropy = pool_.exact && pool_.subject != Subject::target;
     const Eigen::ArrayXd in_class = class_sums(sources, outcomes, by_entropy);
     if (by_entropy) {
-      SimulatedTerms result(count);
+      SimulatedTerms result(truth.weights);
       for (Index k = 0; k < count; ++k) {
         const Index point = at(sources, k);
         result.terms[k] =
@@ -78,7 +80,7 @@ class GaussianTerms {
     const Eigen::ArrayXd in_pool = whole_ ? whole_(outcomes, false).log_totals() : in_class;
     const Eigen::ArrayXd log_class_weights = pool_.class_weights.log();
     const Eigen::ArrayXd odds = exp_or_zero(own - in_class);
-    SimulatedTerms result(count);
+    SimulatedTerms result(truth.weights);
     for (Index k = 0; k < count; ++k) {
       const Index point = at(sources, k);
       const Index label = at(pool_.classes, point);

@@ -53,10 +53,10 @@ namespace infolith::detail {
       }
     }
   }
-  SimulatedTerms result(std::ssize(all));
+  SimulatedTerms result(
+      filled_vector(std::ssize(all), [&](Index k) { return pool.weights[at(all, k)]; }));
   for (Index k = 0; k < std::ssize(all); ++k) {
     const Index point = at(all, k);
-    result.weights[k] = pool.weights[point];
     result.terms[k] = information_about(pool.subject, {0, -in_class[k], -whole.divergences[k]});
     result.shares_before[k] = pool.weights[point] / pool.class_weights[at(pool.classes, point)];
     result.shares_after[k] = result.shares_before[k] * whole.odds[k];

@@ -61,7 +61,7 @@ class Resolver {
   /// From the parts of all experiments, in order. Its doubt is what is left of the bracket.
   [[nodiscard]] Score score(const Pool& pool, const Experiments& experiments,
                             std::span<const ResolvedPart> parts) const {
-    SimulatedTerms simulated(std::ssize(experiments.sources));
+    SimulatedTerms simulated(experiments.weights);
     double gap = 0;
     Index done = 0;
     for (const ResolvedPart& part : parts) {

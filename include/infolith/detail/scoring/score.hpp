@@ -67,12 +67,12 @@ struct Score {
 /// What the simulated outcomes of one action show. A share is the weight of an experiment's true
 /// point within its class.
 struct SimulatedTerms {
-  explicit SimulatedTerms(Index experiments)
-      : terms(Eigen::ArrayXd::Zero(experiments)),
+  explicit SimulatedTerms(Eigen::ArrayXd experiment_weights)
+      : terms(Eigen::ArrayXd::Zero(experiment_weights.size())),
         shares_before(terms),
         shares_after(terms),
         distances(terms),
-        weights(Eigen::ArrayXd::Constant(experiments, 1 / static_cast<double>(experiments))) {}
+        weights(std::move(experiment_weights)) {}
 
   Eigen::ArrayXd terms;  ///< For each experiment; their mean is the pool's information.
   Eigen::ArrayXd shares_before;
@@ -80,7 +80,7 @@ struct SimulatedTerms {
   /// How much less likely, in nats, the outcome is under some unrelated point than under its own.
   /// It is needed only where the share after is large.
   Eigen::ArrayXd distances;
-  Eigen::ArrayXd weights;  ///< Of the experiments; equal, unless each point has one of its own.
+  Eigen::ArrayXd weights;  ///< Of the experiments.
   Index directions = 1;    ///< See `directions_between`.
   /// The part of the points' influence on the information that the terms do not show.
   GroupErrors hidden_errors = GroupErrors::Zero();

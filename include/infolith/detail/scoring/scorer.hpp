@@ -10,29 +10,15 @@
 #include <infolith/detail/scoring/gaussian_terms.hpp>
 #include <infolith/detail/scoring/one_output_score.hpp>
 #include <infolith/detail/scoring/tabulated_score.hpp>
-#include <infolith/planning/resampling.hpp>
 
 namespace infolith::detail {
 
-/// Points in proportion to their weights. Even steps through a larger sample could land in one
-/// group of errors again and again, so then each step has an offset of its own.
-[[nodiscard]] inline Indices true_points(const Pool& pool, Index count, Rng& rng) {
-  const Index finer = pool.exact ? 1 : (pool.size() + count - 1) / count;
-  Indices all = systematic_indices(entries_of(pool.weights), finer * count, rng.uniform());
-  if (finer == 1) {
-    return all;
-  }
-  return mapped(indices_of({0, count}),
-                [&](Index k) { return at(all, k * finer + rng.below(finer)); });
-}
-
 /// The random numbers that all actions share, and what the actions taken so far have shown.
 /// Gaussian outcomes are kept as further outputs of one measurement, and any others as posteriors.
-struct Experiments {
+struct Experiments : TruePoints {
   Experiments(const Pool& pool, Index count, Rng rng)
-      : sources(true_points(pool, count, rng)), key(rng()) {}
+      : TruePoints(true_points(pool, count, rng)), key(rng()) {}
 
-  Indices sources;        ///< The true point of each experiment.
   std::uint64_t key;      ///< Of the noise.
   bool may_stack = true;  ///< False keeps posteriors for Gaussian noise too.
   std::shared_ptr<const GaussPoints> outputs;
@@ -57,13 +43,13 @@ struct Experiments {
   if (!experiments.posteriors) {
     return tabulated_score(table, pool, pool.weights);
   }
-  SimulatedTerms simulated(std::ssize(experiments.sources));
+  SimulatedTerms simulated(experiments.weights);
   double by_chance = 0;
   for (Index k = 0; k < simulated.terms.size(); ++k) {
     const Score score = tabulated_score(table, pool, at(*experiments.posteriors, k));
     simulated.terms[k] = score.value;
-    simulated.hidden_errors += score.errors / static_cast<double>(simulated.terms.size());
-    by_chance += score.by_chance / static_cast<double>(simulated.terms.size());
+    simulated.hidden_errors += experiments.weights[k] * score.errors;
+    by_chance += experiments.weights[k] * score.by_chance;
   }
   Score gain = simulated_score(simulated, pool, experiments.sources);
   gain.by_chance = by_chance;
@@ -82,8 +68,7 @@ struct Experiments {
 /// What an action adds is the information of all outputs, less that of the earlier ones.
 [[nodiscard]] inline Score gaussian_gain(const GaussianTerms& terms, const Pool& pool,
                                          const Experiments& experiments) {
-  Score gain =
-      simulated_score(terms(experiments.sources, experiments.key), pool, experiments.sources);
+  Score gain = simulated_score(terms(experiments, experiments.key), pool, experiments.sources);
   gain.add(experiments.total, -1);
   return gain;
 }
@@ -97,9 +82,8 @@ struct Experiments {
                const Experiments& fresh) { return gaussian_gain(terms, pool, fresh); };
   }
   return [&pool, &channel, predictions](const Experiments& fresh) {
-    return simulated_score(
-        divergence_terms(pool, channel, *predictions, fresh.sources, fresh.key, nullptr), pool,
-        fresh.sources);
+    return simulated_score(divergence_terms(pool, channel, *predictions, fresh, fresh.key, nullptr),
+                           pool, fresh.sources);
   };
 }
 
@@ -118,8 +102,8 @@ struct Experiments {
   if (const std::optional<MassTable> table = scoring_table(channel, predictions)) {
     return tabulated_gain(*table, pool, experiments);
   }
-  return simulated_score(divergence_terms(pool, channel, predictions, experiments.sources,
-                                          experiments.key, experiments.posteriors.get()),
+  return simulated_score(divergence_terms(pool, channel, predictions, experiments, experiments.key,
+                                          experiments.posteriors.get()),
                          pool, experiments.sources);
 }
 
@@ -134,7 +118,7 @@ inline Score take_action(const Pool& pool, Experiments& experiments, const Chann
   } else {
     Posteriors after(experiments.sources.size());
     SimulatedTerms simulated =
-        divergence_terms(pool, channel, predictions, experiments.sources, experiments.key,
+        divergence_terms(pool, channel, predictions, experiments, experiments.key,
                          experiments.posteriors.get(), &after);
     const std::optional<MassTable> table = scoring_table(channel, predictions);
     if (table) {  // its sum replaces the terms, and the outcomes only show the shares

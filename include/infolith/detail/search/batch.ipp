@@ -177,6 +177,19 @@ class BatchState final : public ObjectiveState {
   return batch;
 }
 
+/// A pool of `size` points, or a larger one where a target is nearly always in one class. The few
+/// other points alone show what an outcome says of it.
+[[nodiscard]] inline Pool pool_for_batch(GrowingPool& growing, Index size, Index largest) {
+  constexpr double least_others = 64;
+  Pool pool = growing.grow(size);
+  while (pool.subject == Subject::target && size < std::min(largest, growing.available()) &&
+         static_cast<double>(size) * (1 - pool.class_weights.maxCoeff()) < least_others) {
+    size *= 2;
+    pool = growing.grow(size);
+  }
+  return pool;
+}
+
 [[nodiscard]] inline Batch choose_several(const Checks& check, const Source& source,
                                           const ActionChannels& actions, Rng rng,
                                           const BatchOptions& options) {
@@ -192,9 +205,11 @@ class BatchState final : public ObjectiveState {
   const SharedChannel first = actions.at(0);
   GrowingPool growing(check, source, rng(), options.executor);
   const bool whole = source.exact && first->is_gaussian();
-  BatchProblem problem{
-      actions, options,
-      growing.grow(options.samples.value_or(whole ? most_exact_latents : default_latents))};
+  const Index latents = options.samples.value_or(whole ? most_exact_latents : default_latents);
+  // Posteriors take memory for every pair of a latent and an experiment.
+  const Index most_latents =
+      options.samples.value_or((first->is_gaussian() ? 16 : 4) * default_latents);
+  BatchProblem problem{actions, options, pool_for_batch(growing, latents, most_latents)};
   const Index points = problem.pool.size();
   const Index count = options.samples.value_or(
       std::clamp(default_pairs / points, least_experiments, most_experiments));
