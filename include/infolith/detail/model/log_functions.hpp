@@ -2,6 +2,7 @@
 
 // Logarithms of special functions, where the functions themselves would leave the doubles' range.
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -34,8 +35,19 @@ inline constexpr double stirling_start = 20;
 /// log Gamma(x) for x > 0. std::lgamma writes a global variable, which threads must not share, and
 /// Boost's costs seconds to compile.
 [[nodiscard]] inline double log_gamma(double x) {
-  return x < stirling_start ? std::log(std::tgamma(x))
-                            : (x - 0.5) * std::log(x) - x + 0.5 * log_two_pi + stirling_series(x);
+  if (x >= stirling_start) {
+    return (x - 0.5) * std::log(x) - x + 0.5 * log_two_pi + stirling_series(x);
+  }
+  // Counts ask for these again and again, and std::tgamma is slow.
+  static const auto of_whole = [] {
+    std::array<double, static_cast<std::size_t>(stirling_start)> table{};
+    for (std::size_t k = 1; k < table.size(); ++k) {
+      table[k] = std::log(std::tgamma(static_cast<double>(k)));
+    }
+    return table;
+  }();
+  return x >= 1 && x == std::floor(x) ? of_whole[static_cast<std::size_t>(x)]
+                                      : std::log(std::tgamma(x));
 }
 
 /// log Gamma(x + a) - log Gamma(x), which does not cancel at a large x.
