@@ -1,7 +1,7 @@
 """Sparse regression beside scikit-learn, abess and glmnet. Arguments pick among the parts below."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -34,9 +34,9 @@ class Problem:
         harness.require(same, f"{who} missed the true support at {self.name}")
 
 
-def problem(rows: int, columns: int, size: int) -> Problem:
+def problem(rows: int, columns: int, size: int, seed: int = 0) -> Problem:
     """Centred columns of unit length, as orthogonal_mp wants them, and clear effects."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     x = rng.standard_normal((columns, rows)).T
     x -= x.mean(axis=0)
     x /= np.sqrt(np.einsum("ij,ij->j", x, x))
@@ -96,48 +96,56 @@ def fixed_size() -> None:
     harness.print_table([*header, "x orthogonal_mp", "Row-major, ms"], rows)
 
 
-def automatic_fits(x: Array, y: Array, most: int) -> dict[str, tuple[float, Array]]:
-    """Each method's seconds and coefficients. The pursuit is told a limit on the size."""
+def automatic_fits(x: Array, y: Array, most: int) -> list[tuple[float, Array]]:
+    """The seconds and coefficients of the methods in RATIOS. The pursuit gets a size limit."""
     for name, values in (("x", x), ("y", y)):
         harness.save(name, values)
-    fits = {"ours": time_ours("automatic")}
-    for name, estimator in (
-        ("abess", abess.LinearRegression(thread=2)),
-        ("OMP", OrthogonalMatchingPursuitCV(max_iter=most)),
-        ("LassoCV", LassoCV(alphas=50, tol=1e-3)),
+    fits = [time_ours("automatic")]
+    for estimator in (
+        abess.LinearRegression(thread=2),
+        OrthogonalMatchingPursuitCV(max_iter=most),
+        LassoCV(alphas=50, tol=1e-3),
     ):
-        fits[name] = harness.best_seconds(partial(estimator.fit, x, y), 2), estimator.coef_
+        fits.append((harness.best_seconds(partial(estimator.fit, x, y), 2), estimator.coef_))
     lasso = min((r_peers.glmnet(x, y) for _ in range(2)), key=lambda answer: answer.seconds)
-    return fits | {"glmnet": (lasso.seconds, lasso.model.coefficients)}
+    return [*fits, (lasso.seconds, lasso.model.coefficients)]
 
 
-def ratios(fits: dict[str, tuple[float, Array]]) -> list[float]:
-    ours, *peers = (seconds for seconds, _ in fits.values())
-    return [1e3 * ours, *(seconds / ours for seconds in peers)]
+def ratios(seconds: Iterable[float]) -> list[float]:
+    ours, *peers = seconds
+    return [1e3 * ours, *(peer / ours for peer in peers)]
 
 
 RATIOS = ["Ours, ms", "x abess", "x OMP", "x LassoCV", "x cv.glmnet"]
 
 
-def simulations() -> Iterator[Problem]:
-    """Clear effects, and then faint ones among correlated columns."""
-    for shape in (*SHAPES[:2], (20_000, 200, 20)):
-        yield problem(*shape)
-    for rows, columns, size in SHAPES[:2]:
-        data = simulate(0, (rows, columns), tuple(np.linspace(2, 10, size) / np.sqrt(rows)), 0.5)
-        yield Problem(np.asfortranarray(data.x), data.measurements(1), data.truth, size)
+def faint_problem(rows: int, columns: int, size: int, seed: int) -> Problem:
+    """Effects of 2 to 10 standard errors, among correlated columns."""
+    data = simulate(seed, (rows, columns), tuple(np.linspace(2, 10, size) / np.sqrt(rows)), 0.5)
+    return Problem(np.asfortranarray(data.x), data.measurements(1), data.truth, size)
 
 
 def automatic() -> None:
+    """Means over many tables, since the few that need folds take far longer than the others."""
     rows = []
-    for case in simulations():
-        fits = automatic_fits(case.x, case.y, 2 * case.size)
-        ours, *peers = (
-            float(np.sum((fit - case.truth) ** 2 * np.var(case.x, axis=0)))
-            for _, fit in fits.values()
-        )
-        rows.append([case.name, *ratios(fits), ours, min(peers)])
-    harness.print_table(["Automatic", *RATIOS, "Squared error", "The best peer's"], rows)
+    for make, shape, count in (
+        (problem, SHAPES[0], 40),
+        (problem, SHAPES[1], 10),
+        (problem, (20_000, 200, 20), 1),
+        (faint_problem, SHAPES[0], 40),
+        (faint_problem, SHAPES[1], 10),
+    ):
+        seconds, errors = [], []
+        for seed in range(count):
+            case = make(*shape, seed)
+            times, fits = zip(*automatic_fits(case.x, case.y, 2 * case.size), strict=True)
+            seconds.append(times)
+            errors.append((np.array(fits) - case.truth) ** 2 @ np.var(case.x, axis=0))
+        ours, *peers = np.mean(errors, axis=0)
+        slowest = 1e3 * max(times[0] for times in seconds)
+        rows.append([case.name, *ratios(np.mean(seconds, axis=0)), slowest, ours, min(peers)])
+    header = ["Automatic", *RATIOS, "Our slowest, ms", "Squared error", "The best peer's"]
+    harness.print_table(header, rows)
 
 
 def public_tables() -> None:
@@ -146,7 +154,7 @@ def public_tables() -> None:
         varying = data.x[:, np.std(data.x, axis=0) > 0]
         x = np.asfortranarray((varying - varying.mean(axis=0)) / varying.std(axis=0))
         fits = automatic_fits(x, data.y, min(x.shape[1], len(x) // 2))
-        rows.append([f"{data.name}, {len(x)} x {x.shape[1]}", *ratios(fits)])
+        rows.append([f"{data.name}, {len(x)} x {x.shape[1]}", *ratios(fit[0] for fit in fits)])
     harness.print_table(["Automatic", *RATIOS], rows)
 
 

@@ -61,9 +61,18 @@ struct Pool {
     }
   }
 
+  /// Whether the runs are so short that sums go faster point by point.
+  [[nodiscard]] bool is_scattered() const { return 8 * std::ssize(runs) > size(); }
+
   /// The sum of `terms`, one for each point, within each class.
   [[nodiscard]] Eigen::ArrayXd class_sums(const Eigen::ArrayXd& terms) const {
     Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(class_weights.size());
+    if (is_scattered()) {
+      for (Index k = 0; k < terms.size(); ++k) {
+        sums[at(classes, k)] += terms[k];
+      }
+      return sums;
+    }
     for (const ClassRun& run : runs) {
       sums[run.label] += terms.segment(run.points.begin, run.points.size).sum();
     }

@@ -106,6 +106,26 @@ struct Wire<std::map<Index, Value>> {
   }
 };
 
+/// The totals of a pool's classes under some `weights`.
+[[nodiscard]] inline OutcomeTotals totals_of(const MassTable& table, const Pool& pool,
+                                             const Eigen::ArrayXd& weights) {
+  OutcomeTotals totals;
+  if (table.blocks.size() > 1 || !pool.is_scattered()) {
+    totals.add(table, weights, pool.runs);
+    return totals;
+  }
+  const Columns& block = table.blocks.front();
+  const auto sums = mapped(indices_of({0, block.cols()}), [&](Index m) {
+    return pool.class_sums(weights * Eigen::ArrayXd::Map(&block(0, m), block.rows()));
+  });
+  for (Index label = 0; label < pool.class_weights.size(); ++label) {
+    totals.by_class[label] = {table.first_outcomes.front(),
+                              mapped(sums, [&](const Eigen::ArrayXd& own) { return own[label]; })};
+  }
+  totals.noise_entropy = (weights * table.entropies).sum();
+  return totals;
+}
+
 /// Each point's expected log ratio. Their weighted mean is the information, and each one less that
 /// mean is the point's influence on it.
 [[nodiscard]] inline Eigen::ArrayXd expected_terms(const MassTable& table, const Pool& pool,
@@ -121,10 +141,13 @@ struct Wire<std::map<Index, Value>> {
     }
   }
   Eigen::ArrayXd terms = information_about(pool.subject, {.given_latent = -1}) * table.entropies;
+  const auto by_label = mapped(indices_of({0, pool.class_weights.size()}),
+                               [&](Index label) { return &totals.by_class[label]; });
   table.for_each_part(
       pool.runs, [&](const ClassRun& run, Chunk outcomes, const double* masses, Index stride) {
         const auto [begin, size] = run.points;
-        const double* ratios = place_of(totals.by_class[run.label], outcomes);
+        const OutcomeMasses& own = *at(by_label, run.label);
+        const double* ratios = own.values.data() + (outcomes.begin - own.first);
         for (Index m = 0; m < outcomes.size; ++m, masses += stride) {
           if (size == 1) {
             terms[begin] += ratios[m] * *masses;
@@ -155,8 +178,7 @@ struct Wire<std::map<Index, Value>> {
 /// The information under `weights`, which are the pool's own or a posterior over it.
 [[nodiscard]] inline Score tabulated_score(const MassTable& table, const Pool& pool,
                                            const Eigen::ArrayXd& weights) {
-  OutcomeTotals totals;
-  totals.add(table, weights, pool.runs);
+  OutcomeTotals totals = totals_of(table, pool, weights);
   Score score{.value = totals.information(pool.subject), .tabulated = true};
   if (pool.exact) {
     return score;
