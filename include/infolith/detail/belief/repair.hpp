@@ -83,7 +83,7 @@ class WatchedUpdate {
     const auto count = [&, key = rng_()](Index) -> Eigen::VectorXd {
       const Mean found =
           recounted_evidence(job_.prior.source, support, all_observations(), done.set, Rng{key});
-      return Eigen::Vector2d(found.value, found.error);
+      return Eigen::VectorXd{{found.value, found.error}};
     };
     const Eigen::VectorXd evidence = options_.executor.map(1, count).front();
     if (evidence[1] <= most_error) {

@@ -2,8 +2,10 @@
 
 // The histories of several roll-outs, with each distinct action listed once.
 
-#include <map>
+#include <unordered_map>
 #include <vector>
+
+#include <boost/container_hash/hash.hpp>
 
 #include <infolith/core/bytes.hpp>
 #include <infolith/detail/belief/update.hpp>
@@ -50,7 +52,7 @@ class Histories {
  private:
   std::vector<History> all_;
   std::vector<Action> actions_;
-  std::map<Bytes, Index> by_key_;
+  std::unordered_map<Bytes, Index, boost::hash<Bytes>> by_key_;
   Index steps_ = 0;
 };
 
