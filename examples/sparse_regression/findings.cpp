@@ -152,7 +152,6 @@ void report(const Settings& settings, const Problem& problem, const SupportPoste
   }
   std::vector<Plot> plots = plots_of(problem, posterior);
   plots.push_back(effects_plot(settings, problem, terms, intervals));
-  add_plots(settings, problem, plots, members);
   Predictions predictions;
   if (!settings.predict.file.empty() && settings.false_discovery_rate) {
     predictions = predict(settings, problem, posterior);
@@ -165,6 +164,7 @@ void report(const Settings& settings, const Problem& problem, const SupportPoste
     predictions.names.resize(1);
     predictions.columns.resize(1);
   }
+  add_plots(settings, problem, plots, members);
   deliver(
       settings, members, [&] { print_findings(settings, problem, posterior, terms, intervals); },
       predictions);

@@ -156,18 +156,20 @@ void report(const Settings& settings, const Problem& problem, const std::vector<
   std::vector<Plot> plots = plots_of(problem, fits[0]);
   plots.insert(plots.begin(),
                effects_plot(settings, problem, terms, intervals_of(settings, terms, fits[0])));
-  add_plots(settings, problem, plots, members);
   const auto print = [&] {
     for (Index response = 0; response < std::ssize(fits); ++response) {
       print_fit(settings, problem, response, at(fits, response));
     }
   };
   const Model model = model_of(problem, fits);
+  // The new rows may be refused, so no file is written before they are read.
+  const Predictions predictions =
+      settings.predict.file.empty() ? Predictions{} : predict(settings, model);
+  add_plots(settings, problem, plots, members);
   if (!settings.save.empty()) {
     save_model(settings.save, model);
   }
-  deliver(settings, members, print,
-          settings.predict.file.empty() ? Predictions{} : predict(settings, model));
+  deliver(settings, members, print, predictions);
 }
 
 void report(const Settings& settings, const Model& model) {

@@ -32,6 +32,10 @@ Categories Table::categories(Index column) const {
   for (auto& [level, code] : codes) {
     code = std::ssize(result.levels);
     result.levels.emplace_back(level);
+    if (is_missing_number(level) && !is_one_of(level, {"None", "-", "–"})) {
+      warn("{}: {} counts as a class of {}; write NA if it marks a missing value", file(),
+           in_quotes(level), in_quotes(name(column)));
+    }
   }
   for (Index row = 0; row < rows(); ++row) {
     result.codes.push_back(codes[text(row, column)]);
@@ -48,10 +52,6 @@ Categories Table::classes(Index column) const {
     const bool is_number =
         value && holds_numbers(column) && written.size() < 16;  // digits of a double
     spellings[{is_number ? *value : 0, is_number ? "" : word_in(written)}].push_back(level);
-    if (is_missing_number(written) && !is_one_of(written, {"None", "-", "–"})) {
-      warn("{}: {} counts as a class of {}; write NA if it marks a missing value", file(),
-           in_quotes(written), in_quotes(name(column)));
-    }
   }
   std::vector<std::string> levels;
   std::vector<Index> merged(result.levels.size());

@@ -193,6 +193,11 @@ void Flags::check_files() const {
     if (is_one_of(*file.path, {"", "-"}) || unknown || fs::is_other(path, unknown)) {
       continue;
     }
+    // Found now, so that no other output has been replaced by then.
+    if (file.is_written &&
+        (fs::is_directory(path, unknown) || !fs::is_directory(path.parent_path(), unknown))) {
+      fail("cannot write {}: {} needs a file in a folder that exists", *file.path, file.flag);
+    }
     const File& first = *seen.emplace(path, &file).first->second;
     if (&first != &file && (first.is_written || file.is_written)) {
       fail("{} and {} both name {}, which would be overwritten; write to another file", first.flag,

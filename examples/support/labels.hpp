@@ -3,6 +3,7 @@
 // What the labels of rows say about whether they hold data.
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <set>
 #include <utility>
@@ -87,6 +88,16 @@ using Label = std::pair<Wording, std::string_view>;
   return row;
 }
 
+/// Whether the first cells of `row` and the two rows above it are numbers at even steps.
+[[nodiscard]] inline bool ends_even_steps(const Table& table, Index row) {
+  const auto number = [&](Index back) {
+    const std::string_view cell =
+        row < back || row >= table.rows() ? "" : table.text(row - back, 0);
+    return parse_number(cell).value_or(parse_number(cell, ',').value_or(std::nan("")));
+  };
+  return std::abs(number(0) - 2 * number(1) + number(2)) < 1e-3 * std::abs(number(1) - number(2));
+}
+
 /// Excel ends subtotals such as "North Max" and "South Max" with "Grand Max".
 [[nodiscard]] inline std::vector<Index> rows_like_the_grand(const Table& table) {
   std::vector<Index> rows;
@@ -116,7 +127,8 @@ using Label = std::pair<Wording, std::string_view>;
     if (is_closing(table, row) && !looks_like_number(label) &&
         (is_first_colon || (row == gap && row > 2 && label.size() > 2 * longest))) {
       rows.push_back(row);
-    } else if (label.empty() && !table.holds_numbers(0)) {
+    } else if (is_one_of(label, {"", "-"}) &&
+               (!table.holds_numbers(0) || (row == 0 && ends_even_steps(table, 3)))) {
       unlabelled.push_back(row);
     }
     longest = std::max(longest, label.size());
@@ -125,7 +137,8 @@ using Label = std::pair<Wording, std::string_view>;
     return rows;
   }
   const bool opens =
-      unlabelled.back() == 0 && looks_like_number(table.text(0, table.columns() - 1));
+      unlabelled.back() == 0 && (looks_like_number(table.text(0, table.columns() - 1)) ||
+                                 looks_like_number(table.text(0, 1)));
   const bool closes =
       is_closing(table, unlabelled[0]) && unlabelled[0] + std::ssize(unlabelled) == table.rows();
   if (opens || closes) {
@@ -142,8 +155,10 @@ using Label = std::pair<Wording, std::string_view>;
   }
   const std::string_view label = table.text(row, 0);
   const std::string_view above = table.text(row - 1, 0);
-  const bool are_numbered = label.find_first_of("0123456789") != label.npos &&
-                            above.find_first_of("0123456789") != above.npos;
+  const bool are_numbered = looks_like_number(label)
+                                ? ends_even_steps(table, row)
+                                : label.find_first_of("0123456789") != label.npos &&
+                                      above.find_first_of("0123456789") != above.npos;
   return are_numbered || label == above || above == table.text(row - 2, 0) ? std::nullopt
                                                                            : std::optional(row);
 }

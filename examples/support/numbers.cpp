@@ -62,6 +62,18 @@ bool take_sign(std::string_view& text) {
   return negative;
 }
 
+/// As in "Jan-24" and "1 March 2024", but not in the gene "SEPT2".
+bool names_a_month(std::string_view text) {
+  const Marks months{"january", "february", "march",     "april",   "may",      "june",
+                     "july",    "august",   "september", "october", "november", "december"};
+  std::string word = folded(text);
+  std::erase_if(word, [](char letter) { return letter < 'a' || letter > 'z'; });
+  return word.size() >= 3 && text.find_first_of("0123456789") != text.npos &&
+         text.find_first_of("-/. ") != text.npos &&
+         std::any_of(months.begin(), months.end(),
+                     [&](auto month) { return month.starts_with(word); });
+}
+
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text, char decimal) {
@@ -147,20 +159,25 @@ bool is_limit(std::string_view text) {
 }
 
 bool is_date(std::string_view text) {
-  const bool starts = !take_digits(text).empty();
+  if (names_a_month(text)) {
+    return true;
+  }
+  const std::size_t first = take_digits(text).size();
   const std::string_view mark = text.substr(0, 1);
-  const auto next = [&] { return take_prefix(text, {mark}) && !take_digits(text).empty(); };
-  return starts && is_one_of(mark, {"-", "/", "."}) && next() && next();
+  const auto next = [&] { return take_prefix(text, {mark}) ? take_digits(text).size() : 0; };
+  const std::size_t second = next();
+  const bool is_month = first == 4 && second == 2 && mark != "." && text.empty();  // 2019-04
+  return first > 0 && is_one_of(mark, {"-", "/", "."}) && second > 0 && (is_month || next() > 0);
 }
 
 bool is_missing_text(std::string_view text) {
-  return is_one_of(text, {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"});
+  return is_one_of(text, {"", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null"}) ||
+         is_one_of(text, {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"});
 }
 
 bool is_missing_number(std::string_view text) {
   return is_one_of(text, {"-", "--", "–", "—", ".", "?", "na", "n.a.", "NAN", "\\N", "-nan", "None",
                           "missing"}) ||
-         is_one_of(text, {"#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"}) ||
          is_missing_text(text);
 }
 

@@ -21,20 +21,22 @@ std::string_view why_no_number(std::string_view cell) {
   }
   if (!looks_like_number(cell)) {
     return "is not a number; write one with no unit or sign beside it, or NA, or pass the line to "
-           "--skip-lines if it holds no data, or the column to --text if it holds categories";
+           "--skip-lines if it holds no data, or a predictor to --text if it holds categories";
   }
   return cell.ends_with('%') ? "is not a plain number; remove the percent signs"
                              : "is not a number with the decimal mark of the others; see --decimal";
 }
 
-/// Where a run of nines may stand for a missing value: at an extreme, and apart from all others.
+/// Where a run of nines or a logger's code may stand for a missing value: at an extreme, and apart
+/// from all others.
 std::optional<Index> likely_code(const Eigen::Ref<const Eigen::VectorXd>& values) {
   for (const double sign : {-1.0, 1.0}) {
     const auto outward = sign * values.array();
     Index row = 0;
     const double extreme = outward.maxCoeff(&row);
     const std::string digits = extreme >= 99 ? fmt::format("{}", extreme) : "0";
-    if (digits.starts_with("9.9e") || digits.find_first_not_of('9') == digits.find('.')) {
+    if (digits.starts_with("9.9e") || digits.find_first_not_of('9') == digits.find('.') ||
+        is_one_of(digits, {"6999", "7999", "8888", "32767", "32768", "65535"})) {
       const double inmost = outward.minCoeff();
       const double next = (outward < extreme).select(outward, inmost).maxCoeff();
       const bool is_usual =
@@ -113,9 +115,9 @@ std::vector<Index> Table::variables(const std::vector<Index>& except) const {
                                   : "no values");
   }
   std::vector<Index> counters = kept;
-  std::erase_if(counters, [&](Index column) { return !counts_upward(column); });
+  std::erase_if(counters, [&](Index column) { return !runs_one_way(column); });
   if (!counters.empty()) {
-    warn("{}: {} only counts upward, as a date or an index would; pass --skip if it is no variable",
+    warn("{}: {} only rises or only falls, as a time would; pass --skip if it is no variable",
          file(), listed(names(counters)));
   }
   return kept;

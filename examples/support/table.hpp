@@ -113,7 +113,7 @@ class Table {
   [[nodiscard]] const Profile& profile(Index column) const { return at(profiles_, column); }
   [[nodiscard]] std::vector<Index> all_named(std::string_view name) const;
   [[nodiscard]] bool is_id(Index column) const;
-  [[nodiscard]] bool counts_upward(Index column) const;
+  [[nodiscard]] bool runs_one_way(Index column) const;
   void count_cells();
   void choose_decimal_marks();
   void settle_summaries();

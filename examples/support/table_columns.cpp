@@ -1,7 +1,6 @@
 // The reader's third step: what each column holds.
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 #include <unordered_set>
 
@@ -132,15 +131,17 @@ void Table::check_for_units(Index column) const {
   }
 }
 
-bool Table::counts_upward(Index column) const {
-  double previous = -1;
-  for (Index row = 0; row < rows(); ++row) {
-    const std::optional<double> value = parse_number(text(row, column));
-    if (!value || *value != std::floor(*value) || *value <= std::exchange(previous, *value)) {
-      return false;
-    }
+bool Table::runs_one_way(Index column) const {
+  bool rises = true;
+  bool falls = true;
+  std::optional<double> previous;
+  for (Index row = 0; row < rows() && (rises || falls); ++row) {
+    const auto value = parse_number(text(row, column), profile(column).decimal == ',' ? ',' : '.');
+    rises = rises && value && (!previous || value > previous);
+    falls = falls && value && (!previous || value < previous);
+    previous = value;
   }
-  return rows() >= 10 && kind(column) == ColumnKind::numbers;
+  return (rises || falls) && rows() >= 10 && kind(column) == ColumnKind::numbers;
 }
 
 bool Table::is_id(Index column) const {

@@ -70,13 +70,13 @@ struct Rounded {
 /// Whether `text` is a reading beyond an instrument's range, such as "<0.5" or "BDL".
 [[nodiscard]] bool is_limit(std::string_view text);
 
-/// Whether `text` starts with three numbers that one mark joins, as "2019-04-08" and "8.4.19" do.
+/// Whether `text` is a day or a month, such as "2019-04-08", "8.4.19", "2019-04" or "Apr-19".
 [[nodiscard]] bool is_date(std::string_view text);
 
-/// Whether `text` is empty or a mark such as NA, which is missing in any column.
+/// Whether `text` is empty or a mark such as NA or #VALUE!, which is missing in any column.
 [[nodiscard]] bool is_missing_text(std::string_view text);
 
-/// Whether `text` is missing among numbers, where a dash or a spreadsheet's error is too.
+/// Whether `text` is missing among numbers, where a dash or a question mark is too.
 [[nodiscard]] bool is_missing_number(std::string_view text);
 
 }  // namespace programs

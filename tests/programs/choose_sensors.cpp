@@ -87,7 +87,7 @@ TEST_CASE("the first ozone sensor is the reference's") {
     CHECK(result["sensors"][0] == "s551010017");
     CHECK_THAT(result["information"][0].get<double>(), WithinAbs(0.93453, 0.001));
     CHECK_THAT(run_program("choose_sensors", {*path, "--noise", "10", "--gaussian"}).messages,
-               mentions("'date' only counts upward"));
+               mentions("'date' only rises or only falls"));
   }
 }
 

@@ -213,6 +213,8 @@ TEST_CASE("rows that stand apart and runs of nines are used, with a warning") {
                                                 {"E,9999\n", "missing value"},
                                                 {"E,-999.25\n", "missing value"},
                                                 {"E,9.9E+37\n", "missing value"},
+                                                {"E,-7999\n", "missing value"},
+                                                {"E,65535\n", "missing value"},
                                                 {"E,990\n", ""}}));
   CAPTURE(ending);
   std::vector<std::string>& messages = programs::messages_so_far();
@@ -222,6 +224,49 @@ TEST_CASE("rows that stand apart and runs of nines are used, with a warning") {
   for (const std::string& message : messages) {
     CHECK_THAT(message, mentions(warning));
   }
+}
+
+/// Twelve rows whose first cells go from `first` by `step`, and whose second ones are in no order.
+std::string series(double first, double step) {
+  std::string rows;
+  for (int row = 0; row < 12; ++row) {
+    rows += fmt::format("{},{}.5\n", first + step * row, 10 + row * 5 % 7);
+  }
+  return rows;
+}
+
+TEST_CASE("times, and unlabelled rows below a gap, are used with a warning") {
+  const auto [rows, warning] = GENERATE(table<std::string, std::string>({
+      {series(0, 0.5), "only rises or only falls"},
+      {series(2020, -1), "only rises or only falls"},
+      {series(0, 0.5) + "1,12\n", ""},
+      {"7,12\n" + series(0, 0.5) + ",\n3.1,\n2.1,\n", "stand apart"},
+      {"7,12\n" + series(0, 0.5) + ",\n6,11\n", ""},
+  }));
+  CAPTURE(rows);
+  std::vector<std::string>& messages = programs::messages_so_far();
+  messages.clear();
+  CHECK(parsed("t,x\n" + rows).variables().size() == 2);
+  REQUIRE(messages.size() == (warning.empty() ? 0U : 1U));
+  for (const std::string& message : messages) {
+    CHECK_THAT(message, mentions(warning));
+  }
+}
+
+TEST_CASE("a second row of names that are numbers is asked about") {
+  CHECK_THROWS_WITH(parsed("t,x\n,101\n" + series(0, 1)), mentions("--skip-lines 2"));
+  CHECK_THROWS_WITH(parsed("n,x,y\n-,1,K\na,4,7\nb,9,2\nc,5,8\n"), mentions("--skip-lines 2"));
+}
+
+TEST_CASE("dates and spreadsheet errors are known among words") {
+  for (const char* date :
+       {"2019-04-08", "8.4.19", "2019-04", "Jan-24", "01-JAN", "March 5, 2024"}) {
+    CHECK(programs::is_date(date));
+  }
+  for (const char* other : {"SEPT2", "May", "10-20", "plot 7", "2019.04", "Marker 1", ""}) {
+    CHECK_FALSE(programs::is_date(other));
+  }
+  CHECK_THROWS_WITH(parsed("g,x\na,1\n#VALUE!,5\nb,2\na,7\n").categories(0), mentions("missing"));
 }
 
 TEST_CASE("unusual files are read as they were meant") {

@@ -94,6 +94,22 @@ TEST_CASE("new rows match in any letter case, and are never overwritten") {
   CHECK(infolith::test::file_text(next) == text);
 }
 
+TEST_CASE("a run that is refused leaves every earlier output as it was") {
+  const std::string model = scratch_file("kept.json", "old");
+  const std::string report = scratch_file("kept.html", "old");
+  const std::string good = scratch_file("good.csv", "side,size\nwest,3\n");
+  const std::string bad = scratch_file("bad.csv", "side,size\nwest,NA\n");
+  for (Names flags : {Names{"--predict", bad, "--save", model},
+                      Names{"--predict", good, "--save", model, "--output", model + "/no/out.csv"},
+                      Names{"--predict", bad, "--fdr", "0.1"}}) {
+    CAPTURE(flags);
+    flags.insert(flags.end(), {"--report", report});
+    CHECK_THAT(explain_price(flags).messages, mentions("bad.csv") || mentions("cannot write"));
+    CHECK(infolith::test::file_text(model) == "old");
+    CHECK(infolith::test::file_text(report) == "old");
+  }
+}
+
 TEST_CASE("sparse_regression names what is wrong with its flags") {
   CHECK_THAT(run_program("sparse_regression", {houses()}).messages, mentions("--response"));
   CHECK_THAT(explain_price({"--force", "sise"}).messages, mentions("'size'"));
