@@ -65,6 +65,29 @@ TEST_CASE("Beside strong effects, what the other columns explain by chance calls
   CHECK(validated < 5);
 }
 
+TEST_CASE("Many like effects are found on few rows, also beside two strong ones") {
+  const auto [rows, columns, seeds] =
+      GENERATE(table<Index, Index, std::uint64_t>({{40, 20, 12}, {60, 30, 6}, {160, 120, 1}}));
+  CAPTURE(rows, columns);
+  double error = 0;
+  double least_squares_error = 0;
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(rows, columns, rng);
+    VectorXd effects = VectorXd::Ones(columns);
+    effects.head(2) << 10, -8;
+    const VectorXd y = x.lazyProduct(effects) + detail::normal_vector(rows, rng);
+    const MatrixXd centred = x.rowwise() - x.colwise().mean();
+    const VectorXd plain = MatrixXd(centred.transpose().lazyProduct(centred))
+                               .ldlt()
+                               .solve(VectorXd(centred.transpose().lazyProduct(y)));
+    error += 1 + (sparse_regression(x, y).coefficients - effects).squaredNorm();
+    least_squares_error += 1 + (plain - effects).squaredNorm();
+  }
+  // These are errors on new rows. Without the like effects ours would be about ten times as large.
+  CHECK(error < 1.5 * least_squares_error);
+}
+
 TEST_CASE("Neither a faint effect nor an early false column calls for folds") {
   const bool has_decoy = GENERATE(false, true);
   Index validated = 0;

@@ -65,6 +65,7 @@ struct Linearised {
   }
   Linearised linear{job, mode};
   linear.task.precisions = Vector::Constant(1, 1 / dispersion);
+  linear.task.least_noise = std::min(dispersion, 1.0);
   SupportPath path{linear.problem, mode.penalty, mode.units};
   return doubts_about(linear.task, path);
 }

@@ -75,6 +75,66 @@ inline constexpr double many_effects = 5;
          (share > 0 && excess <= decisive_rest + allowance * widening_by_correlation(problem));
 }
 
+/// Whether Fisher's `ratio` on `added` and `spare` degrees of freedom speaks for the larger fit.
+/// Below 2 that predicts no better. Noise should pass once in 1000, or once in 40 where the ratio
+/// is so large that ignoring it would cost far more than a false alarm.
+[[nodiscard]] inline bool is_worth_folds(double ratio, double added, double spare) {
+  const double root = std::cbrt(ratio);
+  const double above = 2 / (9 * added);
+  const double below = 2 / (9 * spare);
+  // Paulson's approximation makes it normal.
+  const double deviate =
+      ((1 - below) * root - (1 - above)) / std::sqrt(below * root * root + above);
+  return ratio > 2 && deviate > (ratio > 6 ? 1.96 : 3.09);
+}
+
+/// The mean square on new rows of a fit on all columns, if that clearly beats the one on `path`.
+///
+/// `excess_of_the_rest` takes the noise from what the path leaves. On few rows it therefore stays
+/// small even where the other columns explain nearly all of that, as many like effects do.
+[[nodiscard]] inline std::optional<double> error_of_better_full_fit(const Task& task,
+                                                                    const SupportPath& path,
+                                                                    double excess) {
+  constexpr double most_rows_per_column = 10;  // beyond that the excess shows any rest worth having
+  // The test costs the cube of the columns, which is little beside the folds that an excess brings.
+  const Index most_columns = excess > many_effects ? 2 * default_size_limit : most_pruned_columns;
+  const Problem& problem = task.problem;
+  const Gram& gram = problem.gram;
+  const Index width = std::ssize(problem.space.members);
+  if (gram.cross.cols() > 1 || width > most_columns || width > gram.rows ||
+      problem.free_rows > most_rows_per_column * static_cast<double>(width)) {
+    return std::nullopt;
+  }
+  Indices columns = path.columns;
+  for (const Index column : problem.space.members) {
+    if (!path.taken[to_size(at(problem.space.unit_of, column))]) {
+      columns.push_back(column);
+    }
+  }
+  const Index chosen = path.factor.size();
+  const Matrix products = gram.block(columns);
+  Cholesky factor;
+  double added = 0;  // the degrees of freedom of the rest
+  double spare = problem.free_rows;
+  for (Index slot = 0; slot < width; ++slot) {
+    Vector entries = products.col(slot).head(slot + 1);
+    entries(slot) *= 1 + least_share;
+    if (factor.append(std::move(entries)) > shortlist_share * products(slot, slot)) {
+      added += slot < chosen ? 0 : 1;
+      --spare;
+    }
+  }
+  const Vector whitened = factor.whitened(rows_of(gram.cross, columns));
+  const double left = gram.total(0) - sum_of_squares(whitened);
+  const double noise =
+      std::max(std::max(left, least_share * gram.total(0)) / spare, task.least_noise);
+  const double gain = sum_of_squares(whitened.tail(width - chosen));
+  if (added == 0 || spare <= 1 || !is_worth_folds(gain / added / noise, added, spare)) {
+    return std::nullopt;
+  }
+  return noise * std::pow(gram.rows, 2) / spare / gram.weight;
+}
+
 /// Whether the evidence may be surer of the `list` than it should be. It counts noise that several
 /// responses share once for each. And if a wide table's columns lie in a few rows each, as rare
 /// classes do, one of them fits any row by chance.
@@ -104,8 +164,9 @@ struct Doubts {
   bool is_decisive = false;  ///< Then cross-validation could only add noise to the choice.
   /// It explains half of y and leaves little to the rest, and half of its units are beyond doubt.
   bool has_firm_core = false;
-  bool favours_none = false;  ///< See `Shortlist`.
-  double excess = 0;          ///< See `excess_of_the_rest`.
+  bool favours_none = false;           ///< See `Shortlist`.
+  std::optional<double> full_error{};  ///< See `error_of_better_full_fit`.
+  double excess = 0;                   ///< See `excess_of_the_rest`.
 
   /// Where no single column shows, the excess of them all is the evidence. It is a chi-squared of
   /// fewer degrees if they are correlated, and Wilson and Hilferty's cube root makes it normal.
@@ -147,7 +208,9 @@ struct Doubts {
                                   2 * (decisive_next - log_odds_of_one_more(chosen, free))));
   const double share =
       1 - path.unexplained(problem.gram, 0, path.factor.size()) / problem.gram.total(0);
-  const bool leaves_little = excess <= most_excess || is_negligible(problem, excess, share);
+  const std::optional<double> full_error = error_of_better_full_fit(task, path, excess);
+  const bool leaves_little =
+      !full_error && (excess <= most_excess || is_negligible(problem, excess, share));
   const bool may_have_core = leaves_little && share > 0.5;
   bool decisive = leaves_little && doubtful <= allowed;
   Index firm = 0;
@@ -164,7 +227,8 @@ struct Doubts {
       });
   return {.is_decisive = decisive && doubtful * firm_per_doubtful <= firm,
           .has_firm_core = may_have_core && firm > 0 && 2 * firm >= chosen,
-          .excess = excess};
+          .full_error = full_error,
+          .excess = full_error ? std::max(excess, many_effects) : excess};
 }
 
 /// Whether the evidence predicts as well as folds would, even with some effects in doubt. It does

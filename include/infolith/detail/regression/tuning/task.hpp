@@ -46,6 +46,7 @@ struct Task {
   std::optional<Vector> precisions{};  ///< As in `Scoring`, if the noise is known.
   /// What a difference in held-out error is worth, unless the errors are sums of squares.
   std::optional<double> nats_per_error{};
+  double least_noise = 0;  ///< The variance that an outcome has by its nature, as a count does.
 
   [[nodiscard]] Tick ticker(std::string_view stage, Index total) const {
     return [this, stage, total](Index done) {

@@ -163,8 +163,13 @@ using CurveMaker = std::function<std::vector<Curve>(const std::vector<double>&, 
       at(tuned.curves, at(open, index)) = std::move(at(curves, index));
     }
     const Curve& best = at(tuned.curves, best_curve(tuned.curves));
+    // Among many like effects the error hardly falls before nearly all are in. A deviance cannot be
+    // compared with the full fit's mean square, so its range goes on to the end.
+    const bool trails_full_fit =
+        doubts.full_error && (task.nats_per_error || best.scores(best.best) > *doubts.full_error);
     std::erase_if(open, [&](Index index) {
-      return !is_promising(task, at(tuned.curves, index), range, best.scores(best.best));
+      return !trails_full_fit &&
+             !is_promising(task, at(tuned.curves, index), range, best.scores(best.best));
     });
     if (range.most == limits.most) {
       tuned.at_limit = !open.empty() && limits.most < task.space.size();
