@@ -88,6 +88,15 @@ TEST_CASE("Many like effects are found on few rows, also beside two strong ones"
   CHECK(error < 1.5 * least_squares_error);
 }
 
+TEST_CASE("The sizes tried reach many like effects under any rule, and for several responses") {
+  Rng rng{1};
+  const MatrixXd x = detail::normal_matrix(200, 150, rng);
+  const MatrixXd y = x.rowwise().sum().replicate(1, 2) + detail::normal_matrix(200, 2, rng);
+  CHECK(sparse_regression(x, y.col(0), {.size_rule = SizeRule::one_standard_error}).support.size() >
+        140);
+  CHECK(multi_response_regression(x, y).responses.front().support.size() > 140);
+}
+
 TEST_CASE("Neither a faint effect nor an early false column calls for folds") {
   const bool has_decoy = GENERATE(false, true);
   Index validated = 0;

@@ -29,9 +29,13 @@ namespace infolith::detail::regression {
   const SizeRange limits = size_limits(task);
   Tuned tuned{limits.most, penalties.front(), {}, {}, false};
   if (penalties.size() > 1 || limits.least < limits.most) {
-    FirstLook look = task.data.fold_count > 0 && task.options.size_rule == SizeRule::least_error
-                         ? first_look(task, penalties, limits)
-                         : FirstLook{};
+    FirstLook look;
+    if (task.data.fold_count > 0 && task.options.size_rule == SizeRule::least_error) {
+      look = first_look(task, penalties, limits);
+    } else if (task.data.fold_count > 0 && limits.least < limits.most) {
+      const SupportFactor forced{task.problem, penalties.front(), task.space.forced};
+      look.doubts.full_error = error_of_better_full_fit(task, forced, most_full_columns);
+    }
     if (look.draft) {
       return with_swaps(task, std::move(*look.draft));
     }

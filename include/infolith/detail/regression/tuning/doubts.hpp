@@ -1,7 +1,7 @@
 #pragma once
 
 #include <infolith/detail/regression/search/swaps.hpp>
-#include <infolith/detail/regression/tuning/shortlist.hpp>
+#include <infolith/detail/regression/tuning/full_fit.hpp>
 
 namespace infolith::detail::regression {
 
@@ -73,66 +73,6 @@ inline constexpr double many_effects = 5;
   const double allowance = std::min(8 * share, 2.5);
   return excess <= decisive_rest + allowance ||
          (share > 0 && excess <= decisive_rest + allowance * widening_by_correlation(problem));
-}
-
-/// Whether Fisher's `ratio` on `added` and `spare` degrees of freedom speaks for the larger fit.
-/// Below 2 that predicts no better. Noise should pass once in 1000, or once in 40 where the ratio
-/// is so large that ignoring it would cost far more than a false alarm.
-[[nodiscard]] inline bool is_worth_folds(double ratio, double added, double spare) {
-  const double root = std::cbrt(ratio);
-  const double above = 2 / (9 * added);
-  const double below = 2 / (9 * spare);
-  // Paulson's approximation makes it normal.
-  const double deviate =
-      ((1 - below) * root - (1 - above)) / std::sqrt(below * root * root + above);
-  return ratio > 2 && deviate > (ratio > 6 ? 1.96 : 3.09);
-}
-
-/// The mean square on new rows of a fit on all columns, if that clearly beats the one on `path`.
-///
-/// `excess_of_the_rest` takes the noise from what the path leaves. On few rows it therefore stays
-/// small even where the other columns explain nearly all of that, as many like effects do.
-[[nodiscard]] inline std::optional<double> error_of_better_full_fit(const Task& task,
-                                                                    const SupportPath& path,
-                                                                    double excess) {
-  constexpr double most_rows_per_column = 10;  // beyond that the excess shows any rest worth having
-  // The test costs the cube of the columns, which is little beside the folds that an excess brings.
-  const Index most_columns = excess > many_effects ? 2 * default_size_limit : most_pruned_columns;
-  const Problem& problem = task.problem;
-  const Gram& gram = problem.gram;
-  const Index width = std::ssize(problem.space.members);
-  if (gram.cross.cols() > 1 || width > most_columns || width > gram.rows ||
-      problem.free_rows > most_rows_per_column * static_cast<double>(width)) {
-    return std::nullopt;
-  }
-  Indices columns = path.columns;
-  for (const Index column : problem.space.members) {
-    if (!path.taken[to_size(at(problem.space.unit_of, column))]) {
-      columns.push_back(column);
-    }
-  }
-  const Index chosen = path.factor.size();
-  const Matrix products = gram.block(columns);
-  Cholesky factor;
-  double added = 0;  // the degrees of freedom of the rest
-  double spare = problem.free_rows;
-  for (Index slot = 0; slot < width; ++slot) {
-    Vector entries = products.col(slot).head(slot + 1);
-    entries(slot) *= 1 + least_share;
-    if (factor.append(std::move(entries)) > shortlist_share * products(slot, slot)) {
-      added += slot < chosen ? 0 : 1;
-      --spare;
-    }
-  }
-  const Vector whitened = factor.whitened(rows_of(gram.cross, columns));
-  const double left = gram.total(0) - sum_of_squares(whitened);
-  const double noise =
-      std::max(std::max(left, least_share * gram.total(0)) / spare, task.least_noise);
-  const double gain = sum_of_squares(whitened.tail(width - chosen));
-  if (added == 0 || spare <= 1 || !is_worth_folds(gain / added / noise, added, spare)) {
-    return std::nullopt;
-  }
-  return noise * std::pow(gram.rows, 2) / spare / gram.weight;
 }
 
 /// Whether the evidence may be surer of the `list` than it should be. It counts noise that several
@@ -208,7 +148,10 @@ struct Doubts {
                                   2 * (decisive_next - log_odds_of_one_more(chosen, free))));
   const double share =
       1 - path.unexplained(problem.gram, 0, path.factor.size()) / problem.gram.total(0);
-  const std::optional<double> full_error = error_of_better_full_fit(task, path, excess);
+  // The excess takes the noise from what the path leaves, so on few rows it stays small even where
+  // the other columns explain nearly all of that. A large one brings folds, and so time to spare.
+  const std::optional<double> full_error = error_of_better_full_fit(
+      task, path, excess > many_effects ? most_full_columns : most_pruned_columns);
   const bool leaves_little =
       !full_error && (excess <= most_excess || is_negligible(problem, excess, share));
   const bool may_have_core = leaves_little && share > 0.5;
