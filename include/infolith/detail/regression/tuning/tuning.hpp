@@ -39,6 +39,17 @@ inline constexpr double nats_per_unit = 0.1;
                                   : hope <= lowest;
 }
 
+/// Among many like effects the error hardly falls before nearly all are in. So while the `best`
+/// curve trails a fit on all columns, another goes on unless its prior is clearly too strong. A
+/// deviance cannot be compared with that fit's mean square, and counts as trailing.
+[[nodiscard]] inline bool may_reach_full_fit(const Task& task, const Doubts& doubts,
+                                             const Curve& curve, const Curve& best) {
+  constexpr double clearly = 1.5;
+  const double lowest = best.scores(best.best);
+  return doubts.full_error && (task.nats_per_error || lowest > *doubts.full_error) &&
+         (curve.penalty <= best.penalty || curve.scores(curve.best) < clearly * lowest);
+}
+
 struct Tuned {
   Index size = 0;
   double penalty = 0;
@@ -163,13 +174,10 @@ using CurveMaker = std::function<std::vector<Curve>(const std::vector<double>&, 
       at(tuned.curves, at(open, index)) = std::move(at(curves, index));
     }
     const Curve& best = at(tuned.curves, best_curve(tuned.curves));
-    // Among many like effects the error hardly falls before nearly all are in. A deviance cannot be
-    // compared with the full fit's mean square, so its range goes on to the end.
-    const bool trails_full_fit =
-        doubts.full_error && (task.nats_per_error || best.scores(best.best) > *doubts.full_error);
     std::erase_if(open, [&](Index index) {
-      return !trails_full_fit &&
-             !is_promising(task, at(tuned.curves, index), range, best.scores(best.best));
+      const Curve& curve = at(tuned.curves, index);
+      return !is_promising(task, curve, range, best.scores(best.best)) &&
+             !may_reach_full_fit(task, doubts, curve, best);
     });
     if (range.most == limits.most) {
       tuned.at_limit = !open.empty() && limits.most < task.space.size();
