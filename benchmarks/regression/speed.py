@@ -125,6 +125,35 @@ def faint_problem(rows: int, columns: int, size: int, seed: int) -> Problem:
     return Problem(np.asfortranarray(data.x), data.measurements(1), data.truth, size)
 
 
+def loose_size() -> None:
+    """Sizes beyond the true one and faint effects, where the prior may need folds."""
+    rows = []
+    for make, shape, size in (
+        (problem, (500, 10_000, 10), 20),
+        (problem, (500, 10_000, 10), 50),
+        (faint_problem, SHAPES[1], 20),
+        (problem, SHAPES[0], 15),
+    ):
+        seconds, errors = [], []
+        for seed in range(10):
+            case = make(*shape, seed)
+            centred = case.x - case.x.mean(axis=0)
+            lengths = np.linalg.norm(centred, axis=0)
+            x = np.asfortranarray(centred / lengths)
+            for name, values in (("x", x), ("y", case.y), ("size", np.array([size]))):
+                harness.save(name, values)
+            ours, coefficients = time_ours("sized")
+            omp = partial(orthogonal_mp, x, case.y - case.y.mean(), n_nonzero_coefs=size)
+            splicing = partial(abess.LinearRegression(support_size=size, thread=2).fit, x, case.y)
+            seconds.append([ours, harness.best_seconds(omp, 7), harness.best_seconds(splicing)])
+            fits = np.array([coefficients, omp(), splicing().coef_])
+            errors.append(np.sum((fits - case.truth * lengths) ** 2, axis=1) / len(x))
+        ours, *peers = np.mean(errors, axis=0)
+        rows.append([case.name, size, *ratios(np.mean(seconds, axis=0)), ours, min(peers)])
+    header = ["True size", "Given", "Ours, ms", "x orthogonal_mp", "x abess"]
+    harness.print_table([*header, "Squared error", "The best peer's"], rows)
+
+
 def automatic() -> None:
     """Means over many tables, since the few that need folds take far longer than the others."""
     rows = []
@@ -177,6 +206,8 @@ def limits() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fixed_size, automatic, public_tables, limits)}
+    parts = {
+        part.__name__: part for part in (fixed_size, loose_size, automatic, public_tables, limits)
+    }
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

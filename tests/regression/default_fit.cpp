@@ -65,6 +65,57 @@ TEST_CASE("Beside strong effects, what the other columns explain by chance calls
   CHECK(validated < 5);
 }
 
+TEST_CASE("Among very many columns, a prior that is a little off calls for no folds") {
+  Index validated = 0;
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(200, 8000, rng);
+    // The best strength passes through the gaps between those that are tried.
+    const double noise = 0.1 * std::pow(1.15, seed);
+    const VectorXd y = x.leftCols(15).rowwise().sum() + noise * detail::normal_vector(200, rng);
+    bool folds = false;
+    CHECK(sparse_regression(x, y, watching_for_folds(folds)).support.size() >= 15);
+    validated += folds ? 1 : 0;
+  }
+  // At under 1% a run, 2 of 16 has odds of 0.01.
+  CHECK(validated < 2);
+}
+
+TEST_CASE("A size beyond the true one needs folds only where they could predict better") {
+  constexpr Index runs = 12;
+  Eigen::ArrayXd losses(runs);     // against cross-validation, as a share of its error
+  Eigen::ArrayXd misjudged(runs);  // the logarithm of a ratio of errors
+  for (Index run = 0; run < runs; ++run) {
+    Rng rng = Rng::stream(9, run);
+    const MatrixXd x = detail::normal_matrix(400, 500, rng);
+    VectorXd effects = VectorXd::Zero(500);
+    effects.head(5).setConstant(1.5);
+    const VectorXd noise = detail::normal_vector(400, rng);
+    const VectorXd y = x.lazyProduct(effects) + noise;
+    const auto error_of = [&](const RegressionFit& fit) {
+      return 1 + (fit.coefficients - effects).squaredNorm() + fit.intercept * fit.intercept;
+    };
+    bool folds = false;
+    RegressionOptions options = watching_for_folds(folds);
+    options.support_size = 16;
+    const RegressionFit fit = sparse_regression(x, y, options);
+    CHECK((fit.support.size() == 16 && !folds));
+    losses(run) =
+        error_of(fit) / error_of(sparse_regression(x, y, {.support_size = 16, .folds = 5})) - 1;
+    misjudged(run) = std::log(fit.validation_error.value_or(0) / error_of(fit));
+
+    const bool is_faint = run % 2 == 0;
+    options.support_size = is_faint ? 25 : 60;
+    std::ignore = sparse_regression(x, is_faint ? VectorXd(y + 3 * noise) : y, options);
+    CHECK(folds);
+  }
+  const auto standard_error = [](const Eigen::ArrayXd& values) {
+    return std::sqrt((values - values.mean()).square().mean() / (runs - 1));
+  };
+  CHECK(losses.mean() < 0.01 + 3 * standard_error(losses));
+  CHECK(std::abs(misjudged.mean()) < 3 * standard_error(misjudged));
+}
+
 TEST_CASE("Many like effects are found on few rows, also beside two strong ones") {
   const auto [rows, columns, seeds] =
       GENERATE(table<Index, Index, std::uint64_t>({{40, 20, 12}, {60, 30, 6}, {160, 120, 1}}));

@@ -93,11 +93,15 @@ struct FirstLook {
       return {doubts, decisive_draft(task, list, std::move(path))};
     }
   }
-  if (!doubts.favours_none && limits.least <= std::ssize(list.units) &&
-      has_few_effects(task, list, left)) {
-    return {doubts, hopeful_draft(task, std::move(list), limits.least)};
+  if (doubts.favours_none || !has_few_effects(task, list, left)) {
+    return {doubts};
   }
-  return {doubts};
+  std::optional<Shortlist> padded =
+      padded_shortlist(task, std::move(list), penalties, limits.least);
+  if (!padded) {
+    return {doubts};
+  }
+  return {doubts, hopeful_draft(task, std::move(*padded), limits.least)};
 }
 
 /// The held-out mean squares of the one response on a fixed `support`. Unlike generalised

@@ -2,6 +2,7 @@
 
 #include <infolith/detail/regression/search/swaps.hpp>
 #include <infolith/detail/regression/tuning/full_fit.hpp>
+#include <infolith/detail/regression/tuning/noise.hpp>
 
 namespace infolith::detail::regression {
 
@@ -23,19 +24,24 @@ inline constexpr Index firm_per_doubtful = 3;
 inline constexpr double many_effects = 5;
 
 /// How far the columns outside `path` together explain more than noise would, in standard errors.
+/// Among 20,000 columns one of those is 1% of the noise, so that must come from the residuals
+/// alone, without the prior's penalty.
 [[nodiscard]] inline double excess_of_the_rest(const Task& task, SupportPath& path) {
   const Problem& problem = task.problem;
   catch_up(problem, {&path}, {});
-  const Scoring scoring = scoring_of(problem, path, task.precisions);
+  const Vector precisions =
+      task.precisions
+          ? *task.precisions
+          : estimate_noise(task, path, path.factor.inverse(), {}).variances.cwiseInverse();
   double squares = 0;
   double count = 0;
   for (const Index column : problem.space.members) {
     if (!path.taken[to_size(at(problem.space.unit_of, column))]) {
       const double pivot = std::max(path.left.pivots(column) - problem.ridge(path.penalty, column),
                                     shortlist_share * problem.gram.diagonal(column));
-      for (Index response = 0; response < scoring.precisions.size(); ++response) {
+      for (Index response = 0; response < precisions.size(); ++response) {
         const double residual = path.left.residuals(column, response);
-        squares += scoring.precisions(response) * residual * residual / pivot;
+        squares += precisions(response) * residual * residual / pivot;
         ++count;
       }
     }

@@ -181,6 +181,38 @@ using Grow = std::function<void(Shortlist&, Index)>;
                                                 : std::nullopt;
 }
 
+/// Whether folds have little to add about a `path` whose units after the first `real` ones fit only
+/// noise. In noise variances, let those add F to the error, beside a signal S. A stronger prior
+/// could win back F² / (S + F), which must be under 1% of the error. Beyond F = 1/2, only folds can
+/// tell F.
+[[nodiscard]] inline bool is_padded_harmlessly(const Task& task, const SupportPath& path,
+                                               Index real) {
+  const Gram& gram = task.problem.gram;
+  const double noise = path.unexplained(gram, 0, column_counts(task.space, path, real).back());
+  const double added = noise / path.unexplained(gram, 0, path.factor.size()) - 1;
+  const double signal = gram.total(0) / noise - 1;
+  return added < 0.5 && added * added / (signal + added) < 0.01 * (1 + added);
+}
+
+/// The `list` with a path of at least `size` units. Nothing if the further ones call for folds.
+[[nodiscard]] inline std::optional<Shortlist> padded_shortlist(const Task& task, Shortlist list,
+                                                               const std::vector<double>& penalties,
+                                                               Index size) {
+  if (std::ssize(list.units) >= size) {
+    return list;
+  }
+  const Problem& problem = task.problem;
+  SupportPath path{problem, shortlist_share * penalty_unit(problem), list.units};
+  grow_paths(problem, {&path}, size, task.precisions, task.ticker("evidence", size));
+  if (path.size() < size || !is_padded_harmlessly(task, path, list.size)) {
+    return std::nullopt;
+  }
+  list.units = std::move(path.units);
+  auto factors = mapped(penalties, [&](double penalty) { return SupportFactor{problem, penalty}; });
+  list.curves = curves_along(task, list.units, std::ssize(task.space.forced), factors);
+  return list;
+}
+
 /// The likeliest support that backward elimination passes among some `units`.
 [[nodiscard]] inline Shortlist shortlist_among(const Task& task, IndexSpan units,
                                                const std::vector<double>& penalties,
