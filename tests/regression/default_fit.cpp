@@ -358,6 +358,18 @@ TEST_CASE("Columns that matter only together are found in a narrow table") {
   CHECK(logistic_regression(x, signs).support == Columns{0, 1, 2});
 }
 
+TEST_CASE("Columns that matter only together are found among hundreds") {
+  Rng rng{GENERATE(1U, 2U, 3U)};
+  MatrixXd x = detail::normal_matrix(1000, 300, rng);
+  const MatrixXd hidden = x.middleCols(5, 5);
+  x.middleCols(5, 5) = x.leftCols(5) + 0.05 * hidden;
+  const VectorXd y = hidden.rowwise().sum() + 0.3 * detail::normal_vector(1000, rng);
+  for (const RegressionOptions& options :
+       {RegressionOptions{}, {.support_size = 10}, {.size_rule = SizeRule::evidence}}) {
+    CHECK(sparse_regression(x, y, options).support == detail::indices_of({0, 10}));
+  }
+}
+
 TEST_CASE("One huge effect does not hide clear ones") {
   Rng rng{6};
   const MatrixXd x = detail::normal_matrix(200, GENERATE(10, 400), rng);

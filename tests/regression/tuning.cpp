@@ -170,4 +170,36 @@ TEST_CASE("Automatic predictive intervals cover new rows although the support wa
   CHECK_THAT(coverage.mean(), WithinAbs(0.9, 4 * standard_error));
 }
 
+TEST_CASE("The evidence alone finds many like effects") {
+  using Case = std::tuple<Index, Index, Index>;
+  const auto [rows, columns, effects] = GENERATE(Case{150, 100, 70}, Case{600, 300, 200});
+  Rng rng{GENERATE(1U, 2U)};
+  const MatrixXd x = detail::normal_matrix(rows, columns, rng);
+  const VectorXd y = x.leftCols(effects).rowwise().sum() + 0.3 * detail::normal_vector(rows, rng);
+  CrossProducts sums{columns};
+  sums.add(x, y);
+  const RegressionFit fit = sparse_regression(sums);
+  CHECK((fit.coefficients.head(effects).array() > 0.5).all());
+  // An estimate of a variance from the rows that the effects leave.
+  CHECK_THAT(fit.noise_variance / 0.09,
+             WithinAbs(1, 4 * std::sqrt(2 / static_cast<double>(rows - effects))));
+}
+
+TEST_CASE("The validation error holds for a given size near the number of rows") {
+  constexpr Index tables = 6;
+  double log_ratio = 0;
+  for (std::uint64_t seed = 0; seed < tables; ++seed) {
+    Rng rng{seed};
+    const MatrixXd x = detail::normal_matrix(60, 300, rng);
+    const VectorXd y = x.leftCols(3).rowwise().sum() + 0.1 * detail::normal_vector(60, rng);
+    const RegressionFit fit = sparse_regression(x, y, {.support_size = 50});
+    VectorXd miss = fit.coefficients;
+    miss.head(3).array() -= 1;
+    const double error = 0.01 + miss.squaredNorm() + fit.intercept * fit.intercept;
+    log_ratio += std::log(fit.validation_error.value_or(0) / error) / tables;
+  }
+  // Each error is a mean of 60 squares, and is compared with that of one fit on as many rows.
+  CHECK_THAT(log_ratio, WithinAbs(0, 4 * std::sqrt(2 * 2.0 / 60 / tables)));
+}
+
 }  // namespace infolith::test

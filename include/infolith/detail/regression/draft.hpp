@@ -7,13 +7,36 @@
 
 namespace infolith::detail::regression {
 
-/// Improves a draft by swaps, if the options ask for them and it could gain.
-[[nodiscard]] inline Draft with_swaps(const Task& task, Draft draft) {
-  if (search_of(task.options) != Search::greedy && !draft.is_decisive) {
-    improve_by_swaps(task.problem, draft.noise.variances.cwiseInverse(), draft.path,
-                     task.ticker("swaps", draft.path.size()));
+/// Whether a `swapped` path owes more of its gain in J to the determinant than to its fit.
+[[nodiscard]] inline bool gains_by_dependence(const Task& task, const SupportPath& swapped,
+                                              const Draft& draft) {
+  const double fall = draft.path.factor.log_determinant() - swapped.factor.log_determinant();
+  double lead = 0;
+  for (Index response = 0; response < draft.noise.variances.size(); ++response) {
+    const auto misfit = [&](const SupportPath& path) {
+      return path.unexplained(task.problem.gram, response, path.factor.size()) /
+             draft.noise.variances(response);
+    };
+    lead += fall - (misfit(draft.path) - misfit(swapped));
   }
-  return draft;
+  return lead > 0;
+}
+
+/// Improves a draft by swaps, if the options ask for them and it could gain. J favours columns that
+/// are nearly dependent. Where a support fits the rows anyway, swaps chase those, and it then
+/// predicts far worse than the folds said. Such swaps are kept only if asked for by name.
+[[nodiscard]] inline Draft with_swaps(const Task& task, Draft draft) {
+  if (search_of(task.options) == Search::greedy || draft.is_decisive) {
+    return draft;
+  }
+  std::optional<Draft> validated;
+  if (!task.options.search && draft.tuned.errors && may_fit_by_chance(task, draft.path)) {
+    validated = draft;
+  }
+  improve_by_swaps(task.problem, draft.noise.variances.cwiseInverse(), draft.path,
+                   task.ticker("swaps", draft.path.size()));
+  return validated && gains_by_dependence(task, draft.path, *validated) ? std::move(*validated)
+                                                                        : std::move(draft);
 }
 
 /// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
@@ -56,7 +79,9 @@ namespace infolith::detail::regression {
   }
   Noise noise = noise_of(task, path, tuned.errors);
   Draft draft = with_swaps(task, {std::move(tuned), std::move(path), std::move(noise)});
-  std::optional<Draft> better = second_look(task, draft, penalties, limits);
+  std::optional<Draft> better = task.data.fold_count > 0
+                                    ? second_look(task, draft, penalties, limits)
+                                    : pruned_look(task, draft, penalties, limits);
   return better ? with_swaps(task, std::move(*better)) : draft;
 }
 

@@ -59,6 +59,15 @@ struct Draft {
       {list.size, list.penalty, list.curves, std::move(errors)}, std::move(path), std::move(noise)};
 }
 
+/// The pruned shortlist on up to `most_columns`, if it is far likelier than a greedy `score`.
+[[nodiscard]] inline std::optional<Shortlist> likelier_by_pruning(
+    const Task& task, double score, const std::vector<double>& penalties, SizeRange limits,
+    Index most_columns) {
+  std::optional<Shortlist> pruned = pruned_shortlist(
+      task, shortlist_share * penalty_unit(task.problem), penalties, limits, most_columns);
+  return pruned && pruned->score() < score - misleading_lead ? std::move(pruned) : std::nullopt;
+}
+
 /// What the evidence says without any folds.
 struct FirstLook {
   Doubts doubts;
@@ -80,6 +89,14 @@ struct FirstLook {
   }
   if ((doubts.is_decisive || list.overrules_folds) && list.size >= limits.least) {
     return {doubts, decisive_draft(task, list, std::move(path))};
+  }
+  if (doubts.full_error && std::ssize(task.space.members) > most_pruned_columns) {
+    const std::optional<Shortlist> pruned =
+        likelier_by_pruning(task, list.score(), penalties, sizes, most_full_columns);
+    if (pruned && pruned->size >= limits.least) {
+      path = SupportPath{task.problem, pruned->penalty, pruned->support()};
+      return {doubts, decisive_draft(task, *pruned, std::move(path))};
+    }
   }
   Doubts left = doubts;
   if (std::optional<Shortlist> weeded = weeded_shortlist(task, list, penalties, sizes)) {
@@ -104,6 +121,35 @@ struct FirstLook {
   return {doubts, hopeful_draft(task, std::move(*padded), limits.least)};
 }
 
+/// Where the evidence alone chose a greedy `draft`, the one that pruning finds if that is far
+/// likelier.
+[[nodiscard]] inline std::optional<Draft> pruned_look(const Task& task, const Draft& draft,
+                                                      const std::vector<double>& penalties,
+                                                      SizeRange limits) {
+  const std::vector<Curve>& curves = draft.tuned.curves;
+  if (curves.empty() || task.options.size_rule == SizeRule::threshold) {
+    return std::nullopt;
+  }
+  // Among many effects, the paths under weak priors are given up before they pay.
+  const Index width = std::ssize(task.space.members);
+  const bool looks_further = width > most_pruned_columns &&
+                             (8 * draft.path.factor.size() > width ||
+                              error_of_better_full_fit(task, draft.path, most_full_columns));
+  const std::optional<Shortlist> pruned =
+      likelier_by_pruning(task, at(curves, best_curve(curves)).scores(draft.tuned.size), penalties,
+                          limits, looks_further ? most_full_columns : most_pruned_columns);
+  if (!pruned) {
+    return std::nullopt;
+  }
+  SupportPath path{task.problem, pruned->penalty, pruned->support()};
+  Noise noise = noise_of(task, path, {});
+  const bool at_limit =
+      limits.least < limits.most && pruned->size == limits.most && limits.most < task.space.size();
+  return Draft{{pruned->size, pruned->penalty, pruned->curves, {}, at_limit},
+               std::move(path),
+               std::move(noise)};
+}
+
 /// The held-out mean squares of the one response on a fixed `support`. Unlike generalised
 /// cross-validation, they show a column that fits a single row.
 [[nodiscard]] inline Vector errors_of_support(const Task& task, const SupportFactor& support) {
@@ -114,6 +160,12 @@ struct FirstLook {
     return FoldErrors{fold.held_out_weight, {fold.errors(refit.models()).bottomRows(1)}};
   };
   return validation_curves(task, {support.penalty}, {0, 0}, run_folds(task, run)).front().scores;
+}
+
+/// Among many columns, some always fit half of the rows closely.
+[[nodiscard]] inline bool may_fit_by_chance(const Task& task, const SupportFactor& support) {
+  const Index rows = task.problem.gram.rows;
+  return task.space.size() > rows && 2 * support.factor.size() >= rows;
 }
 
 /// The likeliest support of up to `most` units among those of `path` and as many more.
@@ -143,10 +195,7 @@ struct FirstLook {
   with_own_noise.precisions.reset();
   const Shortlist list = shortlist_around(with_own_noise, draft.path, penalties, limits.most);
   SupportPath core{problem, list.penalty, list.support()};
-  // Among many columns, some always fit half of the rows closely.
-  const bool may_be_chance =
-      task.space.size() > problem.gram.rows && 2 * core.factor.size() >= problem.gram.rows;
-  if (may_be_chance || std::ssize(list.units) < limits.least ||
+  if (may_fit_by_chance(task, core) || std::ssize(list.units) < limits.least ||
       list.favours_none(std::ssize(task.space.forced)) ||
       !doubts_about(with_own_noise, core, many_effects).is_decisive) {
     return std::nullopt;

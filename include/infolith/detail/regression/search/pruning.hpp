@@ -10,8 +10,9 @@ namespace infolith::detail::regression {
 /// Pruning costs the cube of the columns.
 inline constexpr Index most_pruned_columns = 256;
 
-[[nodiscard]] inline bool can_prune(const Problem& problem, Index columns) {
-  return problem.gram.cross.cols() == 1 && columns <= most_pruned_columns &&
+[[nodiscard]] inline bool can_prune(const Problem& problem, Index columns,
+                                    Index most_columns = most_pruned_columns) {
+  return problem.gram.cross.cols() == 1 && columns <= most_columns &&
          static_cast<double>(columns) <= 0.8 * problem.free_rows;
 }
 

@@ -156,8 +156,9 @@ struct Doubts {
       1 - path.unexplained(problem.gram, 0, path.factor.size()) / problem.gram.total(0);
   // The excess takes the noise from what the path leaves, so on few rows it stays small even where
   // the other columns explain nearly all of that. A large one brings folds, and so time to spare.
+  // Columns that matter only together leave no excess, but they leave most of y unexplained.
   const std::optional<double> full_error = error_of_better_full_fit(
-      task, path, excess > many_effects ? most_full_columns : most_pruned_columns);
+      task, path, excess > many_effects || share < 0.5 ? most_full_columns : most_pruned_columns);
   const bool leaves_little =
       !full_error && (excess <= most_excess || is_negligible(problem, excess, share));
   const bool may_have_core = leaves_little && share > 0.5;

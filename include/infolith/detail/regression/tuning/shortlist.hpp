@@ -141,12 +141,11 @@ using Grow = std::function<void(Shortlist&, Index)>;
 
 /// The likeliest support that backward elimination passes, if the table is narrow enough for that
 /// and no other search was asked for.
-[[nodiscard]] inline std::optional<Shortlist> pruned_shortlist(const Task& task,
-                                                               double path_penalty,
-                                                               const std::vector<double>& penalties,
-                                                               SizeRange limits) {
+[[nodiscard]] inline std::optional<Shortlist> pruned_shortlist(
+    const Task& task, double path_penalty, const std::vector<double>& penalties, SizeRange limits,
+    Index most_columns = most_pruned_columns) {
   const Problem& problem = task.problem;
-  if (!can_prune(problem, std::ssize(problem.space.members)) ||
+  if (!can_prune(problem, std::ssize(problem.space.members), most_columns) ||
       task.options.search == Search::greedy) {
     return std::nullopt;
   }
