@@ -7,36 +7,35 @@
 
 namespace infolith::detail::regression {
 
-/// Whether a `swapped` path owes more of its gain in J to the determinant than to its fit.
-[[nodiscard]] inline bool gains_by_dependence(const Task& task, const SupportPath& swapped,
-                                              const Draft& draft) {
-  const double fall = draft.path.factor.log_determinant() - swapped.factor.log_determinant();
-  double lead = 0;
-  for (Index response = 0; response < draft.noise.variances.size(); ++response) {
-    const auto misfit = [&](const SupportPath& path) {
-      return path.unexplained(task.problem.gram, response, path.factor.size()) /
-             draft.noise.variances(response);
-    };
-    lead += fall - (misfit(draft.path) - misfit(swapped));
-  }
-  return lead > 0;
+/// What a draft's support leaves unexplained, in noise variances and with the prior's penalty.
+[[nodiscard]] inline double misfit_of(const Task& task, const Draft& draft) {
+  const Vector& variances = draft.noise.variances;
+  return filled_vector(variances.size(),
+                       [&](Index response) {
+                         return draft.path.unexplained(task.problem.gram, response,
+                                                       draft.path.factor.size()) /
+                                variances(response);
+                       })
+      .sum();
 }
 
 /// Improves a draft by swaps, if the options ask for them and it could gain. J favours columns that
-/// are nearly dependent. Where a support fits the rows anyway, swaps chase those, and it then
-/// predicts far worse than the folds said. Such swaps are kept only if asked for by name.
+/// are nearly dependent. Where a support fits the rows anyway, swaps give up some fit for those,
+/// and it then predicts far worse than the folds said. Such swaps are kept only if asked for by
+/// name.
 [[nodiscard]] inline Draft with_swaps(const Task& task, Draft draft) {
   if (search_of(task.options) == Search::greedy || draft.is_decisive) {
     return draft;
   }
-  std::optional<Draft> validated;
-  if (!task.options.search && draft.tuned.errors && may_fit_by_chance(task, draft.path)) {
-    validated = draft;
-  }
+  const Indices validated = draft.path.units;
+  const double misfit = misfit_of(task, draft);
   improve_by_swaps(task.problem, draft.noise.variances.cwiseInverse(), draft.path,
                    task.ticker("swaps", draft.path.size()));
-  return validated && gains_by_dependence(task, draft.path, *validated) ? std::move(*validated)
-                                                                        : std::move(draft);
+  if (!task.options.search && draft.tuned.errors && may_fit_by_chance(task, draft.path) &&
+      misfit_of(task, draft) > misfit) {
+    draft.path = SupportPath{task.problem, draft.path.penalty, validated};
+  }
+  return draft;
 }
 
 /// `noise_variance` is in y². Without it, the prior's strength is tuned even if it was given.
