@@ -19,10 +19,17 @@ namespace infolith::detail::regression {
       .sum();
 }
 
-/// Improves a draft by swaps, if the options ask for them and it could gain. J favours columns that
-/// are nearly dependent. Where a support fits the rows anyway, swaps give up some fit for those,
-/// and it then predicts far worse than the folds said. Such swaps are kept only if asked for by
-/// name.
+/// Whether the folds chose a prior too weak to hold back a support that fits the rows anyway. J
+/// favours columns that are nearly dependent, so swaps may then give up some fit for those, and
+/// predict far worse than the folds said.
+[[nodiscard]] inline bool may_swap_astray(const Task& task, const Draft& draft) {
+  constexpr double weak_share = 0.005;
+  return draft.tuned.errors && may_fit_by_chance(task, draft.path) &&
+         draft.path.penalty < weak_share * penalty_unit(task.problem);
+}
+
+/// Improves a draft by swaps, if the options ask for them and it could gain. Swaps that went astray
+/// are kept only if they were asked for by name.
 [[nodiscard]] inline Draft with_swaps(const Task& task, Draft draft) {
   if (search_of(task.options) == Search::greedy || draft.is_decisive) {
     return draft;
@@ -31,8 +38,7 @@ namespace infolith::detail::regression {
   const double misfit = misfit_of(task, draft);
   improve_by_swaps(task.problem, draft.noise.variances.cwiseInverse(), draft.path,
                    task.ticker("swaps", draft.path.size()));
-  if (!task.options.search && draft.tuned.errors && may_fit_by_chance(task, draft.path) &&
-      misfit_of(task, draft) > misfit) {
+  if (!task.options.search && may_swap_astray(task, draft) && misfit_of(task, draft) > misfit) {
     draft.path = SupportPath{task.problem, draft.path.penalty, validated};
   }
   return draft;
