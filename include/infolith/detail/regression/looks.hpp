@@ -110,7 +110,8 @@ struct FirstLook {
       return {doubts, decisive_draft(task, list, std::move(path))};
     }
   }
-  if (doubts.favours_none || !has_few_effects(task, list, left)) {
+  if (doubts.favours_none || !has_few_effects(task, list, left) ||
+      hides_neighbours(task, path, left.excess)) {
     return {doubts};
   }
   std::optional<Shortlist> padded =

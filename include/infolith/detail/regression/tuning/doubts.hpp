@@ -25,8 +25,10 @@ inline constexpr double many_effects = 5;
 
 /// How far the columns outside `path` together explain more than noise would, in standard errors.
 /// Among 20,000 columns one of those is 1% of the noise, so that must come from the residuals
-/// alone, without the prior's penalty.
-[[nodiscard]] inline double excess_of_the_rest(const Task& task, SupportPath& path) {
+/// alone, without the prior's penalty. Only those columns count of which the path leaves at most
+/// the share `most_left` unexplained.
+[[nodiscard]] inline double excess_of_the_rest(const Task& task, SupportPath& path,
+                                               double most_left = infinity) {
   const Problem& problem = task.problem;
   catch_up(problem, {&path}, {});
   const Vector precisions =
@@ -36,9 +38,10 @@ inline constexpr double many_effects = 5;
   double squares = 0;
   double count = 0;
   for (const Index column : problem.space.members) {
-    if (!path.taken[to_size(at(problem.space.unit_of, column))]) {
-      const double pivot = std::max(path.left.pivots(column) - problem.ridge(path.penalty, column),
-                                    shortlist_share * problem.gram.diagonal(column));
+    const double diagonal = problem.gram.diagonal(column);
+    const double pivot = std::max(path.left.pivots(column) - problem.ridge(path.penalty, column),
+                                  shortlist_share * diagonal);
+    if (!path.taken[to_size(at(problem.space.unit_of, column))] && pivot / diagonal <= most_left) {
       for (Index response = 0; response < precisions.size(); ++response) {
         const double residual = path.left.residuals(column, response);
         squares += precisions(response) * residual * residual / pivot;
@@ -179,6 +182,15 @@ struct Doubts {
           .has_firm_core = may_have_core && firm > 0 && 2 * firm >= chosen,
           .full_error = full_error,
           .excess = full_error ? std::max(excess, many_effects) : excess};
+}
+
+/// Whether the columns that resemble those of `path` explain more than noise would, and more than
+/// the `excess` of all. Effects that come in runs look like this: one column stands in for its run,
+/// and the others are too few to show among all.
+[[nodiscard]] inline bool hides_neighbours(const Task& task, SupportPath& path, double excess) {
+  const auto chosen = static_cast<double>(path.factor.size());
+  const double explained_by_chance = (chosen + 4 * std::sqrt(2 * chosen)) / task.problem.free_rows;
+  return excess_of_the_rest(task, path, 1 - explained_by_chance) > std::max(3.0, excess + 1);
 }
 
 /// Whether the evidence predicts as well as folds would, even with some effects in doubt. It does
