@@ -2,6 +2,7 @@
 
 #include <infolith/core.hpp>
 #include <infolith/detail/numeric/normal.hpp>
+#include <infolith/detail/numeric/simd.hpp>
 
 #include "support/catch.hpp"
 
@@ -22,6 +23,15 @@ TEST_CASE("log sums neither overflow nor lose infinities and NaNs") {
 
 TEST_CASE("exp_or_zero is exactly zero in the vectorised body and in the tail") {
   CHECK((detail::exp_or_zero(Eigen::ArrayXd::Constant(19, -infinity)) == 0).all());
+}
+
+TEST_CASE("the rough logarithm is never too high, and too low by no more than it states") {
+  Rng rng{1};
+  for (Index draw = 0; draw < 2000; ++draw) {
+    const double logarithm = 1400 * (rng.uniform() - 0.5);
+    const double rough = detail::simd_rough_log(detail::simd_fill(std::exp(logarithm)))[0];
+    REQUIRE((rough <= logarithm + 1e-12 && rough >= logarithm - detail::rough_log_error));
+  }
 }
 
 TEST_CASE("the normal quantile inverts the CDF") {

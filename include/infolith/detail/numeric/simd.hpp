@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <numbers>
 
 #include <infolith/core/types.hpp>
 
@@ -119,6 +120,21 @@ template <class Scalar>
 [[gnu::always_inline]] inline void prefetch_ahead(const Scalar* entry, Index offset) {
   const auto bytes = static_cast<std::uintptr_t>(offset) * sizeof(Scalar);
   __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(entry) + bytes));
+}
+
+inline constexpr double rough_log_error = 0.06;
+
+/// At most `rough_log_error` below log x, and never above. Read as a whole number, the bits of a
+/// positive double follow log x along straight lines between the powers of two.
+[[nodiscard, gnu::always_inline]] inline SimdVector<double> simd_rough_log(SimdVector<double> x) {
+#ifdef __clang__
+#pragma clang fp reassociate(off)
+#endif
+  using Bits = Simd<double>::Bits;
+  constexpr double carrier = 0x1p52;  // a whole number in its lowest bits adds to it exactly
+  const Bits upper = (std::bit_cast<Bits>(x) >> 12U) | std::bit_cast<std::uint64_t>(carrier);
+  return (std::bit_cast<SimdVector<double>>(upper) - (carrier + 1023 * 0x1p40)) *
+         (0x1p-40 * std::numbers::ln2);
 }
 
 inline constexpr int least_exp2 = -60;

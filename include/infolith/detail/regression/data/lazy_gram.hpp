@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 
 #include <infolith/detail/regression/data/gram.hpp>
 
@@ -91,9 +90,8 @@ class LazyGram final : public Gram {
     const Vector* own = nullptr;
     return filled_vector(std::ssize(others), [&](Index row) {
       const Index other = at(others, row);
-      const auto found = cache_.find(other);
-      if (found != cache_.end()) {
-        return found->second.values[column];
+      if (const double* values = at(cache_, other).values) {
+        return values[column];
       }
       own = own != nullptr ? own : &standardised(column);
       return dot(standardised(other), *own);
@@ -111,7 +109,7 @@ class LazyGram final : public Gram {
     const Indices missing = caches_ ? mark_in_use(directions) : Indices{};
     if (caches_ && in_use_ > cache_limit()) {
       caches_ = false;
-      drop_if([](Index, const Cached&) { return true; });
+      drop_if([](Index) { return true; });
     }
     if (!caches_) {
       return times_through_rows(directions);
@@ -119,32 +117,44 @@ class LazyGram final : public Gram {
     if (!missing.empty()) {
       fetch(missing, forecast);
     }
-    const auto column_at = [this](Index column) { return cache_.at(column).values; };
+    const auto column_at = [this](Index column) { return at(cache_, column).values; };
     return sum_columns(directions, diagonal.size(), column_at, executor_);
   }
 
   void keep_only(IndexSpan columns) override {
-    drop_if([&](Index column, const Cached&) {
+    drop_if([&](Index column) {
       return std::find(columns.begin(), columns.end(), column) == columns.end();
     });
-    in_use_ = std::count_if(cache_.begin(), cache_.end(),
-                            [](const auto& entry) { return entry.second.in_use; });
+    in_use_ = std::count_if(listed_.begin(), listed_.end(),
+                            [this](Index column) { return at(cache_, column).in_use; });
     standardised_.clear();
   }
 
  private:
   struct Cached {
     double* values = nullptr;  ///< In the pool, once they are fetched.
+    bool is_listed = false;
     bool in_use = false;
   };
 
-  void drop_if(const std::function<bool(Index, const Cached&)>& is_dropped) {
-    std::erase_if(cache_, [&](const auto& entry) {
-      const bool goes = is_dropped(entry.first, entry.second);
-      if (goes && entry.second.values != nullptr) {
-        pool_.give_back(entry.second.values);
+  /// Returns whether the column is new.
+  bool enlist(Index column) {
+    const bool is_new = !std::exchange(at(cache_, column).is_listed, true);
+    if (is_new) {
+      listed_.push_back(column);
+    }
+    return is_new;
+  }
+
+  void drop_if(const std::function<bool(Index)>& is_dropped) {
+    std::erase_if(listed_, [&](Index column) {
+      if (!is_dropped(column)) {
+        return false;
       }
-      return goes;
+      if (double* values = std::exchange(at(cache_, column), {}).values) {
+        pool_.give_back(values);
+      }
+      return true;
     });
   }
 
@@ -159,9 +169,8 @@ class LazyGram final : public Gram {
     Indices missing;
     for (const Direction& direction : directions) {
       for (const Index column : direction.columns) {
-        const auto [entry, fresh] = cache_.try_emplace(column);
-        in_use_ += std::exchange(entry->second.in_use, true) ? 0 : 1;
-        if (fresh) {
+        in_use_ += std::exchange(at(cache_, column).in_use, true) ? 0 : 1;
+        if (enlist(column)) {
           missing.push_back(column);
         }
       }
@@ -180,7 +189,7 @@ class LazyGram final : public Gram {
     }
     drop_stale(IndexSpan(likely).first(std::min(likely.size(), to_size(2 * width))));
     const auto take = [&](Index column) {
-      if (std::ssize(columns) < width && cache_.try_emplace(column).second) {
+      if (std::ssize(columns) < width && enlist(column)) {
         columns.push_back(column);
       }
       return std::ssize(columns) < width;
@@ -196,7 +205,8 @@ class LazyGram final : public Gram {
     if (rehearses && std::ssize(columns) < missing + forecast.needed) {
       width = Chunks{std::max(missing, std::ssize(columns) - lanes / 2), lanes}.count() * lanes;
       for (; std::ssize(columns) > width; columns.pop_back()) {
-        cache_.erase(columns.back());
+        at(cache_, columns.back()) = {};
+        listed_.pop_back();
       }
     }
     std::for_each(likely.begin(), likely.end(), take);
@@ -205,17 +215,18 @@ class LazyGram final : public Gram {
     // heap.
     const Index per_block = forecast.needed > 0 ? 48 : 1;
     const auto room_for = [&](Index column) {
-      return cache_.at(column).values = pool_.take(per_block);
+      return at(cache_, column).values = pool_.take(per_block);
     };
     sample_.pass(sample_.gather(columns), mapped(columns, room_for));
   }
 
   /// Once wrong forecasts take much memory, only those that are still `likely` stay.
   void drop_stale(IndexSpan likely) {
-    const Index unused = std::ssize(cache_) - in_use_;
+    const Index unused = std::ssize(listed_) - in_use_;
     if (unused > std::max(rows / 32, (Index{1} << 22) / diagonal.size())) {
-      drop_if([&](Index column, const Cached& cached) {
-        return !cached.in_use && std::find(likely.begin(), likely.end(), column) == likely.end();
+      drop_if([&](Index column) {
+        return !at(cache_, column).in_use &&
+               std::find(likely.begin(), likely.end(), column) == likely.end();
       });
     }
   }
@@ -242,7 +253,8 @@ class LazyGram final : public Gram {
   StandardisedRows sample_;
   Executor executor_;
   VectorPool pool_{diagonal.size()};
-  std::map<Index, Cached> cache_;
+  std::vector<Cached> cache_ = std::vector<Cached>(to_size(diagonal.size()));  ///< By column.
+  Indices listed_;                    ///< The columns that are cached, or about to be.
   std::vector<Vector> standardised_;  ///< By column; empty until it is asked for.
   Index in_use_ = 0;
   bool caches_ = true;
