@@ -72,8 +72,9 @@ namespace infolith::detail::regression {
       return task.data.fold_count > 0 ? cross_validate(task, tried, range, grown)
                                       : weigh_evidence(task, tried, range);
     };
-    tuned = tune(task, penalties, limits, std::clamp<Index>(task.problem.gram.rows / 2, 4, 32),
-                 look.doubts, curves_for);
+    tuned = tune(task, penalties, limits,
+                 std::clamp<Index>(task.problem.gram.rows / 2, 4, look.first_span), look.doubts,
+                 curves_for);
   }
   SupportPath path =
       std::move(greedy_paths(task.problem, {tuned.penalty}, tuned.size, task.precisions,

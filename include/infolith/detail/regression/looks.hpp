@@ -4,6 +4,7 @@
 // misled.
 
 #include <infolith/detail/regression/posterior/posterior.hpp>
+#include <infolith/detail/regression/tuning/shrunken.hpp>
 
 namespace infolith::detail::regression {
 
@@ -68,62 +69,94 @@ struct Draft {
   return pruned && pruned->score() < score - misleading_lead ? std::move(pruned) : std::nullopt;
 }
 
+/// The likeliest support so far, and what is in doubt about it.
+struct Candidate {
+  Candidate(const Task& task, Shortlist found)
+      : list(std::move(found)),
+        path(task.problem, list.penalty, list.support()),
+        doubts(doubts_about(task, path)) {}
+
+  /// Whether it needs no folds, and has at least `least` units.
+  [[nodiscard]] bool is_decided(Index least) const {
+    return (doubts.is_decisive || list.overrules_folds) && list.size >= least;
+  }
+
+  Shortlist list;
+  SupportPath path;
+  Doubts doubts;
+};
+
+/// Tries the searches that find what a greedy path misses. Returns whether one did.
+[[nodiscard]] inline bool search_further(const Task& task, const std::vector<double>& penalties,
+                                         SizeRange limits, Candidate& best) {
+  bool improved = false;
+  const auto take = [&](std::optional<Shortlist> likelier) {
+    if (likelier) {
+      best = Candidate{task, std::move(*likelier)};
+      improved = true;
+    }
+  };
+  if (!best.is_decided(limits.least)) {
+    take(
+        weeded_shortlist(task, best.list, penalties, {std::ssize(task.space.forced), limits.most}));
+  }
+  const bool has_sign = may_hide_effects(task, best.list, best.doubts.excess);
+  if (has_sign || !best.is_decided(limits.least)) {
+    take(shrunken_shortlist(task, best.path, best.list.score(), penalties, limits.most, has_sign));
+  }
+  return improved;
+}
+
 /// What the evidence says without any folds.
 struct FirstLook {
-  Doubts doubts;
+  Doubts doubts;                 ///< About the greedy path's support.
   std::optional<Draft> draft{};  ///< If that is enough.
+  Index first_span = 32;         ///< How many sizes the folds should try at first.
 };
 
 [[nodiscard]] inline FirstLook first_look(const Task& task, const std::vector<double>& penalties,
                                           SizeRange limits) {
   const SizeRange sizes{std::ssize(task.space.forced), limits.most};
-  Shortlist list = shortlist_of(task, penalties, sizes);
-  SupportPath path{task.problem, list.penalty, list.support()};
-  Doubts doubts = doubts_about(task, path);
-  doubts.add_evidence_for_none(task, list, [&] {
-    SupportPath none{task.problem, list.penalty, task.space.forced};
+  Candidate best{task, shortlist_of(task, penalties, sizes)};
+  FirstLook look{best.doubts};
+  look.doubts.add_evidence_for_none(task, best.list, [&] {
+    SupportPath none{task.problem, best.list.penalty, task.space.forced};
     return excess_of_the_rest(task, none);
   });
-  if (task.data.folds_were_given || (!list.overrules_folds && may_mislead(task, list))) {
-    return {doubts};
+  if (task.data.folds_were_given || (!best.list.overrules_folds && may_mislead(task, best.list))) {
+    return look;
   }
-  if ((doubts.is_decisive || list.overrules_folds) && list.size >= limits.least) {
-    return {doubts, decisive_draft(task, list, std::move(path))};
-  }
-  if (doubts.full_error && std::ssize(task.space.members) > most_pruned_columns) {
+  if (!best.is_decided(limits.least) && look.doubts.full_error &&
+      std::ssize(task.space.members) > most_pruned_columns) {
     const std::optional<Shortlist> pruned =
-        likelier_by_pruning(task, list.score(), penalties, sizes, most_full_columns);
+        likelier_by_pruning(task, best.list.score(), penalties, sizes, most_full_columns);
     if (pruned && pruned->size >= limits.least) {
-      path = SupportPath{task.problem, pruned->penalty, pruned->support()};
-      return {doubts, decisive_draft(task, *pruned, std::move(path))};
+      look.draft =
+          decisive_draft(task, *pruned, {task.problem, pruned->penalty, pruned->support()});
+      return look;
     }
   }
-  Doubts left = doubts;
-  if (std::optional<Shortlist> weeded = weeded_shortlist(task, list, penalties, sizes)) {
-    list = std::move(*weeded);
-    if (may_mislead(task, list)) {
-      return {doubts};
+  if (search_further(task, penalties, limits, best) && may_mislead(task, best.list)) {
+    return look;
+  }
+  if (best.is_decided(limits.least)) {
+    look.draft = decisive_draft(task, best.list, std::move(best.path));
+  } else if (look.doubts.favours_none || !has_few_effects(task, best.list, best.doubts) ||
+             hides_neighbours(task, best.path, best.doubts.excess)) {
+    // With a few effects, none hidden and little excess, the best size is seldom large.
+    if (best.list.size <= sizes.least + 8 && shrunken_reach(task) > 0 &&
+        look.doubts.excess <= 3.5) {
+      look.first_span /= 2;
     }
-    path = SupportPath{task.problem, list.penalty, list.support()};
-    left = doubts_about(task, path);
-    if (left.is_decisive && list.size >= limits.least) {
-      return {doubts, decisive_draft(task, list, std::move(path))};
-    }
+  } else if (std::optional<Shortlist> padded =
+                 padded_shortlist(task, std::move(best.list), penalties, limits.least)) {
+    look.draft = hopeful_draft(task, std::move(*padded), limits.least);
   }
-  if (doubts.favours_none || !has_few_effects(task, list, left) ||
-      hides_neighbours(task, path, left.excess)) {
-    return {doubts};
-  }
-  std::optional<Shortlist> padded =
-      padded_shortlist(task, std::move(list), penalties, limits.least);
-  if (!padded) {
-    return {doubts};
-  }
-  return {doubts, hopeful_draft(task, std::move(*padded), limits.least)};
+  return look;
 }
 
 /// Where the evidence alone chose a greedy `draft`, the one that pruning finds if that is far
-/// likelier.
+/// likelier. On a wide table it prunes a shrunken path.
 [[nodiscard]] inline std::optional<Draft> pruned_look(const Task& task, const Draft& draft,
                                                       const std::vector<double>& penalties,
                                                       SizeRange limits) {
@@ -136,10 +169,13 @@ struct FirstLook {
   const bool looks_further = width > most_pruned_columns &&
                              (8 * draft.path.factor.size() > width ||
                               error_of_better_full_fit(task, draft.path, most_full_columns));
-  const std::optional<Shortlist> pruned =
-      likelier_by_pruning(task, at(curves, best_curve(curves)).scores(draft.tuned.size), penalties,
-                          limits, looks_further ? most_full_columns : most_pruned_columns);
+  const double score = at(curves, best_curve(curves)).scores(draft.tuned.size);
+  std::optional<Shortlist> pruned = likelier_by_pruning(
+      task, score, penalties, limits, looks_further ? most_full_columns : most_pruned_columns);
   if (!pruned) {
+    pruned = shrunken_shortlist(task, draft.path, score, penalties, limits.most, true);
+  }
+  if (!pruned || pruned->size < limits.least) {
     return std::nullopt;
   }
   SupportPath path{task.problem, pruned->penalty, pruned->support()};

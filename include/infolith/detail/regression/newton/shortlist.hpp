@@ -210,9 +210,10 @@ inline void settle_size(const OutcomeTask& job, Index least,
   const auto is_promising = [&](const Shortlist& list) {
     const Mode& likeliest = at(found.modes, list.size);
     const Index begin = std::ssize(likeliest.columns);
-    return gains_more_than_noise(task.problem, {begin, std::ssize(path.mode.columns) - begin},
-                                 2 * (path.mode.log_likelihood - likeliest.log_likelihood) /
-                                     std::sqrt(path.dispersion * at(dispersions, list.size)));
+    const double gain = 2 * (path.mode.log_likelihood - likeliest.log_likelihood) /
+                        std::sqrt(path.dispersion * at(dispersions, list.size));
+    return gains_more_than_noise(task.problem,
+                                 {{begin, std::ssize(path.mode.columns) - begin}, gain});
   };
   static_cast<Shortlist&>(found) =
       farsighted_shortlist(limits, std::max(pruned.size, limits.least), grow, is_promising);

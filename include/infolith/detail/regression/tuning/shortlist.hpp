@@ -92,13 +92,38 @@ using Grow = std::function<void(Shortlist&, Index)>;
   return curves;
 }
 
-/// Whether the `beyond` columns of a path, which follow its likeliest support and together `gain`
-/// so many noise variances, explain more than the best of all columns do in noise. That is 2
-/// log(columns) - 3.7 each, give or take 1. Many strong effects look like this at first, since each
-/// is small beside all the others. No path is followed past a third of the rows.
-[[nodiscard]] inline bool gains_more_than_noise(const Problem& problem, Chunk beyond, double gain) {
-  return beyond.begin + beyond.size < problem.gram.rows / 3 &&
-         gain > static_cast<double>(beyond.size) * (2 * std::log(problem.space.size()) - 3);
+/// The columns of a path that follow its likeliest support.
+struct Steps {
+  Chunk columns;
+  double gain = 0;  ///< Of them all, in noise variances.
+};
+
+/// Those of a linear `path` after its first `size` units.
+[[nodiscard]] inline Steps steps_beyond(const Problem& problem, const SupportFactor& path,
+                                        Index size) {
+  const Index begin = column_counts(problem.space, path, size).back();
+  const Index end = path.factor.size();
+  const Vector gains = filled_vector(problem.gram.cross.cols(), [&](Index response) {
+    return std::log(path.unexplained(problem.gram, response, begin) /
+                    path.unexplained(problem.gram, response, end));
+  });
+  const double free_rows = problem.free_rows - static_cast<double>(begin + end) / 2;
+  return {{begin, end - begin}, free_rows * gains.mean()};
+}
+
+/// How much more each of the `steps` gains than the best of all columns mostly do in noise. That is
+/// 2 log(columns) - 3.7, give or take 1.
+[[nodiscard]] inline double surplus_over_noise(const Problem& problem, Steps steps) {
+  return steps.gain / static_cast<double>(steps.columns.size) -
+         (2 * std::log(problem.space.size()) - 3);
+}
+
+/// Many strong effects look like this at first, since each is small beside all the others. No path
+/// is followed past a third of the rows.
+[[nodiscard]] inline bool gains_more_than_noise(const Problem& problem, Steps steps) {
+  const auto [begin, count] = steps.columns;
+  return count > 0 && begin + count < problem.gram.rows / 3 &&
+         surplus_over_noise(problem, steps) > 0;
 }
 
 /// As `grown_shortlist`, but the path goes on for as long as its end `is_promising`.
@@ -128,14 +153,7 @@ using Grow = std::function<void(Shortlist&, Index)>;
     list.curves = curves_along(task, path.units, limits.least, factors);
   };
   return farsighted_shortlist(limits, reach, grow, [&](const Shortlist& list) {
-    const Index begin = column_counts(problem.space, path, list.size).back();
-    const Index end = path.factor.size();
-    const Vector gains = filled_vector(problem.gram.cross.cols(), [&](Index response) {
-      return std::log(path.unexplained(problem.gram, response, begin) /
-                      path.unexplained(problem.gram, response, end));
-    });
-    const double free_rows = problem.free_rows - static_cast<double>(begin + end) / 2;
-    return gains_more_than_noise(problem, {begin, end - begin}, free_rows * gains.mean());
+    return gains_more_than_noise(problem, steps_beyond(problem, path, list.size));
   });
 }
 
