@@ -32,6 +32,21 @@ TEST_CASE("Many strong effects on counts are not taken for dispersion") {
   });
 }
 
+TEST_CASE("Like effects on counts that lead a greedy path astray are mostly found") {
+  constexpr Index size = 13;
+  constexpr Index runs = 80;
+  double missed = 0;
+  for (Index run = 0; run < runs; ++run) {
+    Rng rng = Rng::stream(12, run);
+    const MatrixXd x = detail::normal_matrix(100, 1000, rng);
+    const VectorXd y = x.leftCols(size).rowwise().sum().unaryExpr(
+        [&](double sum) { return poisson_count(std::exp(3 + 0.3 * sum), rng); });
+    missed += (poisson_regression(x, y).coefficients.head(size).array() > 0).all() ? 0 : 1;
+  }
+  // Greedy paths miss them in a third of the tables, and a shrunken one in a tenth.
+  CHECK(missed <= 0.1 * runs + 3 * std::sqrt(runs * 0.1 * 0.9));
+}
+
 TEST_CASE("A given size never loses the effects that the default finds") {
   constexpr Index size = 12;
   const Index given = GENERATE(as<Index>{}, 12, 17);

@@ -5,6 +5,7 @@
 // dispersion.
 
 #include <infolith/detail/regression/newton/shortlist.hpp>
+#include <infolith/detail/regression/tuning/shrunken.hpp>
 
 namespace infolith::detail::regression {
 
@@ -79,7 +80,11 @@ inline constexpr double suspect_dispersion = 2;
   const Linearised logs{job, job.weights, job.outcome.fold_keys()};
   const std::vector<double> penalties = penalty_grid(logs.task);
   const Shortlist first = shortlist_of(logs.task, penalties, limits);
-  const Shortlist found = weeded_shortlist(logs.task, first, penalties, limits).value_or(first);
+  const Shortlist weeded = weeded_shortlist(logs.task, first, penalties, limits).value_or(first);
+  const Shortlist found =
+      shrunken_shortlist(logs.task, {logs.problem, weeded.penalty, weeded.support()},
+                         weeded.score(), penalties, limits.most, false)
+          .value_or(weeded);
   ModeShortlist other = list;
   other.dispersion = 1;
   other.penalty = list.strengths.front();
