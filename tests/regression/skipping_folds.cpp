@@ -14,6 +14,17 @@ RegressionOptions watching_for_folds(bool& ran) {
   }};
 }
 
+/// The fit, unless it would have to cross-validate.
+std::optional<RegressionFit> fit_without_folds(const MatrixXd& x, const VectorXd& y,
+                                               RegressionOptions options = {}) {
+  options.progress = [](const Progress& progress) { return progress.stage != "cross-validation"; };
+  try {
+    return sparse_regression(x, y, options);
+  } catch (const Cancelled&) {
+    return std::nullopt;
+  }
+}
+
 double error_of_mean(const Eigen::ArrayXd& values) {
   return std::sqrt((values - values.mean()).square().mean() /
                    static_cast<double>(values.size() - 1));
@@ -158,17 +169,44 @@ TEST_CASE("Effects that come in runs of like columns call for folds") {
     for (const Index start : {100, 700, 1300}) {
       y += 0.2 * x.middleCols(start, 10).rowwise().sum();
     }
-    const auto until_folds = [](const Progress& progress) {
-      return progress.stage != "cross-validation";
-    };
-    try {
-      std::ignore = sparse_regression(x, y, {.progress = until_folds});
-    } catch (const Cancelled&) {
-      ++validated;
-    }
+    validated += fit_without_folds(x, y) ? 0 : 1;
   }
   // The runs go unnoticed in under 3% of tables; 4 of 20 has odds of 0.003.
   CHECK(validated > 16);
+}
+
+TEST_CASE("False columns that reach a given noise, or measure a common factor, call for folds") {
+  struct Case {
+    Index rows = 0;
+    Index size = 0;
+    double correlation = 0;  ///< Of any two columns.
+    double noise = 0;
+    bool is_given = false;
+  };
+  const auto [rows, size, correlation, noise, is_given] =
+      GENERATE(Case{50, 8, 0, 0.1, true}, Case{100, 14, 0.5, 0.3, false});
+  const RegressionOptions options{.noise_variance =
+                                      is_given ? std::optional(noise * noise) : std::nullopt};
+  Index trusted = 0;
+  Index too_hopeful = 0;
+  for (Index run = 0; run < 100; ++run) {
+    Rng rng = Rng::stream(13, run);
+    MatrixXd x = std::sqrt(1 - correlation) * detail::normal_matrix(rows, 10 * rows, rng);
+    x.colwise() += std::sqrt(correlation) * detail::normal_vector(rows, rng);
+    const VectorXd y = x.leftCols(size).rowwise().sum() + noise * detail::normal_vector(rows, rng);
+    if (const std::optional<RegressionFit> fit = fit_without_folds(x, y, options)) {
+      VectorXd misses = fit->coefficients;
+      misses.head(size).array() -= 1;
+      const double error = noise * noise + (1 - correlation) * misses.squaredNorm() +
+                           correlation * std::pow(misses.sum(), 2);
+      ++trusted;
+      too_hopeful += error > 3 * fit->validation_error.value_or(0) ? 1 : 0;
+    }
+  }
+  CAPTURE(rows);
+  CHECK(trusted > 20);
+  // Without these checks it is a tenth of the tables. At under 1%, 5 of 100 has odds of 0.003.
+  CHECK(too_hopeful < 5);
 }
 
 TEST_CASE("Folds judge rare classes in a wide table, and responses that share their noise") {

@@ -56,8 +56,8 @@ namespace infolith::detail::regression {
           : penalty_grid(task);
   const SizeRange limits = size_limits(task);
   Tuned tuned{limits.most, penalties.front(), {}, {}, false};
+  FirstLook look;
   if (penalties.size() > 1 || limits.least < limits.most) {
-    FirstLook look;
     if (task.data.fold_count > 0 && task.options.size_rule == SizeRule::least_error) {
       look = first_look(task, penalties, limits);
     } else if (task.data.fold_count > 0 && limits.least < limits.most) {
@@ -86,7 +86,7 @@ namespace infolith::detail::regression {
   Noise noise = noise_of(task, path, tuned.errors);
   Draft draft = with_swaps(task, {std::move(tuned), std::move(path), std::move(noise)});
   std::optional<Draft> better = task.data.fold_count > 0
-                                    ? second_look(task, draft, penalties, limits)
+                                    ? second_look(task, draft, look.rival, penalties, limits)
                                     : pruned_look(task, draft, penalties, limits);
   return better ? with_swaps(task, std::move(*better)) : draft;
 }

@@ -4,6 +4,7 @@
 // misled.
 
 #include <infolith/detail/regression/posterior/posterior.hpp>
+#include <infolith/detail/regression/tuning/chance.hpp>
 #include <infolith/detail/regression/tuning/shrunken.hpp>
 
 namespace infolith::detail::regression {
@@ -100,7 +101,8 @@ struct Candidate {
     take(
         weeded_shortlist(task, best.list, penalties, {std::ssize(task.space.forced), limits.most}));
   }
-  const bool has_sign = may_hide_effects(task, best.list, best.doubts.excess);
+  const bool has_sign =
+      may_be_false(task, best.path) || may_hide_effects(task, best.list, best.doubts.excess);
   if (has_sign || !best.is_decided(limits.least)) {
     take(shrunken_shortlist(task, best.path, best.list.score(), penalties, limits.most, has_sign));
   }
@@ -111,6 +113,7 @@ struct Candidate {
 struct FirstLook {
   Doubts doubts;                 ///< About the greedy path's support.
   std::optional<Draft> draft{};  ///< If that is enough.
+  Indices rival{};               ///< Otherwise a likelier support, if one was found.
   Index first_span = 32;         ///< How many sizes the folds should try at first.
 };
 
@@ -136,7 +139,9 @@ struct FirstLook {
       return look;
     }
   }
-  if (search_further(task, penalties, limits, best) && may_mislead(task, best.list)) {
+  const bool improved = search_further(task, penalties, limits, best);
+  look.rival = improved ? best.path.units : Indices{};
+  if ((improved && may_mislead(task, best.list)) || may_be_false(task, best.path)) {
     return look;
   }
   if (best.is_decided(limits.least)) {
@@ -199,25 +204,21 @@ struct FirstLook {
   return validation_curves(task, {support.penalty}, {0, 0}, run_folds(task, run)).front().scores;
 }
 
-/// Among many columns, some always fit half of the rows closely.
-[[nodiscard]] inline bool may_fit_by_chance(const Task& task, const SupportFactor& support) {
-  const Index rows = task.problem.gram.rows;
-  return task.space.size() > rows && 2 * support.factor.size() >= rows;
-}
-
-/// The likeliest support of up to `most` units among those of `path` and as many more.
-[[nodiscard]] inline Shortlist shortlist_around(const Task& task, const SupportPath& path,
+/// The likeliest support of up to `most` units among some `units` and as many more.
+[[nodiscard]] inline Shortlist shortlist_around(const Task& task, const Indices& units,
                                                 const std::vector<double>& penalties, Index most) {
   const Index reach = std::min(
-      {2 * path.size() + least_lookahead, task.problem.gram.rows / 2, most_pruned_columns});
-  return shortlist_among(task, prunable_path(task, path.units, reach).value_or(path.units),
-                         penalties, {std::ssize(task.space.forced), most});
+      {2 * std::ssize(units) + least_lookahead, task.problem.gram.rows / 2, most_pruned_columns});
+  return shortlist_among(task, prunable_path(task, units, reach).value_or(units), penalties,
+                         {std::ssize(task.space.forced), most});
 }
 
 /// Greedy searches on part of the rows can miss what a search on all of them finds. The folds then
 /// overstate the error, and call for too strong a prior and too many units. This is the fit that
-/// the evidence gives instead, if there is a firm core near such a `draft` with far less error.
+/// the evidence gives instead, if there is a firm core with far less error near such a `draft`,
+/// or near the first look's `rival`.
 [[nodiscard]] inline std::optional<Draft> second_look(const Task& task, const Draft& draft,
+                                                      const Indices& rival,
                                                       const std::vector<double>& penalties,
                                                       SizeRange limits) {
   constexpr double overstatement = 1.3;  // sound folds mostly agree with the evidence within it
@@ -230,10 +231,16 @@ struct FirstLook {
   // A given noise may be a little off, and the evidence would then add or doubt units for that.
   Task with_own_noise = task;
   with_own_noise.precisions.reset();
-  const Shortlist list = shortlist_around(with_own_noise, draft.path, penalties, limits.most);
+  Shortlist list = shortlist_around(with_own_noise, draft.path.units, penalties, limits.most);
+  if (!rival.empty()) {
+    Shortlist other = shortlist_around(with_own_noise, rival, penalties, limits.most);
+    if (other.score() < list.score()) {
+      list = std::move(other);
+    }
+  }
   SupportPath core{problem, list.penalty, list.support()};
-  if (may_fit_by_chance(task, core) || std::ssize(list.units) < limits.least ||
-      list.favours_none(std::ssize(task.space.forced)) ||
+  if (may_fit_by_chance(task, core) || may_be_false(with_own_noise, core) ||
+      std::ssize(list.units) < limits.least || list.favours_none(std::ssize(task.space.forced)) ||
       !doubts_about(with_own_noise, core, many_effects).is_decisive) {
     return std::nullopt;
   }

@@ -84,30 +84,6 @@ inline constexpr double many_effects = 5;
          (share > 0 && excess <= decisive_rest + allowance * widening_by_correlation(problem));
 }
 
-/// Whether the evidence may be surer of the `list` than it should be. It counts noise that several
-/// responses share once for each. And if a wide table's columns lie in a few rows each, as rare
-/// classes do, one of them fits any row by chance.
-[[nodiscard]] inline bool may_mislead(const Task& task, const Shortlist& list) {
-  const Gram& gram = task.problem.gram;
-  if (gram.cross.cols() > 1) {
-    return true;
-  }
-  if (task.space.size() <= gram.rows || !task.data.gather) {
-    return false;
-  }
-  // A normal column has 20 times its mean square in one row of 100,000.
-  const double most_share = std::max(0.25, 20 / static_cast<double>(gram.rows));
-  const Matrix chosen =
-      task.data.gather(task.space.columns_of(list.support().subspan(task.space.forced.size())));
-  for (Index index = 0; index < chosen.cols(); ++index) {
-    if (const Vector squares = chosen.col(index).cwiseAbs2();
-        squares.maxCoeff() > most_share * squares.sum()) {
-      return true;
-    }
-  }
-  return false;
-}
-
 /// What the evidence leaves open about a support.
 struct Doubts {
   bool is_decisive = false;  ///< Then cross-validation could only add noise to the choice.
