@@ -90,6 +90,7 @@ struct Candidate {
 /// Tries the searches that find what a greedy path misses. Returns whether one did.
 [[nodiscard]] inline bool search_further(const Task& task, const std::vector<double>& penalties,
                                          SizeRange limits, Candidate& best) {
+  const Index forced = std::ssize(task.space.forced);
   bool improved = false;
   const auto take = [&](std::optional<Shortlist> likelier) {
     if (likelier) {
@@ -98,12 +99,11 @@ struct Candidate {
     }
   };
   if (!best.is_decided(limits.least)) {
-    take(
-        weeded_shortlist(task, best.list, penalties, {std::ssize(task.space.forced), limits.most}));
+    take(weeded_shortlist(task, best.list, penalties, {forced, limits.most}));
   }
   const bool has_sign =
       may_be_false(task, best.path) || may_hide_effects(task, best.list, best.doubts.excess);
-  if (has_sign || !best.is_decided(limits.least)) {
+  if (has_sign || !best.is_decided(forced)) {
     take(shrunken_shortlist(task, best.path, best.list.score(), penalties, limits.most, has_sign));
   }
   return improved;
@@ -161,7 +161,7 @@ struct FirstLook {
 }
 
 /// Where the evidence alone chose a greedy `draft`, the one that pruning finds if that is far
-/// likelier. On a wide table it prunes a shrunken path.
+/// likelier. A wide table is searched further instead.
 [[nodiscard]] inline std::optional<Draft> pruned_look(const Task& task, const Draft& draft,
                                                       const std::vector<double>& penalties,
                                                       SizeRange limits) {
@@ -177,8 +177,12 @@ struct FirstLook {
   const double score = at(curves, best_curve(curves)).scores(draft.tuned.size);
   std::optional<Shortlist> pruned = likelier_by_pruning(
       task, score, penalties, limits, looks_further ? most_full_columns : most_pruned_columns);
-  if (!pruned) {
-    pruned = shrunken_shortlist(task, draft.path, score, penalties, limits.most, true);
+  if (!pruned && shrunken_reach(task) > 0) {
+    Candidate best{task,
+                   shortlist_of(task, penalties, {std::ssize(task.space.forced), limits.most})};
+    if (search_further(task, penalties, limits, best) && best.list.score() < score - 1) {
+      pruned = std::move(best.list);
+    }
   }
   if (!pruned || pruned->size < limits.least) {
     return std::nullopt;
