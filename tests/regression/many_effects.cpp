@@ -97,7 +97,7 @@ TEST_CASE("Many effects on few rows are fitted as well whatever is given") {
 }
 
 TEST_CASE("Like effects that lead a greedy path astray are found on a wide table") {
-  constexpr Index size = 25;
+  static constexpr Index size = 25;
   const RegressionOptions options =
       GENERATE(RegressionOptions{}, RegressionOptions{.size_rule = SizeRule::evidence},
                RegressionOptions{.support_size = size});
