@@ -75,7 +75,8 @@ struct Candidate {
   Candidate(const Task& task, Shortlist found)
       : list(std::move(found)),
         path(task.problem, list.penalty, list.support()),
-        doubts(doubts_about(task, path)) {}
+        doubts(doubts_about(task, path)),
+        seems_false(may_be_false(task, path)) {}
 
   /// Whether it needs no folds, and has at least `least` units.
   [[nodiscard]] bool is_decided(Index least) const {
@@ -85,6 +86,7 @@ struct Candidate {
   Shortlist list;
   SupportPath path;
   Doubts doubts;
+  bool seems_false;  ///< See `may_be_false`.
 };
 
 /// Tries the searches that find what a greedy path misses. Returns whether one did.
@@ -101,8 +103,7 @@ struct Candidate {
   if (!best.is_decided(limits.least)) {
     take(weeded_shortlist(task, best.list, penalties, {forced, limits.most}));
   }
-  const bool has_sign =
-      may_be_false(task, best.path) || may_hide_effects(task, best.list, best.doubts.excess);
+  const bool has_sign = best.seems_false || may_hide_effects(task, best.list, best.doubts.excess);
   if (has_sign || !best.is_decided(forced)) {
     take(shrunken_shortlist(task, best.path, best.list.score(), penalties, limits.most, has_sign));
   }
@@ -141,7 +142,7 @@ struct FirstLook {
   }
   const bool improved = search_further(task, penalties, limits, best);
   look.rival = improved ? best.path.units : Indices{};
-  if ((improved && may_mislead(task, best.list)) || may_be_false(task, best.path)) {
+  if ((improved && may_mislead(task, best.list)) || best.seems_false) {
     return look;
   }
   if (best.is_decided(limits.least)) {

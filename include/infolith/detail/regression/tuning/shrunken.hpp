@@ -31,7 +31,7 @@ inline constexpr double shrinking_share = 0.25;
 }
 
 /// Whether there is a sign of effects beyond a `list`: the `excess` of the other columns and the
-/// surplus of its path's next steps add up to more than noise gives in one table of twenty. An
+/// surplus of its path's next steps add up to more than noise mostly gives. An
 /// empty support needs no sign, since like effects can hide from the first step on.
 [[nodiscard]] inline bool may_hide_effects(const Task& task, const Shortlist& list, double excess) {
   const Problem& problem = task.problem;
@@ -39,10 +39,13 @@ inline constexpr double shrinking_share = 0.25;
   if (std::ssize(list.units) < end || shrunken_reach(task) == 0) {
     return false;
   }
+  if (list.size == std::ssize(task.space.forced)) {
+    return true;
+  }
   const SupportFactor path{problem, shortlist_share * penalty_unit(problem),
                            part_of(list.units, {0, end})};
   const double surplus = surplus_over_noise(problem, steps_beyond(problem, path, list.size));
-  return list.size == std::ssize(task.space.forced) || surplus + std::max(excess, 0.0) > 2;
+  return surplus + std::max(excess, 0.0) > 2;
 }
 
 /// The shape of the strong prior. It spares the columns of a `greedy` support that each explain a
